@@ -1,0 +1,30 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.sandsweep</groupId>
+    <artifactId>sandsweep-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>sandsweep-e2e</artifactId>
+  <description>The built product against the real kernel.</description>
+
+  <dependencies>
+    <!-- Orders the build: these tests run the launcher that the controller module packages. -->
+    <dependency>
+      <groupId>io.sandsweep</groupId>
+      <artifactId>sandsweep</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-server-mock</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>
