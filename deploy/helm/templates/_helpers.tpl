@@ -1,0 +1,78 @@
+{{- define "sandsweep.fullname" -}}
+{{- $name := ternary .Release.Name (printf "%s-sandsweep" .Release.Name) (contains "sandsweep" .Release.Name) -}}
+{{- default $name .Values.fullnameOverride | trunc 63 | trimSuffix "-" -}}
+{{- end -}}
+
+{{/* The name cannot be overridden: `sandsweep status` finds the pods by it, and it is the scrape's job. */}}
+{{- define "sandsweep.selectorLabels" -}}
+app.kubernetes.io/name: sandsweep
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{/* Takes the root context and more labels. The chart's own win, and no key is repeated. */}}
+{{- define "sandsweep.labelsWith" -}}
+{{- $root := first . -}}
+{{- $own := include "sandsweep.selectorLabels" $root | fromYaml -}}
+{{- $_ := set $own "app.kubernetes.io/version" $root.Chart.AppVersion -}}
+{{- $_ = set $own "app.kubernetes.io/managed-by" $root.Release.Service -}}
+{{- $_ = set $own "helm.sh/chart" (printf "sandsweep-%s" $root.Chart.Version | replace "+" "_") -}}
+{{- merge $own (last .) $root.Values.commonLabels | toYaml -}}
+{{- end -}}
+
+{{- define "sandsweep.labels" -}}
+{{- include "sandsweep.labelsWith" (list . dict) -}}
+{{- end -}}
+
+{{- define "sandsweep.serviceAccountName" -}}
+{{- if .Values.serviceAccount.create -}}
+{{- default (include "sandsweep.fullname" .) .Values.serviceAccount.name -}}
+{{- else -}}
+{{- required "serviceAccount.name is required when serviceAccount.create is false" .Values.serviceAccount.name -}}
+{{- end -}}
+{{- end -}}
+
+{{- define "sandsweep.image" -}}
+{{- with .Values.image -}}
+{{- list .registry .repository | compact | join "/" }}:{{ default $.Chart.AppVersion .tag }}{{ with .digest }}@{{ . }}{{ end -}}
+{{- end -}}
+{{- end -}}
+
+{{- define "sandsweep.port" -}}
+{{- splitList ":" .Values.listen | last -}}
+{{- end -}}
+
+{{/* The controller's options go in a file, not in arguments, so that `kubectl exec` commands share them. */}}
+{{- define "sandsweep.config" -}}
+{{- $config := dict -}}
+{{- range list
+      "mode" "grace" "retention" "stuckAfter" "resync" "diskPressure" "deleteThreads"
+      "hideOtherNamespaces" "nodeCondition" "kubeletRoot" "podLogsDir" "cgroupRoot" "stateDir"
+      "hostNamespace" "listen" "logFormat" -}}
+{{- $value := index $.Values . -}}
+{{- if or $value (kindIs "bool" $value) -}}
+{{- $_ := set $config (kebabcase .) $value -}}
+{{- end -}}
+{{- end -}}
+{{- toYaml $config -}}
+{{- end -}}
+
+{{/* What both monitors scrape. The alerts and the dashboard rely on the `node` label. */}}
+{{- define "sandsweep.endpoint" -}}
+- port: metrics
+  path: /metrics
+  interval: {{ .interval }}
+  relabelings:
+    - action: replace
+      sourceLabels: [__meta_kubernetes_pod_node_name]
+      targetLabel: node
+{{- end -}}
+
+{{/* The whole seconds in a duration such as 1h30m. */}}
+{{- define "sandsweep.seconds" -}}
+{{- $units := dict "ms" 0 "s" 1 "m" 60 "h" 3600 "d" 86400 -}}
+{{- $seconds := 0 -}}
+{{- range regexFindAll "[0-9]+[a-z]+" . -1 -}}
+{{- $seconds = add $seconds (mul (regexFind "[0-9]+" . | atoi) (get $units (regexFind "[a-z]+" .))) -}}
+{{- end -}}
+{{- $seconds -}}
+{{- end -}}

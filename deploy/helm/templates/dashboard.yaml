@@ -1,0 +1,16 @@
+{{- if .Values.dashboard.enabled -}}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "sandsweep.fullname" . }}-dashboard
+  namespace: {{ default .Release.Namespace .Values.dashboard.namespace | quote }}
+  labels:
+    {{- include "sandsweep.labelsWith" (list . .Values.dashboard.labels) | nindent 4 }}
+  {{- with .Values.dashboard.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+data:
+  sandsweep.json: |
+    {{- .Files.Get "dashboards/sandsweep.json" | trim | nindent 4 }}
+{{- end }}

@@ -1,0 +1,166 @@
+# docs/values.md is generated from the "# --" comments here: run `make manifests` after a change.
+
+## The controller
+
+# -- `observe` reports and says what it would do; `clean` does it. The Node label `sandsweep/mode` overrides it.
+mode: observe
+# -- How long the kubelet has to finish a teardown before sandsweep starts on it.
+grace: 3m
+# -- How long the directory of a pod that is gone is kept.
+retention: 1h
+# -- How long a mount or cgroup may outlive its pod before it is reported as stuck.
+stuckAfter: 1m
+# -- The period of the full pass over the node.
+resync: 1m
+# -- Disk use, in percent, above which the oldest directories go before their retention ends. Off when null.
+diskPressure: null
+# -- Threads that delete directories.
+deleteThreads: 2
+# -- Keep the names of other namespaces' pods out of a pod's events.
+hideOtherNamespaces: false
+# -- Keep the Node condition `SandboxTeardownStuck`. Adds `patch` on `nodes/status` and the admission policy.
+nodeCondition: false
+# -- The kubelet's root on the host. When empty, it is found among the distributions' usual places.
+kubeletRoot: ""
+# -- The pods' log directory on the host. When empty, it is found likewise.
+podLogsDir: ""
+# -- The cgroup tree on the host.
+cgroupRoot: /sys/fs/cgroup
+# -- Where the journal and the state are kept on the host.
+stateDir: /var/lib/sandsweep
+# -- The host's mount namespace: `auto`, or a namespace file such as `/proc/1/ns/mnt`.
+hostNamespace: auto
+# -- The address of `/metrics` and the probes. The container's port follows it.
+listen: ":9847"
+# -- `text` or `json`.
+logFormat: text
+# -- More arguments for `sandsweep run`. Commands run through `kubectl exec` do not see them.
+extraArgs: []
+# -- More environment variables, such as `SANDSWEEP_JAVA_OPTS`.
+extraEnv: []
+
+## The image
+
+image:
+  # -- Where `make image` pushed to. No image is published, so the default is a name that never resolves.
+  registry: registry.invalid
+  # -- The image's name in that registry.
+  repository: sandsweep
+  # -- The chart's `appVersion` when empty.
+  tag: ""
+  # -- `sha256:...`, to pin the image.
+  digest: ""
+  # -- `Always`, `IfNotPresent` or `Never`.
+  pullPolicy: IfNotPresent
+# -- Secrets for a private registry, as `[{name: ...}]`.
+imagePullSecrets: []
+
+## The pods
+
+# -- Replaces the name of every object.
+fullnameOverride: ""
+# -- Labels for every object.
+commonLabels: {}
+# -- Labels for the pods.
+podLabels: {}
+# -- Annotations for the pods.
+podAnnotations: {}
+# -- Based on [measured use](install.md#resources). No CPU limit: it would only slow a teardown.
+resources:
+  requests:
+    cpu: 10m
+    memory: 128Mi
+  limits:
+    memory: 320Mi
+# -- See [privileges](install.md#privileges).
+securityContext:
+  privileged: true
+  runAsUser: 0
+  readOnlyRootFilesystem: true
+# -- A node under pressure is where sandsweep is needed, so it should be evicted last.
+priorityClassName: system-node-critical
+# -- Every taint, so that cordoned and failing nodes are covered.
+tolerations:
+  - operator: Exists
+# -- The nodes to run on.
+nodeSelector:
+  kubernetes.io/os: linux
+# -- The pods' affinity.
+affinity: {}
+# -- How many pods an upgrade replaces at a time: a number or a percentage.
+maxUnavailable: 10%
+
+## Access
+
+rbac:
+  # -- Create the ClusterRole and its binding.
+  create: true
+serviceAccount:
+  # -- Create the ServiceAccount.
+  create: true
+  # -- The objects' common name when empty. Required when `create` is false.
+  name: ""
+  # -- Annotations for the ServiceAccount.
+  annotations: {}
+admissionPolicy:
+  # -- With `nodeCondition`, limit each pod to its own condition on its own Node. Needs Kubernetes 1.30.
+  enabled: true
+networkPolicy:
+  # -- Admit only scrapes, and let out only requests to the API server's ports.
+  enabled: false
+  # -- Who may scrape, as NetworkPolicy peers. Anyone when empty.
+  from: []
+  # -- The API server's ports, before and after the `kubernetes` Service translates them.
+  apiServerPorts: [443, 6443, 8443, 16443]
+
+## Monitoring
+
+service:
+  # -- Create a headless Service for the metrics. `serviceMonitor.enabled` implies it.
+  enabled: false
+  # -- Annotations for the Service.
+  annotations: {}
+podMonitor:
+  # -- Create a Prometheus Operator PodMonitor. Use this or the ServiceMonitor: both would count everything twice.
+  enabled: false
+  # -- The labels that your Prometheus selects monitors by.
+  additionalLabels: {}
+  # -- The scrape interval.
+  interval: 30s
+serviceMonitor:
+  # -- Create a Prometheus Operator ServiceMonitor.
+  enabled: false
+  # -- The labels that your Prometheus selects monitors by.
+  additionalLabels: {}
+  # -- The scrape interval.
+  interval: 30s
+dashboard:
+  # -- Create a ConfigMap with the Grafana dashboard.
+  enabled: false
+  # -- The namespace that Grafana's sidecar watches. The release's when empty.
+  namespace: ""
+  # -- The labels that the sidecar selects by.
+  labels:
+    grafana_dashboard: "1"
+  # -- Annotations for the ConfigMap, such as the sidecar's folder.
+  annotations: {}
+prometheusRule:
+  # -- Create a PrometheusRule with the [alerts](runbook.md).
+  enabled: false
+  # -- The labels that your Prometheus selects rules by.
+  additionalLabels: {}
+  # -- Labels for every alert, for routing.
+  alertLabels: {}
+  # -- Where your copy of `docs/runbook.md` is served. Each alert links to its section.
+  runbookUrl: ""
+  alerts:
+    # -- `SandsweepUnmountStuck`.
+    unmountStuck: {enabled: true, for: 15m, severity: warning}
+    # -- `SandsweepCgroupStuck`.
+    cgroupStuck: {enabled: true, for: 15m, severity: warning}
+    # -- `SandsweepCannotKnow`.
+    cannotKnow: {enabled: true, for: 15m, severity: warning}
+    # -- `SandsweepDataQuarantined`.
+    dataQuarantined: {enabled: true, for: 1m, severity: warning}
+    # -- `SandsweepLoopNotRunning`.
+    loopNotRunning: {enabled: true, for: 10m, severity: warning}

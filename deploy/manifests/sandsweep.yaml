@@ -1,0 +1,163 @@
+# Rendered from deploy/helm by 'make manifests'. Change the chart, or patch this with kustomize.
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: sandsweep
+  namespace: "sandsweep"
+  labels:
+    app.kubernetes.io/instance: sandsweep
+    app.kubernetes.io/name: sandsweep
+    app.kubernetes.io/version: 0.1.0
+automountServiceAccountToken: false
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: sandsweep
+  namespace: "sandsweep"
+  labels:
+    app.kubernetes.io/instance: sandsweep
+    app.kubernetes.io/name: sandsweep
+    app.kubernetes.io/version: 0.1.0
+data:
+  config.yaml: |
+    cgroup-root: /sys/fs/cgroup
+    delete-threads: 2
+    grace: 3m
+    hide-other-namespaces: false
+    host-namespace: auto
+    listen: :9847
+    log-format: text
+    mode: observe
+    node-condition: false
+    resync: 1m
+    retention: 1h
+    state-dir: /var/lib/sandsweep
+    stuck-after: 1m
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sandsweep
+  labels:
+    app.kubernetes.io/instance: sandsweep
+    app.kubernetes.io/name: sandsweep
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: sandsweep
+  labels:
+    app.kubernetes.io/instance: sandsweep
+    app.kubernetes.io/name: sandsweep
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: sandsweep
+subjects:
+  - kind: ServiceAccount
+    name: sandsweep
+    namespace: "sandsweep"
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: sandsweep
+  namespace: "sandsweep"
+  labels:
+    app.kubernetes.io/instance: sandsweep
+    app.kubernetes.io/name: sandsweep
+    app.kubernetes.io/version: 0.1.0
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: sandsweep
+      app.kubernetes.io/instance: "sandsweep"
+  minReadySeconds: 10
+  updateStrategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: 10%
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: sandsweep
+        app.kubernetes.io/name: sandsweep
+      annotations:
+        checksum/config: 04fb66101df58a5e148855c5ee06e1562af08431d3df2443b5887005f1b3b6ea
+    spec:
+      serviceAccountName: sandsweep
+      automountServiceAccountToken: true
+      enableServiceLinks: false
+      # The way into the host's mount namespace. A hostPath volume would copy the pods' mounts, and pin them.
+      hostPID: true
+      terminationGracePeriodSeconds: 15
+      priorityClassName: system-node-critical
+      nodeSelector:
+        kubernetes.io/os: linux
+      tolerations:
+        - operator: Exists
+      containers:
+        - name: sandsweep
+          image: "registry.invalid/sandsweep:0.1.0"
+          imagePullPolicy: IfNotPresent
+          command: [sandsweep]
+          args:
+            - run
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: SANDSWEEP_CONFIG
+              value: /etc/sandsweep/config.yaml
+          ports:
+            - name: metrics
+              containerPort: 9847
+          startupProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 150
+          # /healthz ignores outages of the API and of storage, which a restart would not cure.
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 30
+            timeoutSeconds: 10
+            failureThreshold: 4
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 10
+            timeoutSeconds: 5
+          terminationMessagePolicy: FallbackToLogsOnError
+          resources:
+            limits:
+              memory: 320Mi
+            requests:
+              cpu: 10m
+              memory: 128Mi
+          securityContext:
+            privileged: true
+            readOnlyRootFilesystem: true
+            runAsUser: 0
+          volumeMounts:
+            - name: config
+              mountPath: /etc/sandsweep
+              readOnly: true
+      volumes:
+        - name: config
+          configMap:
+            name: sandsweep
