@@ -5,7 +5,7 @@ MVN ?= mvn --batch-mode --no-transfer-progress
 build: ## Build controller/target/sandsweep/bin/sandsweep
 	$(MVN) --quiet --projects controller -Dmaven.test.skip package
 
-test: ## Run every check and test
+test: tools ## Run every check and test
 	$(MVN) -Pchecks clean verify
 
 format: ## Format the Java code
@@ -13,3 +13,26 @@ format: ## Format the Java code
 
 clean:
 	$(MVN) --quiet clean
+
+VERSION = $(shell sed -n 's/^appVersion: //p' deploy/helm/Chart.yaml)
+PLATFORMS ?= linux/amd64,linux/arm64
+
+.PHONY: tools manifests image dist
+
+tools: ## Put the programs that the tests need in .tools/bin
+	scripts/install-tools
+
+manifests: ## Render deploy/manifests and docs/values.md from the chart
+	CI=true scripts/install-tools helm4
+	scripts/render-manifests >deploy/manifests/sandsweep.yaml
+	scripts/render-values >docs/values.md
+
+image: ## Build the image and push it: make image REGISTRY=registry.example.com/you
+	$(if $(REGISTRY),,$(error say where to push: make image REGISTRY=registry.example.com/you))
+	docker buildx build --push --platform $(PLATFORMS) --tag $(REGISTRY)/sandsweep:$(or $(TAG),$(VERSION)) \
+		--build-arg VERSION=$(VERSION) --build-arg REVISION=$(shell git rev-parse HEAD) $(BUILD_FLAGS) .
+
+dist: ## Build target/sandsweep-VERSION.tar.gz
+	rm -rf controller/target/sandsweep
+	$(MVN) --quiet --projects controller -Psbom -Dmaven.test.skip package
+	scripts/dist $(VERSION)
