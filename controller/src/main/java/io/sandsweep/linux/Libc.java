@@ -1,0 +1,67 @@
+package io.sandsweep.linux;
+
+import jnr.ffi.LibraryLoader;
+import jnr.ffi.annotations.IgnoreError;
+import jnr.ffi.annotations.In;
+import jnr.ffi.annotations.Out;
+
+/**
+ * The calls that jnr-posix lacks, or offers only with paths as Strings. Public because jnr-ffi
+ * implements it from another class loader; nothing outside this package may call it.
+ */
+public interface Libc {
+  Libc INSTANCE = LibraryLoader.create(Libc.class).failImmediately().load("libc.so.6");
+
+  int openat(int directory, @In byte[] path, int flags, int mode);
+
+  int close(int fd);
+
+  long read(int fd, @Out byte[] buffer, long size);
+
+  long write(int fd, @In byte[] buffer, long size);
+
+  long lseek(int fd, long offset, int whence);
+
+  int fallocate(int fd, int mode, long offset, long length);
+
+  long readlinkat(int directory, @In byte[] path, @Out byte[] buffer, long size);
+
+  int mkdirat(int directory, @In byte[] path, int mode);
+
+  int unlinkat(int directory, @In byte[] path, int flags);
+
+  int fstatfs(int fd, @Out long[] statfs);
+
+  int mount(long source, @In byte[] target, long type, long flags, long data);
+
+  int umount2(@In byte[] target, int flags);
+
+  int unshare(int flags);
+
+  int setns(int fd, int type);
+
+  int eventfd(int initial, int flags);
+
+  int poll(int[] pollfds, long count, int timeoutMillis);
+
+  @IgnoreError
+  String strerror(int errno);
+
+  // Older C libraries wrap none of the calls below.
+
+  /** pidfd_open, ioprio_set. */
+  long syscall(long number, long a, long b, long c);
+
+  /** getdents64. */
+  long syscall(long number, long fd, @Out byte[] buffer, long size);
+
+  /** openat2. */
+  long syscall(long number, long directory, @In byte[] path, @In long[] how, long size);
+
+  /** statx. */
+  long syscall(
+      long number, long directory, @In byte[] path, long flags, long mask, @Out byte[] statx);
+
+  /** renameat2. */
+  long syscall(long number, long from, @In byte[] name, long to, @In byte[] newName, long flags);
+}

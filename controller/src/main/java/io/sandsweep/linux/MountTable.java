@@ -1,0 +1,137 @@
+package io.sandsweep.linux;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The mounts of one namespace, as the tree that they form. Immutable, and does no I/O once read.
+ */
+public final class MountTable {
+  static final HostPath OWN = HostPath.of("/proc/thread-self/mountinfo");
+  static final int MAX_BYTES = 32 << 20;
+
+  private record Seat(int parentId, HostPath point) {}
+
+  private final Map<Integer, Mount> byId = new LinkedHashMap<>();
+  private final Map<Integer, List<Mount>> children = new HashMap<>();
+  private final Map<Seat, Mount> bySeat = new HashMap<>();
+  private final List<Mount> tops = new ArrayList<>();
+
+  public MountTable(List<Mount> mounts) {
+    // A table that changes while it is read can repeat an id; the later row is the newer.
+    mounts.forEach(mount -> byId.put(mount.id(), mount));
+    for (Mount mount : byId.values()) {
+      if (parentOf(mount).isPresent()) {
+        children.computeIfAbsent(mount.parentId(), id -> new ArrayList<>(1)).add(mount);
+        bySeat.put(new Seat(mount.parentId(), mount.point()), mount);
+      } else {
+        tops.add(mount);
+      }
+    }
+    children.values().forEach(siblings -> siblings.sort(Comparator.comparing(Mount::point)));
+  }
+
+  /** The calling thread's table. Never empty: a bad read is an error, not "no mounts". */
+  public static MountTable read() throws IOException {
+    var table = new MountTable(MountInfo.parse(Fd.readFile(OWN, MAX_BYTES)));
+    if (table.containing(HostPath.ROOT).isEmpty()) {
+      throw new IOException("the mount table has no root mount");
+    }
+    return table;
+  }
+
+  public Collection<Mount> mounts() {
+    return Collections.unmodifiableCollection(byId.values());
+  }
+
+  public Optional<Mount> byId(int id) {
+    return Optional.ofNullable(byId.get(id));
+  }
+
+  /** Empty for a mount whose parent is out of sight, or is a newer mount with a reused id. */
+  public Optional<Mount> parentOf(Mount mount) {
+    return byId(mount.parentId())
+        .filter(parent -> parent.id() != mount.id() && mount.point().isWithin(parent.point()));
+  }
+
+  /** Sorted by path, which puts a mount before any sibling that it covers. */
+  public List<Mount> childrenOf(Mount mount) {
+    return children.getOrDefault(mount.id(), List.of());
+  }
+
+  /** The file that a mount sits on. Its propagated copies all sit on the same one. */
+  public Optional<Location> anchorOf(Mount mount) {
+    return parentOf(mount).map(parent -> parent.locate(mount.point()));
+  }
+
+  /** The mount in which a lookup of this absolute, symlink-free path would end. */
+  public Optional<Mount> containing(HostPath path) {
+    Mount reached = null;
+    for (Mount top : tops) {
+      if (path.isWithin(top.point())
+          && (reached == null || reached.point().isWithin(top.point()))) {
+        reached = top;
+      }
+    }
+    if (reached == null) {
+      return Optional.empty();
+    }
+    HostPath walked = reached.point();
+    for (HostPath name : path.relativeTo(walked).names()) {
+      if (!name.equals(HostPath.DOT)) {
+        walked = walked.resolve(name);
+        reached = topOfStack(reached, walked);
+      }
+    }
+    return Optional.of(reached);
+  }
+
+  private Mount topOfStack(Mount parent, HostPath point) {
+    Mount top = parent;
+    for (Mount above; (above = bySeat.get(new Seat(top.id(), point))) != null; ) {
+      top = above;
+    }
+    return top;
+  }
+
+  /** The visible mount at exactly this path. */
+  public Optional<Mount> at(HostPath path) {
+    return containing(path).filter(mount -> mount.point().equals(path));
+  }
+
+  /** The file that a path names, beneath whatever is mounted on the path itself. */
+  public Optional<Location> locate(HostPath path) {
+    return containing(path.parent()).map(mount -> mount.locate(path));
+  }
+
+  /** Every mount, each after its parent. */
+  public List<Mount> parentsFirst() {
+    var ordered = new ArrayList<>(tops);
+    for (int i = 0; i < ordered.size(); i++) {
+      ordered.addAll(childrenOf(ordered.get(i)));
+    }
+    return ordered;
+  }
+
+  /** A mount and its descendants, in an order in which each can be reached and unmounted. */
+  public List<Mount> unmountOrder(Mount top) {
+    var ordered = new ArrayList<Mount>();
+    var pending = new ArrayDeque<>(List.of(top));
+    while (!pending.isEmpty()) {
+      Mount mount = pending.pop();
+      ordered.add(mount);
+      childrenOf(mount).forEach(pending::push);
+    }
+    Collections.reverse(ordered);
+    return ordered;
+  }
+}

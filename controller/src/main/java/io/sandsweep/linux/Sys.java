@@ -1,0 +1,64 @@
+package io.sandsweep.linux;
+
+import jnr.posix.POSIX;
+import jnr.posix.POSIXFactory;
+import jnr.posix.util.DefaultPOSIXHandler;
+
+/**
+ * The kernel's numbers, per architecture, and the one place where a result becomes an exception.
+ */
+final class Sys {
+  private static final boolean ARM64 = isArm64();
+
+  static final int AT_FDCWD = -100;
+  static final int AT_REMOVEDIR = 0x200;
+
+  static final int O_RDONLY = 0;
+  static final int O_WRONLY = 1;
+  static final int O_RDWR = 2;
+  static final int O_CREAT = 0x40;
+  static final int O_TRUNC = 0x200;
+  static final int O_APPEND = 0x400;
+  static final int O_NONBLOCK = 0x800;
+  static final int O_DIRECTORY = ARM64 ? 0x4000 : 0x10000;
+  static final int O_NOFOLLOW = ARM64 ? 0x8000 : 0x20000;
+  static final int O_CLOEXEC = 0x80000;
+  static final int O_PATH = 0x200000;
+
+  static final long GETDENTS64 = ARM64 ? 61 : 217;
+  static final long IOPRIO_SET = ARM64 ? 30 : 251;
+  static final long RENAMEAT2 = ARM64 ? 276 : 316;
+  static final long STATX = ARM64 ? 291 : 332;
+  static final long PIDFD_OPEN = 434;
+  static final long OPENAT2 = 437;
+
+  private Sys() {}
+
+  /** Native or nothing: jnr-posix's Java fallback would run external programs. */
+  private static final class Lazy {
+    static final POSIX POSIX = POSIXFactory.getNativePOSIX(new DefaultPOSIXHandler());
+  }
+
+  static POSIX posix() {
+    return Lazy.POSIX;
+  }
+
+  static Errno errno() {
+    return new Errno(jnr.ffi.Runtime.getSystemRuntime().getLastError());
+  }
+
+  static void check(long result, String operation, HostPath path) throws SystemCallException {
+    if (result < 0) {
+      throw new SystemCallException(operation, path, errno());
+    }
+  }
+
+  private static boolean isArm64() {
+    String architecture = System.getProperty("os.arch");
+    return switch (architecture) {
+      case "aarch64" -> true;
+      case "amd64" -> false;
+      default -> throw new UnsupportedOperationException("unsupported processor: " + architecture);
+    };
+  }
+}

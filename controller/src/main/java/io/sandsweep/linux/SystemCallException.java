@@ -1,0 +1,36 @@
+package io.sandsweep.linux;
+
+import java.io.IOException;
+import java.util.Arrays;
+
+/** A failed system call: what was tried, on which path, and the errno that decides what follows. */
+public final class SystemCallException extends IOException {
+  private final Errno errno;
+  private final String operation;
+  private final HostPath path;
+
+  public SystemCallException(String operation, HostPath path, Errno errno) {
+    this.operation = operation;
+    this.path = path;
+    this.errno = errno;
+  }
+
+  public Errno errno() {
+    return errno;
+  }
+
+  public boolean is(Errno... any) {
+    return Arrays.asList(any).contains(errno);
+  }
+
+  @Override
+  public String getMessage() {
+    return operation + " " + path + ": " + errno.description() + " (" + errno + ")";
+  }
+
+  /** These are routine (processes exit, mounts are busy), and the message says where. */
+  @Override
+  public synchronized Throwable fillInStackTrace() {
+    return this;
+  }
+}

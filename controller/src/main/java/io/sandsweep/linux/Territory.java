@@ -1,0 +1,58 @@
+package io.sandsweep.linux;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * Directories, each with its owner's id. Since they are held as {@link Location}s, a directory is
+ * recognised through any bind of an ancestor, in any namespace.
+ */
+public final class Territory {
+  private final Map<Location, String> owners;
+
+  public Territory(Map<Location, String> owners) {
+    this.owners = Map.copyOf(owners);
+  }
+
+  /** Whose directories hold this file, outermost first. */
+  public List<String> ownersOf(Location location) {
+    List<String> found = List.of();
+    for (HostPath path = location.path();
+        path.isAbsolute() && !path.isRoot();
+        path = path.parent()) {
+      String owner = owners.get(new Location(location.device(), path));
+      if (owner != null) {
+        found = union(List.of(owner), found);
+      }
+    }
+    return found;
+  }
+
+  /**
+   * The mounts that sit in an owned directory or on another such mount, parents first, each with
+   * its owners, outermost first.
+   */
+  public Map<Mount, List<String>> claims(MountTable table) {
+    var claims = new LinkedHashMap<Mount, List<String>>();
+    for (Mount mount : table.parentsFirst()) {
+      List<String> inherited = table.parentOf(mount).map(claims::get).orElse(List.of());
+      List<String> all =
+          union(inherited, table.anchorOf(mount).map(this::ownersOf).orElse(List.of()));
+      if (!all.isEmpty()) {
+        claims.put(mount, all);
+      }
+    }
+    return claims;
+  }
+
+  private static List<String> union(List<String> first, List<String> second) {
+    if (first.containsAll(second)) {
+      return first;
+    }
+    return first.isEmpty()
+        ? second
+        : Stream.concat(first.stream(), second.stream()).distinct().toList();
+  }
+}
