@@ -1,0 +1,39 @@
+package io.sandsweep.sandbox;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** What the orchestrator wants on this node. Immutable and pure. */
+public sealed interface Desired {
+
+  /** Every sandbox is unknown, and nothing may be done. */
+  record Unknown(String reason) implements Desired {}
+
+  non-sealed interface Known extends Desired {
+    Verdict judge(Question question);
+
+    /** A mode set for this node in the orchestrator, which overrides the controller's own. */
+    default Optional<Mode> mode() {
+      return Optional.empty();
+    }
+
+    /** Workloads that are listed as ending and have left nothing on the node, for {@code scan}. */
+    default List<Sandbox> traceless(Instant now) {
+      return List.of();
+    }
+  }
+
+  /**
+   * @param parts from {@link Layout#examine}; empty when only the standing is asked for
+   * @param remembered the {@link Verdict#facts} of its last verdict
+   * @param named whether an operator has named it to {@code clean}
+   */
+  record Question(
+      Sandbox sandbox,
+      List<Part> parts,
+      Map<String, String> remembered,
+      boolean named,
+      Instant now) {}
+}

@@ -1,0 +1,55 @@
+package io.sandsweep.sandbox;
+
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.MountTable;
+import io.sandsweep.linux.Namespaces;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Where an orchestrator keeps its sandboxes on a node. It reads, on host threads, and needs no API.
+ */
+public interface Layout {
+
+  /**
+   * The agent's directory. The quarantine is made in it, and its disk is the one under pressure.
+   */
+  HostPath home();
+
+  /** Every sandbox with a directory or a cgroup here. Enters no mount of any of them. */
+  List<Sandbox> find(MountTable table) throws IOException;
+
+  /** Accounts for everything in a sandbox's directories. Enters no mount. */
+  List<Part> examine(Sandbox sandbox) throws IOException;
+
+  /** The id of the sandbox whose top cgroup has this name. */
+  Optional<String> ownerOfCgroup(String name);
+
+  /** The id of the sandbox that a process with these cgroups belongs to: the outermost. */
+  default Optional<String> ownerOf(List<HostPath> cgroups) {
+    return cgroups.stream()
+        .flatMap(cgroup -> cgroup.names().stream())
+        .flatMap(name -> ownerOfCgroup(name.toString()).stream())
+        .findFirst();
+  }
+
+  /** Sandboxes' names by id, as far as the node tells them. */
+  default Map<String, String> names() {
+    return Map.of();
+  }
+
+  /** What the orchestrator's users call a sandbox. */
+  String noun();
+
+  /** A mount point as the subject of a sentence, such as {@code Volume "data"}. Does no I/O. */
+  default String describe(HostPath mountPoint) {
+    return "Mount " + mountPoint;
+  }
+
+  /** Why this view of the node is not the agent's, if there is a sign of that. */
+  default Optional<String> blindSpot(Survey survey, Namespaces namespaces) throws IOException {
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,42 @@
+package io.sandsweep.sandbox;
+
+/** What a report is about. These are the reasons of Kubernetes Events, and the kinds of finding. */
+public enum Reason {
+  UNMOUNT_STUCK("UnmountStuck", Kind.STUCK),
+  CGROUP_STUCK("CgroupStuck", Kind.STUCK),
+  STRAY_PROCESSES("StrayProcesses", Kind.STUCK),
+  TEARDOWN_FAILED("TeardownFailed", Kind.STUCK),
+  MANY_STUCK("ManyStuck", Kind.SUMMARY),
+  DATA_QUARANTINED("DataQuarantined", Kind.WARNING),
+  UNMOUNTED("Unmounted", Kind.NORMAL),
+  SANDBOX_REMOVED("SandboxRemoved", Kind.NORMAL),
+  RESOLVED("Resolved", Kind.NORMAL);
+
+  public enum Kind {
+    /** A {@link Finding}: a teardown that does not finish. */
+    STUCK,
+    /** A {@link Finding}: something wrong on the node that is not sandsweep's to change. */
+    FINDING,
+    /** Stands for findings that are too many to report one by one. */
+    SUMMARY,
+    /** A {@link Notice} that someone should act on. */
+    WARNING,
+    NORMAL
+  }
+
+  private final String label;
+  private final Kind kind;
+
+  Reason(String label, Kind kind) {
+    this.label = label;
+    this.kind = kind;
+  }
+
+  public String label() {
+    return label;
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+}

@@ -1,0 +1,31 @@
+package io.sandsweep.sandbox;
+
+import java.time.Duration;
+
+/** A destination for reports. The loop thread calls it, so no method may block or do I/O. */
+public interface Reporter {
+
+  /** After every pass, and so possibly many times a second. */
+  default void observed(NodeStatus status) {}
+
+  default void happened(Notice notice) {}
+
+  default void attempted(Outcome outcome) {}
+
+  /** A sandbox is being tried again. */
+  default void retried() {}
+
+  /** The last mount and cgroup of a sandbox went, this long after it was first seen over. */
+  default void tornDown(Duration after) {}
+
+  /** Hears what became of reports that were sent elsewhere. Called from any thread. */
+  interface Deliveries {
+    enum Result {
+      SENT,
+      FAILED,
+      DROPPED
+    }
+
+    void count(Result result);
+  }
+}

@@ -1,0 +1,22 @@
+package io.sandsweep.sandbox;
+
+import io.sandsweep.linux.HostPath;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What an orchestrator set up on this node for one workload, as found on the node.
+ *
+ * @param name for people: the best that the node alone can tell, else the id
+ * @param roots its directories, symlink-free; every mount in or on one is the sandbox's
+ * @param cgroups its top cgroups, one for each hierarchy
+ * @param volumes the persistent volumes that it has mounted
+ * @param evidence anything else that its orchestrator saw on the node, for its own verdict
+ */
+public record Sandbox(
+    String id,
+    String name,
+    List<HostPath> roots,
+    List<HostPath> cgroups,
+    List<Volume> volumes,
+    Map<String, String> evidence) {}

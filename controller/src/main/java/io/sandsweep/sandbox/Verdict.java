@@ -1,0 +1,66 @@
+package io.sandsweep.sandbox;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** An orchestrator's word on one sandbox. Only one that is {@link Over} can be touched. */
+public sealed interface Verdict {
+  Standing standing();
+
+  String name();
+
+  String reason();
+
+  /** What the orchestrator wants handed back with its next question, also after a restart. */
+  Map<String, String> facts();
+
+  /**
+   * @param until when time alone will end it, if that is known
+   */
+  record Wanted(String name, String reason, Map<String, String> facts, @Nullable Instant until)
+      implements Verdict {
+    @Override
+    public Standing standing() {
+      return Standing.WANTED;
+    }
+  }
+
+  record Unknown(String name, String reason, Map<String, String> facts) implements Verdict {
+    @Override
+    public Standing standing() {
+      return Standing.UNKNOWN;
+    }
+  }
+
+  /**
+   * @param listed whether the orchestrator still lists it, and so still owns its directory
+   * @param running whether the orchestrator says that something of it still runs
+   */
+  record Over(
+      String name,
+      String reason,
+      Map<String, String> facts,
+      boolean listed,
+      boolean running,
+      Disposal disposal)
+      implements Verdict {
+    @Override
+    public Standing standing() {
+      return listed ? Standing.ENDING : Standing.GONE;
+    }
+  }
+
+  /**
+   * What becomes of a sandbox's files, and not before when.
+   *
+   * @param parts in the order of their removal, which stops at the first that fails
+   * @param retention the orchestrator's default, which {@code --retention} overrides
+   * @param paused why the retention does not count at the moment
+   * @param notBefore a time of the orchestrator's own that the removal also waits for
+   */
+  record Disposal(
+      List<Part> parts, Duration retention, @Nullable String paused, Instant notBefore) {}
+}
