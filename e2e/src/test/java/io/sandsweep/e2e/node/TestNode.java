@@ -6,6 +6,7 @@ import io.sandsweep.e2e.api.Event;
 import io.sandsweep.e2e.api.FakeApi;
 import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.api.Resource;
+import io.sandsweep.e2e.api.Rule;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -37,6 +38,7 @@ public final class TestNode implements AutoCloseable {
   private final List<Volume> volumes = new ArrayList<>();
   private final List<Holder> holders = new ArrayList<>();
   private final List<Controller> controllers = new ArrayList<>();
+  private final List<Rule> granted = new ArrayList<>(ChartRole.DEFAULT);
   private Path launcher = builtLauncher();
   private Cgroups cgroups;
   private int pods;
@@ -53,6 +55,7 @@ public final class TestNode implements AutoCloseable {
     option("grace", "0s");
     option("retention", "0s");
     api.put(Resource.NODES, nodeObject(NAME));
+    api.enforce(granted);
   }
 
   /** The launcher that {@code make build} leaves. */
@@ -83,6 +86,16 @@ public final class TestNode implements AutoCloseable {
 
   public FakeApi api() {
     return api;
+  }
+
+  /**
+   * Allows more than the chart does by default: {@link ChartRole#NODE_CONDITION}, or what an
+   * operator's own credentials would.
+   */
+  public TestNode grant(Rule... rules) {
+    granted.addAll(List.of(rules));
+    api.enforce(granted);
+    return this;
   }
 
   public void editNode(Consumer<ObjectNode> change) {
@@ -249,6 +262,7 @@ public final class TestNode implements AutoCloseable {
   public void verify() {
     volumes.forEach(volume -> NodeAssertions.assertThat(volume).isIntact());
     assertThat(api.rejected()).as("requests that the API rejected").isEmpty();
+    assertThat(api.denied()).as("requests beyond the chart's role and the test's grants").isEmpty();
   }
 
   @Override
