@@ -26,6 +26,19 @@
       <artifactId>mockwebserver</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-k3s</artifactId>
+      <version>2.0.5</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- Evaluates the chart's admission policy. -->
+    <dependency>
+      <groupId>dev.cel</groupId>
+      <artifactId>cel</artifactId>
+      <version>0.15.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

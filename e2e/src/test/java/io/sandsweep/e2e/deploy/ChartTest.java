@@ -1,0 +1,199 @@
+package io.sandsweep.e2e.deploy;
+
+import static io.sandsweep.e2e.deploy.Manifests.CHART;
+import static io.sandsweep.e2e.deploy.Manifests.EVERYTHING;
+import static io.sandsweep.e2e.deploy.Manifests.YAML;
+import static io.sandsweep.e2e.deploy.Manifests.strings;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.sandsweep.e2e.node.ChartRole;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import tools.jackson.databind.JsonNode;
+
+@ParameterizedClass
+@EnumSource(names = {"HELM3", "HELM4"})
+class ChartTest {
+  private static final String[] SERVICE_MONITOR = {
+    EVERYTHING, "--set=podMonitor.enabled=false,service.enabled=false,serviceMonitor.enabled=true"
+  };
+
+  private final Tool helm;
+
+  ChartTest(Tool helm) {
+    this.helm = helm;
+  }
+
+  @Test
+  void passesStrictLint() {
+    helm.run("lint", "--strict", CHART).succeeds();
+    helm.run("lint", "--strict", "--kube-version=1.33.0", CHART, EVERYTHING).succeeds();
+  }
+
+  @Test
+  void byDefaultObservesEveryNodeAndMountsNothingOfTheHost() {
+    var chart = render();
+    var pod = chart.podTemplate().get("spec");
+
+    assertThat(chart.kinds())
+        .containsExactlyInAnyOrder(
+            "DaemonSet", "ConfigMap", "ServiceAccount", "ClusterRole", "ClusterRoleBinding");
+    assertThat(chart.config().get("mode").asString()).isEqualTo("observe");
+    assertThat(chart.the("ClusterRole").toString()).doesNotContain("nodes/status");
+    assertThat(pod.get("hostPID").asBoolean()).isTrue();
+    assertThat(pod.findValues("hostPath")).isEmpty();
+    assertThat(pod.get("tolerations")).isEqualTo(YAML.readTree("[{operator: Exists}]"));
+    assertThat(pod.get("priorityClassName").asString()).isEqualTo("system-node-critical");
+    assertThat(chart.container().at("/livenessProbe/httpGet/path").asString())
+        .isEqualTo("/healthz");
+    assertThat(chart.container().at("/readinessProbe/httpGet/path").asString())
+        .isEqualTo("/readyz");
+  }
+
+  @Test
+  void nodeConditionAddsOneVerbAndThePolicyThatLimitsIt() {
+    var chart = render("--set=nodeCondition=true");
+
+    assertThat(ChartRole.rulesOf(chart.the("ClusterRole")))
+        .hasSize(ChartRole.DEFAULT.size() + 1)
+        .containsAll(ChartRole.DEFAULT)
+        .contains(ChartRole.NODE_CONDITION);
+    assertThat(chart.kinds()).contains("ValidatingAdmissionPolicy");
+  }
+
+  @Test
+  void withEverythingOnTheObjectsFitTogether() {
+    var chart = render(EVERYTHING);
+    var podLabels = chart.podTemplate().at("/metadata/labels");
+
+    selects(chart.the("DaemonSet").at("/spec/selector/matchLabels"), podLabels);
+    selects(chart.the("Service").at("/spec/selector"), podLabels);
+    selects(chart.the("PodMonitor").at("/spec/selector/matchLabels"), podLabels);
+    selects(chart.the("NetworkPolicy").at("/spec/podSelector/matchLabels"), podLabels);
+    assertThat(chart.config().get("listen").asString()).isEqualTo(":9900");
+    assertThat(chart.container().at("/ports/0/containerPort").asInt()).isEqualTo(9900);
+    assertThat(chart.the("NetworkPolicy").at("/spec/ingress/0/ports/0/port").asInt())
+        .isEqualTo(9900);
+    assertThat(chart.podTemplate().at("/spec/serviceAccountName"))
+        .isEqualTo(chart.the("ServiceAccount", "sweeper").at("/metadata/name"))
+        .isEqualTo(chart.the("ClusterRoleBinding").at("/subjects/0/name"));
+    assertThat(chart.the("ValidatingAdmissionPolicyBinding").at("/spec/policyName"))
+        .isEqualTo(chart.the("ValidatingAdmissionPolicy").at("/metadata/name"));
+    assertThat(strings(chart.container().get("args"))).containsExactly("run", "--grace=4m");
+    assertThat(chart.container().get("image").asString())
+        .startsWith("registry.example.com/platform/sandsweep:canary@sha256:0123");
+    assertThat(chart.the("ConfigMap", "sandsweep-dashboard").at("/data/sandsweep.json").asString())
+        .isEqualTo(Checkout.read("deploy/helm/dashboards/sandsweep.json"));
+  }
+
+  /** fabric8's model is generated from the API's schema, and keeps what it does not know apart. */
+  @Test
+  void everyFieldExistsInTheKubernetesApi() {
+    var serialization = new KubernetesSerialization();
+    var builtIn =
+        render(EVERYTHING).objects().stream()
+            .filter(object -> !object.get("apiVersion").asString().startsWith("monitoring."))
+            .map(object -> serialization.<Object>unmarshal(object.toString()).toString());
+
+    assertThat(builtIn)
+        .hasSize(10)
+        .allSatisfy(
+            object ->
+                assertThat(object)
+                    .contains("additionalProperties={}")
+                    .doesNotContain("GenericKubernetesResource")
+                    .doesNotContainPattern("additionalProperties=\\{[^}]"));
+  }
+
+  @Test
+  void eitherMonitorGivesTheJobAndNodeLabelsThatTheAlertsUse() {
+    var withPods = render(EVERYTHING);
+    var withService = render(SERVICE_MONITOR);
+    var podMonitor = withPods.the("PodMonitor").get("spec");
+    var serviceMonitor = withService.the("ServiceMonitor").get("spec");
+    var serviceLabels = withService.the("Service").at("/metadata/labels");
+
+    selects(serviceMonitor.at("/selector/matchLabels"), serviceLabels);
+    assertThat(serviceLabels.get(serviceMonitor.get("jobLabel").asString()).asString())
+        .isEqualTo("sandsweep");
+    assertThat(
+            withPods
+                .podTemplate()
+                .at("/metadata/labels")
+                .get(podMonitor.get("jobLabel").asString()))
+        .hasToString("\"sandsweep\"");
+    assertThat(serviceMonitor.get("endpoints")).isEqualTo(podMonitor.get("podMetricsEndpoints"));
+    assertThat(serviceMonitor.at("/endpoints/0/relabelings/0/targetLabel").asString())
+        .isEqualTo("node");
+    assertThat(serviceMonitor.at("/endpoints/0/port"))
+        .isEqualTo(withService.the("Service").at("/spec/ports/0/name"))
+        .isEqualTo(withPods.container().at("/ports/0/name"));
+  }
+
+  @Test
+  void changedConfigurationRollsThePodsATenthAtATime() {
+    var before = render();
+    var after = render("--set=mode=clean");
+
+    assertThat(after.config().get("mode").asString()).isEqualTo("clean");
+    assertThat(after.podTemplate()).isNotEqualTo(before.podTemplate());
+    assertThat(after.the("DaemonSet").at("/spec/updateStrategy/rollingUpdate/maxUnavailable"))
+        .hasToString("\"10%\"");
+  }
+
+  @Test
+  void newChartVersionAloneRestartsNoPod(@TempDir Path directory) {
+    helm.run("package", CHART, "--version=99.0.0", "--destination", directory).succeeds();
+    Path packaged = directory.resolve("sandsweep-99.0.0.tgz");
+
+    var bumped = Manifests.parse(Manifests.template(helm, packaged, EVERYTHING).succeeds().out());
+
+    assertThat(bumped.podTemplate()).isEqualTo(render(EVERYTHING).podTemplate());
+    assertThat(bumped.alerts()).hasSize(5);
+  }
+
+  @Test
+  void ownLabelsCannotBeOverridden() {
+    var chart = render("--set=podLabels.app\\.kubernetes\\.io/name=other");
+
+    assertThat(chart.podTemplate().at("/metadata/labels").get("app.kubernetes.io/name").asString())
+        .isEqualTo("sandsweep");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          --set=mdoe=clean                                          | mdoe
+          --set=image.tga=1                                         | tga
+          --set=resources.limit.memory=1Gi                          | limit
+          --set=prometheusRule.alerts.unmountStuck.severty=page     | severty
+          --set=mode=claen                                          | mode
+          --set=grace=3                                             | grace
+          --set=retention=1hour                                     | retention
+          --set=listen=127.0.0.1:9847                               | listen
+          --set=serviceAccount.create=false                         | serviceAccount.name
+          --set=podMonitor.enabled=true,serviceMonitor.enabled=true | not both
+          --set=nodeCondition=true --kube-version=1.29.0            | needs Kubernetes 1.30
+          """)
+  void refusesWrongValuesByName(String flags, String named) {
+    assertThat(Manifests.template(helm, CHART, flags.split(" ", -1)).exits(1).err())
+        .contains(named);
+  }
+
+  private Manifests render(String... flags) {
+    return Manifests.render(helm, flags);
+  }
+
+  private static void selects(JsonNode selector, JsonNode labels) {
+    assertThat(selector.properties()).isNotEmpty();
+    assertThat(labels.properties()).containsAll(selector.properties());
+  }
+}

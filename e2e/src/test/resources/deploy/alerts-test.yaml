@@ -1,0 +1,104 @@
+# For `promtool test rules`, against the chart's default rules. A check without exp_alerts expects none.
+rule_files: [rules.yaml]
+evaluation_interval: 1m
+tests:
+  - name: a storage outage on three nodes is one alert, which ends with it
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_stuck_unmounts{node="a"}', values: 0 4x20 0x5}
+      - {series: 'sandsweep_stuck_unmounts{node="b"}', values: 0 1x20 0x5}
+      - {series: 'sandsweep_stuck_unmounts{node="c"}', values: 0 9x20 0x5}
+      - {series: 'sandsweep_stuck_unmounts{node="healthy"}', values: 0x27}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: SandsweepUnmountStuck}
+      - eval_time: 16m
+        alertname: SandsweepUnmountStuck
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Volumes of deleted or finished pods cannot be unmounted.
+              description: >-
+                3 node(s) have mounts that outlive their pods, among them a, b, c.
+                `kubectl sandsweep status` says who holds each.
+      - {eval_time: 23m, alertname: SandsweepUnmountStuck}
+
+  - name: a cgroup that clears by itself is quiet, and one that stays is not
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_stuck_cgroups{node="a"}', values: 1x10 0x40}
+      - {series: 'sandsweep_stuck_cgroups{node="b"}', values: 0x20 2x30}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: SandsweepCgroupStuck}
+      - eval_time: 40m
+        alertname: SandsweepCgroupStuck
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Cgroups of deleted or finished pods cannot be removed.
+              description: >-
+                1 node(s) have cgroups that outlive their pods, among them b.
+                `kubectl sandsweep status` names the tasks in each.
+
+  - name: a short API outage is quiet, and a long one is one alert
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_desired_state_known{node="a"}', values: 0x5 1x14 0x30}
+      - {series: 'sandsweep_desired_state_known{node="b"}', values: 0x5 1x14 0x30}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: SandsweepCannotKnow}
+      - eval_time: 40m
+        alertname: SandsweepCannotKnow
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: sandsweep cannot tell which pods are wanted, so it neither cleans nor reports.
+              description: 2 node(s) are blind, among them a, b. The pod's log gives the reason.
+
+  - name: quarantined data alerts until it is purged
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_quarantine_entries{node="a"}', values: 0x5 1x100 0x5}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: SandsweepDataQuarantined}
+      - eval_time: 100m
+        alertname: SandsweepDataQuarantined
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Files that never reached their volume are waiting in quarantine.
+              description: >-
+                1 node(s) hold what may be somebody's only copy, among them a.
+                `sandsweep quarantine list` there says whose it is.
+      - {eval_time: 110m, alertname: SandsweepDataQuarantined}
+
+  - name: a loop that stops and a pod that cannot be scraped
+    interval: 1m
+    input_series:
+      - {series: 'up{job="sandsweep", node="healthy"}', values: 1x50}
+      - {series: 'sandsweep_last_pass_timestamp_seconds{job="sandsweep", node="healthy"}', values: 0+60x50}
+      - {series: 'up{job="sandsweep", node="stalled"}', values: 1x50}
+      - {series: 'sandsweep_last_pass_timestamp_seconds{job="sandsweep", node="stalled"}', values: 0+60x20 1200x30}
+      - {series: 'up{job="sandsweep", node="down"}', values: 1x20 0x30}
+      - {series: 'up{job="another", node="healthy"}', values: 0x50}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: SandsweepLoopNotRunning}
+      - eval_time: 40m
+        alertname: SandsweepLoopNotRunning
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: sandsweep is not finishing its passes, or cannot be scraped.
+              description: "The other alerts cannot be trusted for these nodes, and perhaps more: down, stalled."
+
+  - name: no target at all is not an all-clear
+    interval: 1m
+    input_series:
+      - {series: 'up{job="another"}', values: 1x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: SandsweepLoopNotRunning
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: sandsweep is not finishing its passes, or cannot be scraped.
+              description: "The other alerts cannot be trusted for these nodes, and perhaps more: (no target is scraped)."
