@@ -50,6 +50,7 @@
           <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
           <systemPropertyVariables>
             <sandsweep.repository>${project.basedir}/..</sandsweep.repository>
+            <logback.configurationFile>logback-test.xml</logback.configurationFile>
           </systemPropertyVariables>
         </configuration>
       </plugin>

@@ -1,0 +1,98 @@
+package io.sandsweep.orchestrator.kubernetes;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.sandsweep.orchestrator.kubernetes.ConditionSchedule.Condition;
+import io.sandsweep.sandbox.Json;
+import io.sandsweep.sandbox.NodeStatus;
+import io.sandsweep.sandbox.Reporter;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the Node's SandboxTeardownStuck condition, from a thread of its own. */
+final class NodeCondition implements Reporter {
+  static final String TYPE = "SandboxTeardownStuck";
+  private static final long TICK_MILLIS = 1000;
+
+  private final KubernetesClient client;
+  private final String nodeName;
+  private final ConditionSchedule schedule = new ConditionSchedule(Moment.now());
+  private final WriteTrouble trouble = new WriteTrouble("the Node's condition");
+  private volatile @Nullable NodeStatus latest;
+
+  NodeCondition(KubernetesClient client, String nodeName) {
+    this.client = client;
+    this.nodeName = nodeName;
+    var thread = new Thread(this::run, "node-condition");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  @Override
+  public void observed(NodeStatus status) {
+    latest = status;
+  }
+
+  private void run() {
+    try {
+      while (true) {
+        Thread.sleep(TICK_MILLIS);
+        NodeStatus status = latest;
+        if (status != null) {
+          schedule.next(status, Moment.now()).ifPresent(this::write);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void write(Condition condition) {
+    try {
+      // Read first, so that the time of the last transition survives a restart.
+      Node node = client.nodes().withName(nodeName).require();
+      client
+          .nodes()
+          .resource(node)
+          .subresource("status")
+          .patch(PatchContext.of(PatchType.STRATEGIC_MERGE), patch(node, condition));
+      schedule.wrote(condition, Moment.now());
+      trouble.over();
+    } catch (RuntimeException e) {
+      schedule.failed(Moment.now());
+      trouble.met(e);
+    }
+  }
+
+  /** Conditions merge by type, so a patch that holds only this one leaves the kubelet's alone. */
+  private static String patch(Node node, Condition condition) {
+    String now = Moment.now().wall().truncatedTo(ChronoUnit.SECONDS).toString();
+    String transition =
+        Optional.ofNullable(node.getStatus()).stream()
+            .flatMap(status -> status.getConditions().stream())
+            .filter(old -> TYPE.equals(old.getType()) && condition.status().equals(old.getStatus()))
+            .findAny()
+            .map(old -> old.getLastTransitionTime())
+            .orElse(now);
+    Map<String, String> fields =
+        Map.of(
+            "type",
+            TYPE,
+            "status",
+            condition.status(),
+            "reason",
+            condition.reason(),
+            "message",
+            condition.message(),
+            "lastHeartbeatTime",
+            now,
+            "lastTransitionTime",
+            transition);
+    return Json.MAPPER.writeValueAsString(Map.of("status", Map.of("conditions", List.of(fields))));
+  }
+}

@@ -1,0 +1,52 @@
+package io.sandsweep.orchestrator.kubernetes;
+
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.net.ConnectException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Logs that writes to the API fail, and that they work again, but not every try. One thread. */
+final class WriteTrouble {
+  private static final Logger LOG = LoggerFactory.getLogger(WriteTrouble.class);
+
+  /** One event that is always refused, among others that are not, must not fill the log. */
+  private static final Duration SILENCE = Duration.ofMinutes(5);
+
+  private final String what;
+  private @Nullable Moment told;
+  private boolean failing;
+
+  WriteTrouble(String what) {
+    this.what = what;
+  }
+
+  void met(RuntimeException failure) {
+    Moment now = Moment.now();
+    if (!failing && (told == null || now.reached(told.plus(SILENCE)))) {
+      LOG.warn("cannot write {}, and will keep trying: {}", what, describe(failure));
+      failing = true;
+      told = now;
+    }
+  }
+
+  void over() {
+    if (failing) {
+      LOG.info("can write {} again", what);
+      failing = false;
+    }
+  }
+
+  /** The server's own words, or else the failure at the bottom. */
+  static String describe(RuntimeException failure) {
+    if (failure instanceof KubernetesClientException refusal && refusal.getStatus() != null) {
+      return "the API answered " + refusal.getCode() + ": " + refusal.getStatus().getMessage();
+    }
+    Throwable cause = failure;
+    while (cause.getCause() != null && !(cause instanceof ConnectException)) {
+      cause = cause.getCause();
+    }
+    return cause.getMessage() != null ? cause.getMessage() : cause.getClass().getSimpleName();
+  }
+}

@@ -1,0 +1,221 @@
+package io.sandsweep.report;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MultiGauge;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.prometheus.PrometheusConfig;
+import io.micrometer.prometheus.PrometheusMeterRegistry;
+import io.sandsweep.linux.Errno;
+import io.sandsweep.linux.Text;
+import io.sandsweep.sandbox.Action;
+import io.sandsweep.sandbox.Finding;
+import io.sandsweep.sandbox.Mode;
+import io.sandsweep.sandbox.NodeStatus;
+import io.sandsweep.sandbox.Notice;
+import io.sandsweep.sandbox.Outcome;
+import io.sandsweep.sandbox.Reason;
+import io.sandsweep.sandbox.Reporter;
+import io.sandsweep.sandbox.Standing;
+import io.sandsweep.sandbox.Subject;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The Prometheus metrics. Gauges read the last {@link NodeStatus}, so a scrape waits for neither
+ * the loop nor the host.
+ */
+// Micrometer deprecates the simpleclient registry in favour of one that takes more memory.
+@SuppressWarnings("deprecation")
+public final class Metrics implements Reporter, Reporter.Deliveries {
+  private static final int STUCK_SANDBOXES_NAMED = 20;
+  private static final String OK = "OK";
+  private static final Duration[] TEARDOWN_BUCKETS =
+      Stream.of(1, 5, 15, 30, 60, 120, 180, 190, 240, 300, 600, 1800, 3600, 21_600, 86_400)
+          .map(Duration::ofSeconds)
+          .toArray(Duration[]::new);
+
+  private final PrometheusMeterRegistry registry =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  private final Counter retries = counter("retries", "Times that a sandbox was tried again.");
+  private final Counter removed = counter("removed.sandboxes", "Sandboxes removed from the node.");
+  private final Counter freed = counter("freed.bytes", "Bytes freed by removing directories.");
+  private final Counter quarantined = counter("quarantined.bytes", "Bytes moved to quarantine.");
+  private final Timer teardown =
+      Timer.builder("sandsweep.teardown")
+          .description("From a sandbox first seen over until its last mount and cgroup went.")
+          .serviceLevelObjectives(TEARDOWN_BUCKETS)
+          .register(registry);
+  private final MultiGauge stuckSandboxes =
+      MultiGauge.builder("sandsweep.stuck.sandbox.info")
+          .description("The sandboxes that have been stuck longest.")
+          .register(registry);
+
+  private volatile @Nullable NodeStatus latest;
+
+  public Metrics(String version) {
+    Gauge.builder("sandsweep.build.info", () -> 1)
+        .description("The version of sandsweep.")
+        .tag("version", version)
+        .register(registry);
+    registerGauges();
+    // rate() misses the first increase of a series that did not start at 0.
+    for (Action step : Action.values()) {
+      attempts(step, OK);
+      attempts(step, Errno.EBUSY.toString());
+    }
+    for (Result result : Result.values()) {
+      events(result);
+    }
+  }
+
+  private void registerGauges() {
+    gauge("stuck.unmounts", "Mounts that outlive their sandbox.", NodeStatus::stuckMounts);
+    gauge("stuck.cgroups", "Cgroups that outlive their sandbox.", NodeStatus::stuckCgroups);
+    gauge("oldest.stuck.seconds", "Age of the oldest stuck teardown.", Metrics::oldestStuck);
+    gauge("queue.depth", "Sandboxes being worked on or awaiting a retry.", NodeStatus::queueDepth);
+    gauge("hung.calls", "System calls that are past their deadline.", NodeStatus::hungCalls);
+    gauge("quarantine.entries", "Entries held in quarantine.", NodeStatus::quarantineEntries);
+    gauge(
+        "desired.state.known",
+        "1 if it is known which sandboxes are wanted.",
+        status -> status.unknown() == null ? 1 : 0);
+    gauge(
+        "last.pass.timestamp.seconds",
+        "When the last pass over every sandbox ended.",
+        status -> status.lastFullPass() == null ? 0 : status.lastFullPass().toEpochMilli() / 1e3);
+    for (Standing standing : Standing.values()) {
+      gauge(
+          "sandboxes",
+          "Sandboxes on the node, by what the orchestrator thinks of them.",
+          status -> status.sandboxes().getOrDefault(standing, 0),
+          "standing",
+          standing.label());
+    }
+    for (Mode mode : Mode.values()) {
+      gauge(
+          "mode",
+          "1 for the mode in force.",
+          status -> status.mode() == mode ? 1 : 0,
+          "mode",
+          mode.label());
+    }
+    for (Reason reason : Reason.values()) {
+      if (reason.kind() == Reason.Kind.STUCK || reason.kind() == Reason.Kind.FINDING) {
+        gauge(
+            "findings",
+            "Things that are wrong now.",
+            status -> status.findings().stream().filter(it -> it.reason() == reason).count(),
+            "kind",
+            reason.label());
+      }
+    }
+  }
+
+  /** In the Prometheus text format 0.0.4. The lock is shared only with other scrapes. */
+  public synchronized String scrape() {
+    NodeStatus status = latest;
+    stuckSandboxes.register(status == null ? List.of() : longestStuck(status));
+    return registry.scrape();
+  }
+
+  @Override
+  public void observed(NodeStatus status) {
+    latest = status;
+  }
+
+  @Override
+  public void happened(Notice notice) {
+    if (notice.reason() == Reason.SANDBOX_REMOVED) {
+      removed.increment();
+    }
+  }
+
+  @Override
+  public void attempted(Outcome outcome) {
+    String errno = outcome instanceof Outcome.Failed failed ? failed.errno().toString() : OK;
+    attempts(outcome.action(), errno).increment();
+    if (outcome instanceof Outcome.Done done) {
+      (done.action() == Action.QUARANTINE ? quarantined : freed).increment((double) done.bytes());
+    }
+  }
+
+  @Override
+  public void retried() {
+    retries.increment();
+  }
+
+  @Override
+  public void tornDown(Duration after) {
+    teardown.record(after);
+  }
+
+  @Override
+  public void count(Result result) {
+    events(result).increment();
+  }
+
+  private static Stream<Finding> stuck(NodeStatus status) {
+    return status.findings().stream().filter(it -> it.reason().kind() == Reason.Kind.STUCK);
+  }
+
+  /** By the clock and not by the last pass, so that it grows between passes. */
+  private static double oldestStuck(NodeStatus status) {
+    return stuck(status)
+        .map(Finding::since)
+        .min(Comparator.naturalOrder())
+        .map(since -> Math.max(0, Duration.between(since, Instant.now()).toMillis() / 1e3))
+        .orElse(0.0);
+  }
+
+  /** One row for a sandbox, with the reason of its oldest finding. */
+  private static List<MultiGauge.Row<?>> longestStuck(NodeStatus status) {
+    Map<String, MultiGauge.Row<?>> rows = new HashMap<>();
+    for (Finding finding : stuck(status).toList()) {
+      Subject subject = finding.subject();
+      if (subject != null && rows.size() < STUCK_SANDBOXES_NAMED) {
+        Tags tags =
+            Tags.of("id", Text.inert(subject.id()))
+                .and("name", Text.inert(subject.name()))
+                .and("reason", finding.reason().label());
+        rows.putIfAbsent(subject.id(), MultiGauge.Row.of(tags, 1));
+      }
+    }
+    return List.copyOf(rows.values());
+  }
+
+  private Counter attempts(Action step, String errno) {
+    return counter("attempts", "Tries at a step, by result.", "step", step.label(), "errno", errno);
+  }
+
+  private Counter events(Result result) {
+    String label = result.name().toLowerCase(Locale.ROOT);
+    return counter("events", "Writes of Events, by result.", "result", label);
+  }
+
+  private Counter counter(String name, String help, String... tags) {
+    return Counter.builder("sandsweep." + name).description(help).tags(tags).register(registry);
+  }
+
+  /** It reads 0 until the first pass. */
+  private void gauge(String name, String help, ToDoubleFunction<NodeStatus> read, String... tags) {
+    Gauge.builder(
+            "sandsweep." + name,
+            () -> {
+              NodeStatus status = latest;
+              return status == null ? 0 : read.applyAsDouble(status);
+            })
+        .description(help)
+        .tags(tags)
+        .register(registry);
+  }
+}
