@@ -98,6 +98,7 @@ spec:
         app.kubernetes.io/name: sandsweep
       annotations:
         checksum/config: 04fb66101df58a5e148855c5ee06e1562af08431d3df2443b5887005f1b3b6ea
+        sandsweep.io/stuck-after: 1m
     spec:
       serviceAccountName: sandsweep
       automountServiceAccountToken: true

@@ -20,7 +20,10 @@ spec:
       labels:
         {{- merge (include "sandsweep.selectorLabels" . | fromYaml) .Values.podLabels .Values.commonLabels | toYaml | nindent 8 }}
       annotations:
-        {{- merge (dict "checksum/config" (include "sandsweep.config" . | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
+        {{- $own := dict "checksum/config" (include "sandsweep.config" . | sha256sum) }}
+        {{- /* Tells `sandsweep status` how long a new pod's silence means nothing. */}}
+        {{- $_ := set $own "sandsweep.io/stuck-after" .Values.stuckAfter }}
+        {{- merge $own .Values.podAnnotations | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ include "sandsweep.serviceAccountName" . }}
       automountServiceAccountToken: true

@@ -159,6 +159,13 @@ class ChartTest {
   }
 
   @Test
+  void podsTellStatusHowLongTheyTakeToReport() {
+    var annotations = render(EVERYTHING).podTemplate().at("/metadata/annotations");
+
+    assertThat(annotations.get("sandsweep.io/stuck-after").asString()).isEqualTo("90s");
+  }
+
+  @Test
   void ownLabelsCannotBeOverridden() {
     var chart = render("--set=podLabels.app\\.kubernetes\\.io/name=other");
 
