@@ -114,6 +114,11 @@ public final class Directory extends Fd {
     return openOwnFile(name, Sys.O_WRONLY | Sys.O_TRUNC);
   }
 
+  /** EEXIST rather than overwrite. */
+  Fd createFile(HostPath name) throws SystemCallException {
+    return openOwnFile(name, Sys.O_WRONLY | Sys.O_EXCL);
+  }
+
   private Fd openOwnFile(HostPath name, int flags) throws SystemCallException {
     int all = flags | Sys.O_CREAT | Sys.O_NOFOLLOW | Sys.O_CLOEXEC;
     int number = Libc.INSTANCE.openat(number(), name.cString(), all, OWNER_ONLY_FILE);
@@ -121,7 +126,7 @@ public final class Directory extends Fd {
     return new Fd(number, path().resolve(name));
   }
 
-  private Fd handle(HostPath name) throws SystemCallException {
+  Fd handle(HostPath name) throws SystemCallException {
     return new Fd(boundary.open(this, name, Sys.O_PATH), path().resolve(name));
   }
 

@@ -119,6 +119,10 @@ public sealed class Fd implements AutoCloseable permits Directory {
     Sys.check(Sys.posix().ftruncate(number, size), "truncate", path);
   }
 
+  void setPermissions(int permissions) throws SystemCallException {
+    Sys.check(Sys.posix().fchmod(number, permissions), "chmod", path);
+  }
+
   /** Takes disk blocks past the end of the file, so that later appends need no free space. */
   public void reserve(long offset, long length) throws SystemCallException {
     Sys.check(

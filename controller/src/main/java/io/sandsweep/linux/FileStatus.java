@@ -12,6 +12,11 @@ public record FileStatus(
     return mode & 07777;
   }
 
+  /** Whether only this process's user can change it. */
+  public boolean isOursAlone() {
+    return uid == Sys.posix().geteuid() && (mode & 0022) == 0;
+  }
+
   boolean isSameFile(FileStatus other) {
     return device == other.device && inode == other.inode;
   }

@@ -28,6 +28,12 @@ public interface Libc {
 
   int mkdirat(int directory, @In byte[] path, int mode);
 
+  int symlinkat(@In byte[] target, int directory, @In byte[] path);
+
+  int fchownat(int directory, @In byte[] path, int uid, int gid, int flags);
+
+  int utimensat(int directory, @In byte[] path, @In long[] times, int flags);
+
   int unlinkat(int directory, @In byte[] path, int flags);
 
   int fstatfs(int fd, @Out long[] statfs);

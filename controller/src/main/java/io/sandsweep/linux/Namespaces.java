@@ -14,9 +14,7 @@ import java.util.TreeMap;
  */
 public record Namespaces(List<Namespace> all) {
 
-  /**
-   * @param processes every process in it, lowest pid first
-   */
+  /** One mount namespace, with its processes from the lowest pid up. */
   public record Namespace(MountTable table, List<Proc> processes) {}
 
   public Namespace host() {

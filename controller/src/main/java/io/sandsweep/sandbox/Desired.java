@@ -26,6 +26,8 @@ public sealed interface Desired {
   }
 
   /**
+   * All that a verdict may depend on.
+   *
    * @param parts from {@link Layout#examine}; empty when only the standing is asked for
    * @param remembered the {@link Verdict#facts} of its last verdict
    * @param named whether an operator has named it to {@code clean}

@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** An orchestrator's word on one sandbox. Only one that is {@link Over} can be touched. */
 public sealed interface Verdict {
+  /** A fact with this key says that the id may return, so the facts outlive the sandbox. */
+  String REUSABLE_ID = "reusableId";
+
   Standing standing();
 
   String name();
@@ -17,9 +20,7 @@ public sealed interface Verdict {
   /** What the orchestrator wants handed back with its next question, also after a restart. */
   Map<String, String> facts();
 
-  /**
-   * @param until when time alone will end it, if that is known
-   */
+  /** {@code until} is when time alone will end it, if that is known. */
   record Wanted(String name, String reason, Map<String, String> facts, @Nullable Instant until)
       implements Verdict {
     @Override
@@ -36,6 +37,8 @@ public sealed interface Verdict {
   }
 
   /**
+   * It is ending, or gone.
+   *
    * @param listed whether the orchestrator still lists it, and so still owns its directory
    * @param running whether the orchestrator says that something of it still runs
    */
