@@ -65,6 +65,12 @@ final class Endpoints {
     if (!Json.text(metadata, "/namespace").equals(request.namespace())) {
       throw new Refusal(400, "BadRequest", "metadata.namespace: differs from the request's");
     }
+    if (store
+        .get(Resource.NAMESPACES, Store.key("", request.namespace()))
+        .filter(namespace -> Json.text(namespace, "/status/phase").equals("Terminating"))
+        .isPresent()) {
+      throw Refusal.terminating(request.namespace());
+    }
     refuseIfBroken(EventRules.checkNew(event));
     if (store.get(Resource.EVENTS, Store.key(event)).isPresent()) {
       throw new Refusal(409, "AlreadyExists", Store.key(event) + " already exists");

@@ -83,6 +83,17 @@ public final class FakeApi implements AutoCloseable {
     publish();
   }
 
+  /** Starts to delete a namespace: its events go, and new ones are refused. Its pods stay. */
+  public synchronized void terminate(String namespace) {
+    ObjectNode object = Json.object();
+    object.putObject("metadata").put("name", namespace);
+    object.putObject("status").put("phase", "Terminating");
+    store.at(Resource.EVENTS, store.version()).keySet().stream()
+        .filter(key -> key.startsWith(Store.key(namespace, "")))
+        .forEach(key -> store.delete(Resource.EVENTS, key));
+    put(Resource.NAMESPACES, object);
+  }
+
   /** The newest version of each event, in the order of their creation. */
   public synchronized List<Event> events() {
     return store.between(Resource.EVENTS, 0, store.version()).stream()

@@ -114,6 +114,19 @@ class FakeApiTest {
   }
 
   @Test
+  void aTerminatingNamespaceLosesItsEventsAndRefusesNewOnes() throws Exception {
+    String event = EventRulesTest.validEvent().toString();
+    assertThat(send("POST", EVENTS, "json", event)).isEqualTo(201);
+
+    api.terminate("shop");
+
+    assertThat(api.events()).isEmpty();
+    assertThat(send("POST", EVENTS, "json", event)).isEqualTo(403);
+    assertThat(client.namespaces().withField("status.phase", "Terminating").list().getItems())
+        .hasSize(1);
+  }
+
+  @Test
   void aStrategicMergeKeepsTheOtherConditions() throws Exception {
     api.put(Resource.NODES, TestNode.nodeObject("node-1"));
     for (String status : List.of("True", "False")) {

@@ -27,6 +27,8 @@ final class Listener implements AutoCloseable {
 
   Listener(Function<RecordedRequest, MockResponse> handler) {
     SERVER_LOG.setLevel(Level.WARNING);
+    // Vert.x would make a cache directory, which a killed JVM leaves behind.
+    System.setProperty("vertx.disableFileCPResolving", "true");
     this.handler = handler;
   }
 

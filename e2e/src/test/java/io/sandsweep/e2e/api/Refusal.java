@@ -7,8 +7,15 @@ final class Refusal extends RuntimeException {
   final int code;
   private final String reason;
 
+  private final String cause;
+
   Refusal(int code, String reason, String message) {
+    this(code, reason, message, "");
+  }
+
+  private Refusal(int code, String reason, String message, String cause) {
     super(message);
+    this.cause = cause;
     this.code = code;
     this.reason = reason;
   }
@@ -22,8 +29,25 @@ final class Refusal extends RuntimeException {
     return new Refusal(500, "InternalError", "etcdserver: request timed out");
   }
 
+  static Refusal terminating(String namespace) {
+    String message =
+        "unable to create new content in namespace "
+            + namespace
+            + " because it is being terminated";
+    return new Refusal(403, "Forbidden", message, "NamespaceTerminating");
+  }
+
   ObjectNode status() {
-    return Json.object()
+    ObjectNode status = Json.object();
+    if (!cause.isEmpty()) {
+      status
+          .putObject("details")
+          .putArray("causes")
+          .addObject()
+          .put("reason", cause)
+          .put("field", "metadata.namespace");
+    }
+    return status
         .put("apiVersion", "v1")
         .put("kind", "Status")
         .put("status", "Failure")

@@ -8,6 +8,7 @@ import java.util.Set;
 public enum Resource {
   PODS("", "pods", "Pod", "spec.nodeName", "status.phase"),
   NODES("", "nodes", "Node"),
+  NAMESPACES("", "namespaces", "Namespace", "status.phase"),
   EVENTS(
       "events.k8s.io",
       "events",
