@@ -13,12 +13,17 @@ import java.util.Set;
 
 /**
  * The events that the API does not yet have as they should be, and when to write which. It does no
- * I/O and has no clock. An open finding is tried for ever; the rest can be crowded out.
+ * I/O and has no clock. An open finding is tried for ever; the rest can be crowded out, or given
+ * up.
  */
 final class EventOutbox {
   static final int CAPACITY = 200;
   static final int BURST = 30;
   static final Duration INTERVAL = Duration.ofSeconds(2);
+
+  /** About an hour's worth, after which the Event would have expired anyway. */
+  static final int TRIES = 64;
+
   private static final Duration FIRST_RETRY = Duration.ofSeconds(1);
   private static final Duration SLOWEST_RETRY = Duration.ofMinutes(1);
 
@@ -99,8 +104,9 @@ final class EventOutbox {
   Optional<Write> next(Moment now) {
     return waiting.stream()
         .filter(entry -> now.reached(entry.due))
-        // By failures first, so that events which the API keeps refusing starve no other.
-        .min(Comparator.comparingInt((Entry entry) -> entry.failures).thenComparing(Entry::rank))
+        .min(
+            Comparator.comparingInt(Entry::rank)
+                .thenComparingLong(it -> it.due.nanos() - now.nanos()))
         .filter(entry -> writes.tryTake(now.nanos()))
         .map(entry -> new Write(entry, entry.draft, !entry.exists));
   }
@@ -127,6 +133,9 @@ final class EventOutbox {
       case FAILED -> {
         deliveries.count(Deliveries.Result.FAILED);
         entry.due = now.plus(backoff(entry.failures));
+        if (entry.failures >= TRIES && !entry.draft.open()) {
+          drop(entry);
+        }
       }
     }
   }
@@ -142,11 +151,12 @@ final class EventOutbox {
       waiting.stream()
           .filter(candidate -> !candidate.draft.open())
           .min(Comparator.comparingInt(candidate -> -candidate.rank()))
-          .ifPresent(
-              oldest -> {
-                waiting.remove(oldest);
-                deliveries.count(Deliveries.Result.DROPPED);
-              });
+          .ifPresent(this::drop);
     }
+  }
+
+  private void drop(Entry entry) {
+    waiting.remove(entry);
+    deliveries.count(Deliveries.Result.DROPPED);
   }
 }

@@ -47,12 +47,14 @@ final class FindingEvents {
   void observe(List<Finding> findings, Moment now) {
     Map<String, Finding> current = new LinkedHashMap<>();
     findings.forEach(finding -> current.putIfAbsent(finding.key(), finding));
-    for (String key : List.copyOf(named.keySet())) {
-      Finding finding = current.remove(key);
+    for (var warnings = named.entrySet().iterator(); warnings.hasNext(); ) {
+      Map.Entry<String, Warning> warning = warnings.next();
+      Finding finding = current.remove(warning.getKey());
       if (finding != null) {
-        named.computeIfPresent(key, (same, warning) -> warning.says(finding));
+        warning.getValue().latest = new EventText.OfFinding(finding);
       } else {
-        named.remove(key).resolve(now);
+        warning.getValue().resolve(now);
+        warnings.remove();
       }
     }
     Map<Reason, List<Finding>> unnamed = new EnumMap<>(Reason.class);
@@ -121,11 +123,6 @@ final class FindingEvents {
       entry = outbox.add(text, true, now);
       latest = text;
       refresh = now.plus(REFRESH);
-    }
-
-    Warning says(Finding finding) {
-      latest = new EventText.OfFinding(finding);
-      return this;
     }
 
     void advance(Moment now) {

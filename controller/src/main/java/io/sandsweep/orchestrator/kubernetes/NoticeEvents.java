@@ -40,10 +40,15 @@ final class NoticeEvents {
   private static final class Batch {
     final List<EventText.OfNotice> kept = new ArrayList<>();
     final Moment first;
+
+    /** Whether it began before the flood that was last summed up had paused. */
+    final boolean sequel;
+
     Moment last;
     int count;
 
-    Batch(Moment now) {
+    Batch(Moment now, boolean sequel) {
+      this.sequel = sequel;
       first = now;
       last = now;
     }
@@ -52,13 +57,15 @@ final class NoticeEvents {
   private final EventOutbox outbox;
   private final Map<Reason, Batch> batches = new EnumMap<>(Reason.class);
   private final Map<Reason, Limits> limits = new EnumMap<>(Reason.class);
+  private final Map<Reason, Moment> floodEnds = new EnumMap<>(Reason.class);
 
   NoticeEvents(EventOutbox outbox) {
     this.outbox = outbox;
   }
 
   void add(EventText.OfNotice notice, Moment now) {
-    Batch batch = batches.computeIfAbsent(notice.reason(), reason -> new Batch(now));
+    boolean sequel = !now.reached(floodEnds.getOrDefault(notice.reason(), now));
+    Batch batch = batches.computeIfAbsent(notice.reason(), reason -> new Batch(now, sequel));
     batch.last = now;
     if (++batch.count <= FEW) {
       batch.kept.add(notice);
@@ -81,9 +88,10 @@ final class NoticeEvents {
       boolean over = now.reached(batch.last.plus(QUIET)) || now.reached(batch.first.plus(LONGEST));
       if (over && limit.summaries().tryTake(now.nanos())) {
         outbox.add(summary(reason, batch), false, now);
+        floodEnds.put(reason, batch.last.plus(QUIET));
         batch.count = 0;
       }
-    } else if (now.reached(batch.first.plus(GATHER))) {
+    } else if (now.reached(batch.sequel ? batch.last.plus(QUIET) : batch.first.plus(GATHER))) {
       while (batch.count > 0 && limit.singles().tryTake(now.nanos())) {
         outbox.add(batch.kept.remove(0), false, now);
         batch.count--;

@@ -1,0 +1,140 @@
+package io.sandsweep.report;
+
+import static io.sandsweep.sandbox.Reports.holder;
+import static io.sandsweep.sandbox.Reports.pod;
+import static io.sandsweep.sandbox.Reports.status;
+import static io.sandsweep.sandbox.Reports.stuck;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import io.sandsweep.sandbox.Json;
+import io.sandsweep.sandbox.Notice;
+import io.sandsweep.sandbox.Reason;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.slf4j.LoggerFactory;
+
+class LogTest {
+  private static final String TIME = "\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d\\.\\d{3}Z";
+
+  private final Logger log = (Logger) LoggerFactory.getLogger(LogReporter.class);
+  private final Pipe pipe = new Pipe();
+  private final LineAppender appender = new LineAppender(pipe);
+
+  private static final class Pipe extends ByteArrayOutputStream {
+    volatile CompletableFuture<Void> reader = CompletableFuture.completedFuture(null);
+
+    @Override
+    public void write(byte[] bytes) {
+      reader.join();
+      writeBytes(bytes);
+    }
+  }
+
+  @BeforeEach
+  void capture() {
+    appender.start();
+    log.addAppender(appender);
+    log.setAdditive(false);
+    log.setLevel(Level.INFO);
+  }
+
+  @AfterEach
+  void release() {
+    pipe.reader.complete(null);
+    log.detachAppender(appender);
+  }
+
+  @Test
+  void aFindingGetsOneLineWhenItAppearsChangesCauseAndEnds() {
+    var reporter = new LogReporter();
+    for (int retry = 0; retry < 50; retry++) {
+      reporter.observed(status(List.of(stuck(0, holder(41, "logs/a", "file-" + retry)))));
+    }
+    reporter.observed(status(List.of(stuck(0, holder(42, "logs/a", "{}")))));
+    reporter.observed(status(List.of()));
+    reporter.observed(status(List.of()));
+    reporter.happened(new Notice(Reason.DATA_QUARANTINED, pod(0), "Moved."));
+
+    String subject = " sandbox=shop/db-0 id=uid-0";
+    String held = "WARN  It is stuck. Held by filebeat (pid %s, pod logs/a): open file %s.";
+    String rest = " Restart that pod. reason=UnmountStuck" + subject;
+    assertThat(lines())
+        .map(line -> line.replaceFirst("^" + TIME + " ", ""))
+        .containsExactly(
+            held.formatted(41, "file-0") + rest,
+            held.formatted(42, "{}") + rest,
+            "INFO  UnmountStuck ended after 3m12s: /pods/uid-0 reason=Resolved" + subject,
+            "WARN  Moved. reason=DataQuarantined" + subject);
+  }
+
+  @Test
+  void nothingBreaksOutOfItsLineOrValue() {
+    log.atWarn()
+        .addKeyValue("sandbox", "a\" id=b")
+        .setCause(new IOException("two\nlines", new IllegalStateException("deeper")))
+        .log("é {}", "\n\033[2J");
+
+    assertThat(lines())
+        .singleElement()
+        .asString()
+        .contains("é \\x0a\\x1b[2J sandbox=\"a\\\" id=b\" error=\"java.io.IOException: two")
+        .contains("caused by java.lang.IllegalStateException: deeper");
+  }
+
+  @Test
+  void jsonHasOneObjectToALine() {
+    appender.use(Logging.Format.JSON);
+    log.atWarn().addKeyValue("id", "a\"b").addKeyValue("level", "forged").log("one\ntwo");
+
+    assertThat(lines()).hasSize(1);
+    var line = Json.MAPPER.readTree(lines().get(0));
+    assertThat(line.propertyNames()).containsExactly("time", "level", "message", "id");
+    assertThat(line.get("time").asString()).matches(TIME);
+    assertThat(line.get("level").asString()).isEqualTo("WARN");
+    assertThat(line.get("message").asString()).isEqualTo("one\\x0atwo");
+    assertThat(line.get("id").asString()).isEqualTo("a\"b");
+  }
+
+  @Test
+  @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void aBlockedPipeBlocksNoCallerAndTheGapIsOwnedUpTo() {
+    pipe.reader = new CompletableFuture<>();
+    appender.detach();
+    int total = 3 * LineAppender.BUFFER_BYTES / 1000;
+    for (int line = 0; line < total; line++) {
+      log.info("x".repeat(1000));
+    }
+    appender.flush(Duration.ofMillis(50));
+    assertThat(lines()).isEmpty();
+
+    pipe.reader.complete(null);
+    appender.flush(Duration.ofSeconds(30));
+
+    long written = lines().stream().filter(line -> line.endsWith("xxx")).count();
+    assertThat(written).isLessThan(total);
+    assertThat(lines().stream().filter(line -> line.contains("dropped")))
+        .map(line -> Long.parseLong(line.replaceAll(".*dropped (\\d+) log line.*", "$1")))
+        .satisfies(
+            gaps -> assertThat(gaps.stream().mapToLong(n -> n).sum()).isEqualTo(total - written));
+  }
+
+  @Test
+  void theClientsReconnectsAreSilent() {
+    assertThat(LoggerFactory.getLogger("io.fabric8.kubernetes.client.Watch").isErrorEnabled())
+        .isFalse();
+  }
+
+  private List<String> lines() {
+    return pipe.toString(UTF_8).lines().toList();
+  }
+}

@@ -1,0 +1,142 @@
+package io.sandsweep.report;
+
+import static io.sandsweep.sandbox.Reports.finding;
+import static io.sandsweep.sandbox.Reports.manyStuck;
+import static io.sandsweep.sandbox.Reports.pod;
+import static io.sandsweep.sandbox.Reports.status;
+import static io.sandsweep.sandbox.Reports.stuck;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sandsweep.linux.Errno;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.sandbox.Action;
+import io.sandsweep.sandbox.Finding;
+import io.sandsweep.sandbox.Notice;
+import io.sandsweep.sandbox.Outcome;
+import io.sandsweep.sandbox.Reason;
+import io.sandsweep.sandbox.Reporter.Deliveries;
+import io.sandsweep.sandbox.Subject;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+class MetricsTest {
+  private final Metrics metrics = new Metrics("1.2.3");
+
+  @Test
+  void beforeTheFirstPassAllButTheBuildIsZero() {
+    assertThat(series("sandsweep_"))
+        .contains(
+            "sandsweep_desired_state_known 0.0",
+            "sandsweep_retries_total 0.0",
+            "sandsweep_attempts_total{errno=\"EBUSY\",step=\"unmount\",} 0.0",
+            "sandsweep_events_total{result=\"dropped\",} 0.0",
+            "sandsweep_findings{kind=\"UnmountStuck\",} 0.0")
+        .filteredOn(line -> !line.endsWith(" 0.0"))
+        .containsExactly("sandsweep_build_info{version=\"1.2.3\",} 1.0");
+  }
+
+  @Test
+  void gaugesShowTheLastStatus() {
+    metrics.observed(status(List.of(stuck(0), stuck(1), finding(Reason.CGROUP_STUCK, pod(0)))));
+
+    assertThat(series("sandsweep_"))
+        .contains(
+            "sandsweep_stuck_unmounts 2.0",
+            "sandsweep_stuck_cgroups 3.0",
+            "sandsweep_queue_depth 4.0",
+            "sandsweep_hung_calls 5.0",
+            "sandsweep_quarantine_entries 6.0",
+            "sandsweep_sandboxes{standing=\"gone\",} 7.0",
+            "sandsweep_desired_state_known 1.0",
+            "sandsweep_mode{mode=\"clean\",} 1.0",
+            "sandsweep_mode{mode=\"observe\",} 0.0",
+            "sandsweep_findings{kind=\"UnmountStuck\",} 2.0",
+            "sandsweep_findings{kind=\"CgroupStuck\",} 1.0",
+            "sandsweep_last_pass_timestamp_seconds 1.772366592E9");
+    assertThat(series("sandsweep_stuck_sandbox_info")).hasSize(2);
+
+    metrics.observed(status("the API is down", List.of()));
+
+    assertThat(series("sandsweep_"))
+        .contains("sandsweep_desired_state_known 0.0", "sandsweep_oldest_stuck_seconds 0.0");
+    assertThat(series("sandsweep_stuck_sandbox_info")).isEmpty();
+  }
+
+  @Test
+  void theOldestStuckTeardownAgesByTheClock() {
+    Instant since = Instant.now().minus(Duration.ofDays(1));
+    var old = new Finding(Reason.UNMOUNT_STUCK, pod(0), HostPath.ROOT, since, "", List.of(), "");
+    metrics.observed(status(List.of(old)));
+
+    String line = series("sandsweep_oldest_stuck_seconds").get(0);
+    assertThat(Double.parseDouble(line.substring(line.indexOf(' ')))).isBetween(86_400d, 90_000d);
+  }
+
+  @Test
+  void countersCount() {
+    metrics.attempted(new Outcome.Failed(Action.UNMOUNT, HostPath.ROOT, Errno.ESTALE, "stale"));
+    metrics.attempted(new Outcome.Done(Action.REMOVE_DIRECTORY, HostPath.ROOT, 4096, ""));
+    metrics.attempted(new Outcome.Done(Action.QUARANTINE, HostPath.ROOT, 512, "entry"));
+    metrics.happened(new Notice(Reason.SANDBOX_REMOVED, pod(0), "removed"));
+    metrics.happened(new Notice(Reason.UNMOUNTED, pod(0), "unmounted"));
+    metrics.retried();
+    metrics.tornDown(Duration.ofSeconds(20));
+    metrics.count(Deliveries.Result.FAILED);
+
+    assertThat(series("sandsweep_"))
+        .contains(
+            "sandsweep_attempts_total{errno=\"ESTALE\",step=\"unmount\",} 1.0",
+            "sandsweep_attempts_total{errno=\"OK\",step=\"quarantine\",} 1.0",
+            "sandsweep_freed_bytes_total 4096.0",
+            "sandsweep_quarantined_bytes_total 512.0",
+            "sandsweep_removed_sandboxes_total 1.0",
+            "sandsweep_retries_total 1.0",
+            "sandsweep_teardown_seconds_bucket{le=\"15.0\",} 0.0",
+            "sandsweep_teardown_seconds_bucket{le=\"30.0\",} 1.0",
+            "sandsweep_events_total{result=\"failed\",} 1.0");
+  }
+
+  @Test
+  void namesOnlyTheTwentyOldestSandboxes() {
+    metrics.observed(status(manyStuck(0, 500)));
+
+    assertThat(series("sandsweep_stuck_sandbox_info"))
+        .hasSize(20)
+        .allMatch(line -> line.matches(".*id=\"uid-1?\\d\".*"));
+  }
+
+  @Test
+  void aNameCannotForgeASeries() {
+    var hostile = new Subject("id", "a\"} 1\nforged\033[2J", false);
+    metrics.observed(status(List.of(finding(Reason.UNMOUNT_STUCK, hostile))));
+
+    assertThat(metrics.scrape()).contains("name=\"a\\\"} 1\\\\x0aforged\\\\x1b[2J\"");
+  }
+
+  @Test
+  void theReferenceListsExactlyTheseMetrics() throws IOException {
+    metrics.observed(status(List.of(stuck(0))));
+    String reference = Files.readString(Path.of("../docs/metrics.md"));
+
+    assertThat(rows("(?m)^\\| `(sandsweep_\\w+)[^`]*` \\| (\\w+) ", reference))
+        .containsExactlyInAnyOrderElementsOf(rows("# TYPE (\\w+) (\\w+)", metrics.scrape()));
+  }
+
+  private static List<String> rows(String pattern, String text) {
+    return Pattern.compile(pattern)
+        .matcher(text)
+        .results()
+        .map(row -> row.group(1) + " " + row.group(2))
+        .toList();
+  }
+
+  private List<String> series(String prefix) {
+    return metrics.scrape().lines().filter(line -> line.startsWith(prefix)).toList();
+  }
+}
