@@ -89,15 +89,26 @@ public final class Directory extends Fd {
     }
   }
 
-  public byte[] readFile(HostPath name, long limit) throws SystemCallException {
+  public byte[] contentOf(HostPath name, int limit) throws SystemCallException {
     try (Fd file = openFile(name)) {
-      return file.readAll(Math.toIntExact(limit));
+      return file.readAll(limit);
     }
   }
 
   public FileStatus statusOf(HostPath name) throws SystemCallException {
     try (Fd handle = handle(name)) {
       return handle.status();
+    }
+  }
+
+  /** Fails unless the name exists and is no mount point. */
+  public void requirePlain(HostPath name) throws SystemCallException {
+    handle(name).close();
+  }
+
+  public void restrictToOwner(HostPath name) throws SystemCallException {
+    try (Fd handle = handle(name)) {
+      check(Sys.posix().chmod(handle.magicLink().toString(), OWNER_ONLY_FILE), "chmod", name);
     }
   }
 

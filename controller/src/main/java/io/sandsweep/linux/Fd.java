@@ -8,7 +8,8 @@ import jnr.posix.FileStat;
 
 /** An open descriptor. Its path is for messages only. */
 public sealed class Fd implements AutoCloseable permits Directory {
-  private static final int LOCK_EX_NB = 2 | 4;
+  private static final int LOCK_EX = 2;
+  private static final int LOCK_NB = 4;
   private static final int FALLOC_FL_KEEP_SIZE = 1;
   private static final int SEEK_SET = 0;
   private static final int PAGE = 4096;
@@ -131,9 +132,14 @@ public sealed class Fd implements AutoCloseable permits Directory {
         path);
   }
 
-  /** An exclusive lock that lasts until this descriptor closes. */
+  /** Waits for an exclusive lock, which lasts until this descriptor closes. */
+  public void lock() throws SystemCallException {
+    Sys.check(Sys.posix().flock(number, LOCK_EX), "lock", path);
+  }
+
+  /** Like {@link #lock}, without the wait. */
   public boolean tryLock() throws SystemCallException {
-    int result = Sys.posix().flock(number, LOCK_EX_NB);
+    int result = Sys.posix().flock(number, LOCK_EX | LOCK_NB);
     if (result < 0 && Sys.errno().equals(Errno.EAGAIN)) {
       return false;
     }

@@ -54,6 +54,11 @@ public record Holder(
     return new Holder(process.pid(), process.command(), how, path, process.cgroups(), null);
   }
 
+  /** With the whole path as its process sees it, for when no mount is in question. */
+  public Holder inFull() {
+    return grip == null ? this : new Holder(pid, command, how, grip.target, cgroups, grip);
+  }
+
   /** A mount, with a process of its namespace to stand for it unless that is the host's. */
   public static Holder of(Mount mount, Namespaces.Namespace in, Namespaces all) {
     return in.table() == all.host().table()

@@ -28,10 +28,12 @@ public final class HolderSearch<K> {
 
   /** Says which targets, if any, a held file counts against. */
   public interface Targets<K> {
-    Collection<K> hitBy(Mount mount, Location file);
+    Collection<K> hitBy(Mount mount, Location file, Holder.How how);
   }
 
   /**
+   * What a search found.
+   *
    * @param holders one for each process and way of holding
    * @param hidden the processes that the kernel would not show
    */
@@ -139,7 +141,7 @@ public final class HolderSearch<K> {
   private void hit(
       Proc process, Holder.How how, Mount mount, HostPath path, @Nullable String link) {
     HostPath within = path.isWithin(mount.point()) ? path.relativeTo(mount.point()) : path.name();
-    for (K target : targets.hitBy(mount, mount.source().resolve(within))) {
+    for (K target : targets.hitBy(mount, mount.source().resolve(within), how)) {
       List<Holder> found = holders.computeIfAbsent(target, key -> new ArrayList<>());
       if (found.size() < MAX_HOLDERS_PER_TARGET
           && found.stream()

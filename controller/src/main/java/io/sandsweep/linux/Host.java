@@ -2,6 +2,7 @@ package io.sandsweep.linux;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -70,8 +71,7 @@ public final class Host {
     }
     SocketChannel.open(StandardProtocolFamily.UNIX).close();
     java.security.Security.getProviders();
-    java.time.ZoneId.systemDefault().getRules();
-    java.util.TimeZone.getTimeZone("UTC").getRawOffset();
+    requireNonNull(java.time.ZoneId.systemDefault().getRules());
   }
 
   /** Work that may throw what host I/O throws. */

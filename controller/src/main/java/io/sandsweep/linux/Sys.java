@@ -38,11 +38,11 @@ final class Sys {
 
   /** Native or nothing: jnr-posix's Java fallback would run external programs. */
   private static final class Lazy {
-    static final POSIX POSIX = POSIXFactory.getNativePOSIX(new DefaultPOSIXHandler());
+    static final POSIX NATIVE = POSIXFactory.getNativePOSIX(new DefaultPOSIXHandler());
   }
 
   static POSIX posix() {
-    return Lazy.POSIX;
+    return Lazy.NATIVE;
   }
 
   static Errno errno() {

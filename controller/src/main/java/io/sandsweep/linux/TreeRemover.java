@@ -45,6 +45,10 @@ public final class TreeRemover implements TreeWalk.Visitor {
     this.monitor = monitor;
   }
 
+  public static Result remove(Directory parent, HostPath name) throws IOException {
+    return remove(parent, name, Scope.EVERYTHING, entries -> true);
+  }
+
   public static Result remove(Directory parent, HostPath name, Scope scope, Monitor monitor)
       throws IOException {
     var remover = new TreeRemover(parent.path(), scope, monitor);

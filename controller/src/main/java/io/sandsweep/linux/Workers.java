@@ -23,6 +23,8 @@ public final class Workers {
   private static final Logger LOG = LoggerFactory.getLogger(Workers.class);
 
   /**
+   * The size of a pool.
+   *
    * @param threads how many tasks run at once
    * @param maxAbandoned how many more threads may be lost in calls that do not return
    */

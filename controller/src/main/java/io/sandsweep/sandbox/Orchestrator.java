@@ -1,9 +1,10 @@
 package io.sandsweep.sandbox;
 
+import java.util.List;
 import java.util.Optional;
 
 /** The agent that sandsweep works beside: where its sandboxes are, and which of them it wants. */
-public interface Orchestrator extends AutoCloseable {
+public interface Orchestrator {
 
   /** As {@code --orchestrator} spells it. */
   String name();
@@ -24,16 +25,13 @@ public interface Orchestrator extends AutoCloseable {
    */
   Optional<Desired> lastHeard(Survey survey);
 
-  /** Starts watching, without blocking. */
+  /** Returns when the watch has begun or failed, within seconds. It then reconnects by itself. */
   void watch(Watcher watcher);
 
-  /** A reporter that writes to the orchestrator itself, where it has a place for reports. */
-  default Optional<Reporter> reporter(Reporter.Deliveries deliveries) {
-    return Optional.empty();
+  /** Reporters that write to the orchestrator itself, where it has a place for reports. */
+  default List<Reporter> reporters(Reporter.Deliveries deliveries) {
+    return List.of();
   }
-
-  @Override
-  void close();
 
   /** Called from any thread, and never blocks. */
   interface Watcher {

@@ -18,6 +18,13 @@ public interface Reporter {
   /** The last mount and cgroup of a sandbox went, this long after it was first seen over. */
   default void tornDown(Duration after) {}
 
+  /**
+   * False while its warnings do not arrive, so that silence is not taken for health. Any thread.
+   */
+  default boolean isHeard() {
+    return true;
+  }
+
   /** Hears what became of reports that were sent elsewhere. Called from any thread. */
   interface Deliveries {
     enum Result {

@@ -68,7 +68,8 @@ final class EventReporter implements Reporter {
   }
 
   /** False while the API keeps refusing a finding's event, which `status` therefore cannot see. */
-  boolean isHeard() {
+  @Override
+  public boolean isHeard() {
     synchronized (lock) {
       return !outbox.isFailing();
     }

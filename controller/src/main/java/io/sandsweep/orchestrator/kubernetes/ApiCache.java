@@ -1,0 +1,100 @@
+package io.sandsweep.orchestrator.kubernetes;
+
+import io.sandsweep.sandbox.Orchestrator;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The last consistent read, with what the watches have said since. The informers' own stores will
+ * not do: their first list may be arbitrarily old.
+ */
+final class ApiCache {
+  record Snapshot(@Nullable NodeFacts node, List<PodFacts> pods) {}
+
+  private final Map<String, PodFacts> pods = new HashMap<>();
+  private @Nullable NodeFacts node;
+  private Orchestrator.@Nullable Watcher watcher;
+
+  /** Whether a read has succeeded, and no informer has listed anew since that read began. */
+  private boolean current;
+
+  /**
+   * The news that arrives while a read is under way may be newer than its answer. Null otherwise.
+   */
+  private @Nullable List<Runnable> replay;
+
+  synchronized void tell(Orchestrator.Watcher newWatcher) {
+    watcher = newWatcher;
+  }
+
+  synchronized Optional<Snapshot> snapshot() {
+    return current ? Optional.of(new Snapshot(node, List.copyOf(pods.values()))) : Optional.empty();
+  }
+
+  synchronized void readBegins() {
+    current = false;
+    replay = new ArrayList<>();
+  }
+
+  synchronized void readEnds(@Nullable Snapshot answer) {
+    if (answer != null && replay != null) {
+      pods.clear();
+      answer.pods.forEach(pod -> pods.put(pod.uid(), pod));
+      node = answer.node;
+      current = true;
+      replay.forEach(Runnable::run);
+    }
+    replay = null;
+  }
+
+  synchronized void podSeen(PodFacts pod) {
+    if (replay != null || !pod.equals(pods.get(pod.uid()))) {
+      mention(pod.ids());
+      apply(() -> pods.put(pod.uid(), pod));
+    }
+  }
+
+  synchronized void podDeleted(String uid) {
+    PodFacts pod = pods.get(uid);
+    mention(pod == null ? Stream.of(uid) : pod.ids());
+    apply(() -> pods.remove(uid));
+  }
+
+  synchronized void nodeSeen(@Nullable NodeFacts seen) {
+    if (replay != null || !Objects.equals(seen, node)) {
+      changed();
+      apply(() -> node = seen);
+    }
+  }
+
+  /** An informer cannot announce the deletion of a pod that only our own read had seen. */
+  synchronized void listedAnew() {
+    changed();
+    apply(() -> current = false);
+  }
+
+  synchronized void changed() {
+    if (watcher != null) {
+      watcher.changed();
+    }
+  }
+
+  private void mention(Stream<String> ids) {
+    if (watcher != null) {
+      ids.forEach(watcher::mentioned);
+    }
+  }
+
+  private void apply(Runnable news) {
+    news.run();
+    if (replay != null) {
+      replay.add(news);
+    }
+  }
+}

@@ -1,0 +1,117 @@
+package io.sandsweep.orchestrator.kubernetes;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sandsweep.linux.Directory;
+import io.sandsweep.linux.FileStatus;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.SystemCallException;
+import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Orchestrator;
+import io.sandsweep.sandbox.OrchestratorOptions;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options of {@code --orchestrator kubernetes}. */
+public final class KubernetesOptions implements OrchestratorOptions {
+  /** Upstream, k0s and MicroK8s. The other distributions use the first. */
+  private static final List<HostPath> USUAL_ROOTS =
+      Stream.of(
+              "/var/lib/kubelet",
+              "/var/lib/k0s/kubelet",
+              "/var/snap/microk8s/common/var/lib/kubelet")
+          .map(HostPath::of)
+          .toList();
+
+  private static final HostPath USUAL_LOGS = HostPath.of("/var/log/pods");
+
+  @Option(
+      names = "--kubeconfig",
+      paramLabel = "FILE",
+      description = "Default: $KUBECONFIG, ~/.kube/config, then the pod's service account.")
+  private @Nullable Path kubeconfig;
+
+  @Option(
+      names = "--kubelet-root",
+      paramLabel = "DIR",
+      description = "The kubelet's directory. Default: found among the usual places.")
+  private @Nullable HostPath kubeletRoot;
+
+  @Option(
+      names = "--pod-logs-dir",
+      paramLabel = "DIR",
+      description = "Where gone pods' names are looked up. Default: /var/log/pods.")
+  private @Nullable HostPath podLogs;
+
+  @Option(
+      names = "--hide-other-namespaces",
+      description = "Keep other namespaces' pods out of a pod's events.")
+  private boolean hideOtherNamespaces;
+
+  @Option(names = "--node-condition", description = "Keep the Node condition SandboxTeardownStuck.")
+  private boolean nodeCondition;
+
+  @Override
+  public String name() {
+    return Kubernetes.NAME;
+  }
+
+  @Override
+  public Layout layout(HostPath cgroupRoot) {
+    HostPath root =
+        kubeletRoot != null
+            ? kubeletRoot
+            : likelyRoots().stream().findFirst().orElse(USUAL_ROOTS.get(0));
+    return new PodLayout(root, requireNonNullElse(podLogs, USUAL_LOGS), cgroupRoot);
+  }
+
+  @Override
+  public void check(Layout layout) throws IOException {
+    List<HostPath> likely = kubeletRoot == null ? likelyRoots() : List.of(kubeletRoot);
+    if (likely.isEmpty()) {
+      throw new IOException("no kubelet root is among " + USUAL_ROOTS + "; set --kubelet-root");
+    }
+    if (likely.size() > 1) {
+      throw new IOException(
+          "there are pods under each of " + likely + "; choose with --kubelet-root");
+    }
+    OrchestratorOptions.requireDirectory("--kubelet-root", layout.home());
+    OrchestratorOptions.requireDirectory("--kubelet-root", layout.home().resolve("pods"));
+    if (podLogs != null) {
+      OrchestratorOptions.requireDirectory("--pod-logs-dir", podLogs);
+    }
+  }
+
+  /**
+   * Those that have pods, or else the first that could. One is often a link or a bind of another.
+   */
+  private static List<HostPath> likelyRoots() {
+    var populated = new LinkedHashMap<List<Long>, HostPath>();
+    var empty = new ArrayList<HostPath>();
+    for (HostPath root : USUAL_ROOTS) {
+      try (Directory pods = Directory.at(root.resolve("pods"))) {
+        if (pods.list().isEmpty()) {
+          empty.add(root);
+        } else {
+          FileStatus status = pods.status();
+          populated.putIfAbsent(List.of(status.device(), status.inode()), root);
+        }
+      } catch (SystemCallException absent) {
+        // Not this distribution.
+      }
+    }
+    return populated.isEmpty() ? empty.stream().limit(1).toList() : List.copyOf(populated.values());
+  }
+
+  @Override
+  public Orchestrator connect(String nodeName, Layout layout) throws IOException {
+    return new Kubernetes(
+        new Kubernetes.Settings(nodeName, kubeconfig, hideOtherNamespaces, nodeCondition), layout);
+  }
+}

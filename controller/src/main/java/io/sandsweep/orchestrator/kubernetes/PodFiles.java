@@ -1,0 +1,218 @@
+package io.sandsweep.orchestrator.kubernetes;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sandsweep.linux.Directory;
+import io.sandsweep.linux.Errno;
+import io.sandsweep.linux.FileStatus;
+import io.sandsweep.linux.FileType;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Mount;
+import io.sandsweep.linux.MountTable;
+import io.sandsweep.linux.SystemCallException;
+import io.sandsweep.linux.Text;
+import io.sandsweep.linux.TreeSize;
+import io.sandsweep.sandbox.Json;
+import io.sandsweep.sandbox.Part;
+import io.sandsweep.sandbox.Part.Fate;
+import io.sandsweep.sandbox.Volume;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
+/** Accounts for everything in a pod's directory. What it does not recognise is never disposable. */
+final class PodFiles {
+  static final HostPath CSI_METADATA = HostPath.of("vol_data.json");
+  static final HostPath CSI_TARGET = HostPath.of("mount");
+
+  private static final String CSI = "kubernetes.io~csi";
+  private static final Set<String> BOOKKEEPING =
+      Set.of("etc-hosts", "containers", "plugins", "volumeDevices");
+  private static final Set<String> DISPOSABLE =
+      Set.of(
+          "kubernetes.io~empty-dir",
+          "kubernetes.io~configmap",
+          "kubernetes.io~secret",
+          "kubernetes.io~projected",
+          "kubernetes.io~downward-api");
+  private static final int MAX_METADATA_BYTES = 16 << 10;
+
+  private record Metadata(Volume volume, String content) {}
+
+  private interface Examiner {
+    void examine(Directory parent, HostPath name) throws IOException;
+  }
+
+  private final List<Part> parts = new ArrayList<>();
+
+  private PodFiles() {}
+
+  static List<Part> examine(HostPath pod) throws IOException {
+    var files = new PodFiles();
+    try (Directory pods = Directory.at(pod.parent())) {
+      files.eachIn(pods, pod.name(), files::topLevel);
+    }
+    files.parts.add(new Part(pod, Fate.PRUNE, "the pod's directory"));
+    return List.copyOf(files.parts);
+  }
+
+  private void topLevel(Directory pod, HostPath name) throws IOException {
+    if (BOOKKEEPING.contains(name.toString())) {
+      add(pod, name, Fate.DELETE, "the kubelet's bookkeeping", null);
+    } else if (name.toString().equals("volumes")) {
+      eachIn(pod, name, this::plugin);
+    } else if (name.toString().equals("volume-subpaths")) {
+      eachIn(pod, name, this::subPaths);
+    } else {
+      stranger(pod, name, null);
+    }
+  }
+
+  private void plugin(Directory volumes, HostPath plugin) throws IOException {
+    if (DISPOSABLE.contains(plugin.toString())) {
+      eachIn(
+          volumes,
+          plugin,
+          (parent, name) -> add(parent, name, Fate.DELETE, "a disposable volume", null));
+    } else if (plugin.toString().equals(CSI)) {
+      eachIn(volumes, plugin, this::csiVolume);
+    } else {
+      eachIn(
+          volumes,
+          plugin,
+          (parent, name) -> mountPoint(parent, name, Volume.named(name.toString())));
+    }
+  }
+
+  private void subPaths(Directory all, HostPath volumeName) throws IOException {
+    Volume volume = Volume.named(volumeName.toString());
+    eachIn(
+        all,
+        volumeName,
+        (containers, container) ->
+            eachIn(containers, container, (parent, index) -> mountPoint(parent, index, volume)));
+  }
+
+  /** The metadata comes last: while anything of the volume is left, the kubelet may need it. */
+  private void csiVolume(Directory plugin, HostPath name) throws IOException {
+    Optional<Metadata> metadata = metadata(plugin, name);
+    Volume volume = metadata.map(Metadata::volume).orElse(Volume.named(name.toString()));
+    eachIn(
+        plugin,
+        name,
+        (parent, entry) -> {
+          if (entry.equals(CSI_TARGET)) {
+            mountPoint(parent, entry, volume);
+          } else if (!entry.equals(CSI_METADATA) || metadata.isEmpty()) {
+            stranger(parent, entry, volume);
+          }
+        });
+    HostPath file = plugin.path().resolve(name).resolve(CSI_METADATA);
+    metadata.ifPresent(
+        found ->
+            parts.add(
+                new Part(
+                    file, Fate.DELETE, "the kubelet's record of a volume", volume, found.content)));
+  }
+
+  private void mountPoint(Directory parent, HostPath name, Volume volume) throws IOException {
+    if (holdsData(parent, name)) {
+      add(
+          parent,
+          name,
+          Fate.RESCUE,
+          "files in the unmounted directory of volume \"" + volume.name() + "\"",
+          volume);
+    } else {
+      add(parent, name, Fate.PRUNE, "a mount point", volume);
+    }
+  }
+
+  private void stranger(Directory parent, HostPath name, @Nullable Volume volume)
+      throws IOException {
+    Fate fate = holdsData(parent, name) ? Fate.QUARANTINE : Fate.PRUNE;
+    add(parent, name, fate, "not part of the kubelet's layout", volume);
+  }
+
+  private static boolean holdsData(Directory parent, HostPath name) throws IOException {
+    try {
+      FileStatus status = parent.statusOf(name);
+      return status.type() == FileType.REGULAR
+          ? status.size() > 0
+          : TreeSize.mayHoldFiles(parent, name);
+    } catch (SystemCallException failure) {
+      if (failure.is(Errno.EXDEV, Errno.ENOENT)) {
+        return false;
+      }
+      throw failure;
+    }
+  }
+
+  private void eachIn(Directory parent, HostPath name, Examiner examiner) throws IOException {
+    Directory directory;
+    try {
+      directory = parent.enter(name);
+    } catch (SystemCallException failure) {
+      if (!failure.is(Errno.ENOTDIR, Errno.ELOOP, Errno.EXDEV, Errno.ENOENT)) {
+        throw failure;
+      }
+      stranger(parent, name, null);
+      return;
+    }
+    try (directory) {
+      for (Directory.Entry entry : directory.list()) {
+        examiner.examine(directory, entry.name());
+      }
+    }
+  }
+
+  private void add(
+      Directory parent, HostPath name, Fate fate, String why, @Nullable Volume volume) {
+    parts.add(new Part(parent.path().resolve(name), fate, why, volume, null));
+  }
+
+  /** The CSI volumes that are mounted, by the name of their pod's directory. */
+  static Map<HostPath, List<Volume>> mountedVolumes(Directory pods, MountTable table) {
+    var volumes = new HashMap<HostPath, List<Volume>>();
+    var seen = new HashSet<HostPath>();
+    for (Mount mount : table.mounts()) {
+      HostPath point = mount.point();
+      if (point.isWithin(pods.path()) && point.name().equals(CSI_TARGET) && seen.add(point)) {
+        List<HostPath> names = point.relativeTo(pods.path()).names();
+        if (names.size() == 5 && names.get(2).toString().equals(CSI)) {
+          metadata(pods, point.parent().relativeTo(pods.path()))
+              .ifPresent(
+                  found ->
+                      volumes
+                          .computeIfAbsent(names.get(0), pod -> new ArrayList<>())
+                          .add(found.volume));
+        }
+      }
+    }
+    return volumes;
+  }
+
+  /** Empty unless the file is there and names a driver and a handle. */
+  private static Optional<Metadata> metadata(Directory base, HostPath volumeDirectory) {
+    try (Directory directory = base.descend(volumeDirectory)) {
+      byte[] content = directory.contentOf(CSI_METADATA, MAX_METADATA_BYTES);
+      JsonNode json = Json.MAPPER.readTree(content);
+      String driver = Text.inert(json.path("driverName").asString(""));
+      String handle = Text.inert(json.path("volumeHandle").asString(""));
+      var volume = new Volume(volumeDirectory.name().toString(), driver, handle);
+      return driver.isEmpty() || handle.isEmpty()
+          ? Optional.empty()
+          : Optional.of(new Metadata(volume, new String(content, UTF_8)));
+    } catch (SystemCallException | JacksonException unreadable) {
+      return Optional.empty();
+    }
+  }
+}

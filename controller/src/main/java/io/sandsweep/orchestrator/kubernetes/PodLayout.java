@@ -1,0 +1,171 @@
+package io.sandsweep.orchestrator.kubernetes;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sandsweep.linux.Directory;
+import io.sandsweep.linux.Fd;
+import io.sandsweep.linux.FileType;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Location;
+import io.sandsweep.linux.Mount;
+import io.sandsweep.linux.MountTable;
+import io.sandsweep.linux.Namespaces;
+import io.sandsweep.linux.Proc;
+import io.sandsweep.linux.SystemCallException;
+import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Part;
+import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Volume;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Where the kubelet keeps its pods. Uses no API, and loads no client. */
+final class PodLayout implements Layout {
+  private static final Set<String> KUBELET_COMMANDS =
+      Set.of("kubelet", "kubelite", "k3s", "k3s-server", "k3s-agent");
+  private static final Pattern LOG_DIRECTORY = Pattern.compile("([^_]+)_([^_]+)_(.+)");
+  private static final Pattern VOLUME = Pattern.compile("/volumes/[^/]+/([^/]+)(?:/mount)?$");
+  private static final Pattern SUBPATH = Pattern.compile("/volume-subpaths/([^/]+)/[^/]+/[^/]+$");
+
+  private final HostPath root;
+  private final HostPath logs;
+  private final HostPath cgroupRoot;
+
+  PodLayout(HostPath root, HostPath logs, HostPath cgroupRoot) {
+    this.root = root;
+    this.logs = logs;
+    this.cgroupRoot = cgroupRoot;
+  }
+
+  @Override
+  public HostPath home() {
+    return root;
+  }
+
+  @Override
+  public String noun() {
+    return "pod";
+  }
+
+  /** As the mount table spells it: the root may be a symlink. */
+  private HostPath pods() throws SystemCallException {
+    return Fd.realPath(root.resolve("pods"));
+  }
+
+  @Override
+  public List<Sandbox> find(MountTable table) throws IOException {
+    Map<String, List<HostPath>> cgroups = PodCgroups.find(cgroupRoot);
+    Map<String, String> names = names();
+    var found = new ArrayList<Sandbox>();
+    try (Directory pods = Directory.at(pods())) {
+      Map<HostPath, List<Volume>> volumes = PodFiles.mountedVolumes(pods, table);
+      for (Directory.Entry entry : pods.list()) {
+        if (entry.type() == FileType.DIRECTORY) {
+          String id = entry.name().toString();
+          found.add(
+              new Sandbox(
+                  id,
+                  names.getOrDefault(id, id),
+                  List.of(pods.path().resolve(entry.name())),
+                  requireNonNullElse(cgroups.remove(id), List.of()),
+                  volumes.getOrDefault(entry.name(), List.of()),
+                  Map.of()));
+        }
+      }
+    }
+    cgroups.forEach(
+        (id, paths) ->
+            found.add(
+                new Sandbox(
+                    id, names.getOrDefault(id, id), List.of(), paths, List.of(), Map.of())));
+    return found;
+  }
+
+  @Override
+  public List<Part> examine(Sandbox sandbox) throws IOException {
+    return sandbox.roots().isEmpty() ? List.of() : PodFiles.examine(sandbox.roots().get(0));
+  }
+
+  @Override
+  public Optional<String> ownerOfCgroup(String name) {
+    return PodCgroups.podOf(name);
+  }
+
+  /** The names of the log directories are often the only trace of a gone pod's. */
+  @Override
+  public Map<String, String> names() {
+    var names = new HashMap<String, String>();
+    try (Directory directory = Directory.at(logs)) {
+      for (Directory.Entry entry : directory.list()) {
+        Matcher pod = LOG_DIRECTORY.matcher(entry.name().toString());
+        if (pod.matches()) {
+          names.put(pod.group(3), pod.group(1) + "/" + pod.group(2));
+        }
+      }
+    } catch (SystemCallException noLogs) {
+      // Pods then go by their ids.
+    }
+    return names;
+  }
+
+  @Override
+  public String describe(HostPath mountPoint) {
+    Matcher volume = VOLUME.matcher(mountPoint.toString());
+    if (volume.find()) {
+      return "Volume \"" + volume.group(1) + "\"";
+    }
+    Matcher subPath = SUBPATH.matcher(mountPoint.toString());
+    return subPath.find()
+        ? "A subPath of volume \"" + subPath.group(1) + "\""
+        : Layout.super.describe(mountPoint);
+  }
+
+  /**
+   * A kubelet in a namespace of its own can have pod mounts where this view shows plain
+   * directories.
+   */
+  @Override
+  public Optional<String> blindSpot(Survey survey, Namespaces namespaces) throws IOException {
+    for (Namespaces.Namespace other : namespaces.others()) {
+      Map<Location, Mount> unseen = podMounts(survey, other.table());
+      if (unseen.isEmpty()) {
+        continue;
+      }
+      Optional<Proc> kubelet =
+          other.processes().stream()
+              .filter(process -> KUBELET_COMMANDS.contains(process.command()))
+              .findFirst();
+      if (kubelet.isPresent()) {
+        // Our table from before the kubelet's was read, and from after: pods come and go.
+        unseen.keySet().removeAll(podMounts(survey, survey.table()).keySet());
+        unseen.keySet().removeAll(podMounts(survey, MountTable.read()).keySet());
+        if (!unseen.isEmpty()) {
+          int pid = kubelet.get().pid();
+          return Optional.of(
+              "the kubelet (pid %d) has pod mounts that this mount namespace lacks, such as %s; set --host-namespace to /proc/%d/ns/mnt"
+                  .formatted(pid, unseen.values().iterator().next().point(), pid));
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static Map<Location, Mount> podMounts(Survey survey, MountTable table) {
+    var mounts = new LinkedHashMap<Location, Mount>();
+    survey
+        .territory()
+        .claims(table)
+        .keySet()
+        .forEach(mount -> table.anchorOf(mount).ifPresent(anchor -> mounts.put(anchor, mount)));
+    return mounts;
+  }
+}

@@ -1,0 +1,244 @@
+package io.sandsweep.orchestrator.kubernetes;
+
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Text;
+import io.sandsweep.sandbox.Desired;
+import io.sandsweep.sandbox.Durations;
+import io.sandsweep.sandbox.Mode;
+import io.sandsweep.sandbox.Part;
+import io.sandsweep.sandbox.Part.Fate;
+import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Verdict;
+import io.sandsweep.sandbox.Volume;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The standing of each pod on the node, given one answer from the API. Pure. */
+final class PodVerdicts implements Desired.Known {
+  private static final Duration RETENTION = Duration.ofHours(1);
+  private static final String NAME = "name";
+
+  /** The API gives every pod a UUID. Any other id came from a manifest, or is no pod's at all. */
+  private static final Pattern API_UID =
+      Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+
+  private final NodeFacts node;
+  private final Survey survey;
+  private final Map<String, PodFacts> byUid = new LinkedHashMap<>();
+  private final Map<String, PodFacts> mirrors = new HashMap<>();
+
+  private PodVerdicts(NodeFacts node, Collection<PodFacts> pods, Survey survey) {
+    this.node = node;
+    this.survey = survey;
+    for (PodFacts pod : pods) {
+      byUid.put(pod.uid(), pod);
+      pod.staticIds().forEach(id -> mirrors.put(id, pod));
+    }
+  }
+
+  /**
+   * Unknown unless the answer is about this very node: a wrong name gives an empty list, no error.
+   */
+  static Desired of(
+      String nodeName, @Nullable NodeFacts node, Collection<PodFacts> pods, Survey survey) {
+    if (node == null) {
+      return new Desired.Unknown(
+          "the Node \"" + Text.inert(nodeName) + "\" does not exist; check --node-name");
+    }
+    if (!node.bootId().equals(survey.bootId())) {
+      return new Desired.Unknown(
+          "the boot id of Node \"%s\" is \"%s\", and this kernel's is \"%s\": it is another machine, or its kubelet has not reported since the reboot"
+              .formatted(Text.inert(nodeName), Text.inert(node.bootId()), survey.bootId()));
+    }
+    Set<String> running =
+        pods.stream()
+            .filter(pod -> pod.phase().equals("Running") && pod.deletion() == null)
+            .flatMap(PodFacts::ids)
+            .collect(Collectors.toSet());
+    if (!running.isEmpty()
+        && survey.sandboxes().stream()
+            .noneMatch(sandbox -> !sandbox.roots().isEmpty() && running.contains(sandbox.id()))) {
+      return new Desired.Unknown(
+          "the API lists running pods, and none of them has a directory here; check --kubelet-root");
+    }
+    return new PodVerdicts(node, pods, survey);
+  }
+
+  @Override
+  public Verdict judge(Question question) {
+    String id = question.sandbox().id();
+    PodFacts mirror = mirrors.get(id);
+    if (mirror != null) {
+      // A mirror's phase and deletion say nothing: the manifest on the node decides.
+      return new Verdict.Wanted(
+          mirror.name(),
+          "a static pod",
+          Map.of(NAME, mirror.name(), Verdict.REUSABLE_ID, "static"),
+          null);
+    }
+    PodFacts pod = byUid.get(id);
+    return pod == null ? unlisted(question) : listed(pod, question);
+  }
+
+  private Verdict listed(PodFacts pod, Question question) {
+    Map<String, String> facts = Map.of(NAME, pod.name());
+    Instant deletion = pod.deletion();
+    boolean deleted = pod.isPastDeletion(question.now());
+    if (!deleted && !pod.isFinished()) {
+      String reason =
+          deletion == null ? Text.inert(pod.phase()) : "terminating, within its grace period";
+      return new Verdict.Wanted(pod.name(), reason, facts, deletion);
+    }
+    String reason =
+        (deletion != null && deleted
+                ? "deleted " + Durations.between(deletion, question.now()) + " ago"
+                : pod.phase())
+            + (pod.containerRuns() ? "; a container still runs" : "; no container runs");
+    Sandbox sandbox = question.sandbox();
+    if (deletion != null && survey.mountsOf(sandbox).isEmpty() && sandbox.cgroups().isEmpty()) {
+      reason += "; " + whatElseHoldsIt(pod, question);
+    }
+    return new Verdict.Over(
+        pod.name(), reason, facts, true, pod.containerRuns(), disposal(question));
+  }
+
+  private String whatElseHoldsIt(PodFacts pod, Question question) {
+    var causes = new ArrayList<String>();
+    if (!pod.finalizers().isEmpty()) {
+      causes.add("it waits for its finalizers: " + String.join(", ", pod.finalizers()));
+    }
+    Set<String> attached =
+        volumesOf(question.parts())
+            .map(NodeFacts::uniqueName)
+            .filter(node.volumesInUse()::contains)
+            .collect(Collectors.toCollection(TreeSet::new));
+    if (!attached.isEmpty()) {
+      causes.add("its volume is still attached: " + String.join(", ", attached));
+    } else if (pod.hasClaims()) {
+      // Without its vol_data.json nothing ties a volume to the pod, so name every candidate.
+      attached.addAll(node.volumesInUse());
+      survey
+          .sandboxes()
+          .forEach(
+              other ->
+                  other.volumes().forEach(volume -> attached.remove(NodeFacts.uniqueName(volume))));
+      if (!attached.isEmpty()) {
+        causes.add(
+            "a volume that no pod here mounts is still attached: " + String.join(", ", attached));
+      }
+    }
+    boolean rescue = question.parts().stream().anyMatch(part -> part.fate() == Fate.RESCUE);
+    return (rescue
+            ? "stranded files are left on this node"
+            : "nothing is left on this node to tear down")
+        + "; "
+        + (causes.isEmpty() ? "it waits for the kubelet" : String.join("; ", causes));
+  }
+
+  private Verdict unlisted(Question question) {
+    Sandbox sandbox = question.sandbox();
+    Map<String, String> facts = question.remembered();
+    String name = facts.getOrDefault(NAME, sandbox.name());
+    boolean mayBeStatic =
+        !API_UID.matcher(sandbox.id()).matches() || facts.containsKey(Verdict.REUSABLE_ID);
+    if (mayBeStatic && !question.named()) {
+      return new Verdict.Unknown(
+          name,
+          "it may be a static pod, which can run with no mirror; if it is dead, name it to clean",
+          facts);
+    }
+    String reason = mayBeStatic ? "not in the API, and named by the operator" : "not in the API";
+    return new Verdict.Over(name, reason, facts, false, false, disposal(question));
+  }
+
+  private Verdict.Disposal disposal(Question question) {
+    List<Part> parts = question.parts();
+    return new Verdict.Disposal(
+        parts.stream().map(part -> keptForTheKubelet(part, parts)).toList(),
+        RETENTION,
+        pause(parts),
+        Instant.EPOCH);
+  }
+
+  /** Without vol_data.json the kubelet cannot call the driver, and the volume stays attached. */
+  private Part keptForTheKubelet(Part part, List<Part> all) {
+    Volume volume = part.volume();
+    if (volume == null || !node.volumesInUse().contains(NodeFacts.uniqueName(volume))) {
+      return part;
+    }
+    HostPath target = part.path().parent().resolve(PodFiles.CSI_TARGET);
+    boolean unpublished = all.stream().noneMatch(other -> other.path().equals(target));
+    boolean holdsData = part.fate() == Fate.RESCUE || part.fate() == Fate.QUARANTINE;
+    if (holdsData || (unpublished && isMountedByAWantedPod(volume))) {
+      return part;
+    }
+    return part.with(
+        Fate.KEEP,
+        "the Node's volumesInUse names "
+            + NodeFacts.uniqueName(volume)
+            + ", so the kubelet may still need its vol_data.json");
+  }
+
+  private boolean isMountedByAWantedPod(Volume volume) {
+    String wanted = NodeFacts.uniqueName(volume);
+    return survey.sandboxes().stream()
+        .filter(
+            sandbox ->
+                sandbox.volumes().stream().map(NodeFacts::uniqueName).anyMatch(wanted::equals))
+        .map(sandbox -> byUid.get(sandbox.id()))
+        .anyMatch(pod -> pod != null && !pod.isFinished() && pod.deletion() == null);
+  }
+
+  /**
+   * The retention is also the kubelet's time to call the driver, so it counts only while it can.
+   */
+  private @Nullable String pause(List<Part> parts) {
+    if (!node.ready()) {
+      return "the Node is not Ready";
+    }
+    return volumesOf(parts)
+        .map(Volume::driver)
+        .filter(driver -> !node.drivers().contains(driver))
+        .findFirst()
+        .map(driver -> "the CSI driver " + driver + " is not registered")
+        .orElse(null);
+  }
+
+  private static Stream<Volume> volumesOf(List<Part> parts) {
+    return parts.stream()
+        .flatMap(part -> Stream.ofNullable(part.volume()))
+        .filter(volume -> !volume.driver().isEmpty());
+  }
+
+  @Override
+  public Optional<Mode> mode() {
+    return node.mode();
+  }
+
+  @Override
+  public List<Sandbox> traceless(Instant now) {
+    Set<String> present = survey.sandboxes().stream().map(Sandbox::id).collect(Collectors.toSet());
+    return byUid.values().stream()
+        .filter(
+            pod ->
+                pod.isPastDeletion(now)
+                    && pod.staticIds().isEmpty()
+                    && !present.contains(pod.uid()))
+        .map(pod -> new Sandbox(pod.uid(), pod.name(), List.of(), List.of(), List.of(), Map.of()))
+        .toList();
+  }
+}

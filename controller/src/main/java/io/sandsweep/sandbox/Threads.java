@@ -1,0 +1,23 @@
+package io.sandsweep.sandbox;
+
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+
+/** Threads that never keep the JVM alive. */
+public final class Threads {
+  private Threads() {}
+
+  /** Its one thread starts now, so that no submitter can hand it the host's mount namespace. */
+  public static ScheduledExecutorService scheduler(String name) {
+    var scheduler = new ScheduledThreadPoolExecutor(1, task -> daemon(name, task));
+    scheduler.setRemoveOnCancelPolicy(true);
+    scheduler.prestartCoreThread();
+    return scheduler;
+  }
+
+  public static Thread daemon(String name, Runnable task) {
+    var thread = new Thread(task, name);
+    thread.setDaemon(true);
+    return thread;
+  }
+}

@@ -1,0 +1,136 @@
+package io.sandsweep.store;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sandsweep.linux.Directory;
+import io.sandsweep.linux.Fd;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.SystemCallException;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every change, with its reason, on disk before the change is made. Two files of bounded size, and
+ * blocks set aside past the end of the newer one, so that a full disk can still be cleaned.
+ */
+public final class Journal {
+  static final HostPath CURRENT = HostPath.of("journal.jsonl");
+  static final HostPath PREVIOUS = HostPath.of("journal.1.jsonl");
+
+  private static final JsonLines<Entry> FORMAT =
+      new JsonLines<>("sandsweep-journal", 1, Entry.class);
+  private static final long FILE_BYTES = 16 << 20;
+  private static final long RESERVE_BYTES = 1 << 20;
+
+  /**
+   * One step that was about to be taken.
+   *
+   * @param files the text of small files that the step deletes, by path
+   */
+  public record Entry(
+      Instant time,
+      String id,
+      String name,
+      String step,
+      String path,
+      String reason,
+      Map<String, String> files) {
+    public Entry {
+      Stream.of(time, id, name, step, path, reason).forEach(Objects::requireNonNull);
+      files = requireNonNullElse(files, Map.of());
+    }
+  }
+
+  /** The first {@code entries} are on disk; {@code failure} says why the rest are not. */
+  public record Written(int entries, @Nullable IOException failure) {}
+
+  private final Directory directory;
+  private final long fileBytes;
+
+  Journal(Directory directory, long fileBytes) {
+    this.directory = directory;
+    this.fileBytes = fileBytes;
+  }
+
+  /** Sets room aside at once, while there may still be some. */
+  public static Journal open(Directory directory) throws IOException {
+    FORMAT.requireKnownVersion(directory, PREVIOUS);
+    FORMAT.requireKnownVersion(directory, CURRENT);
+    var journal = new Journal(directory, FILE_BYTES);
+    journal.append(List.of());
+    return journal;
+  }
+
+  /** Oldest first. Needs no lock. */
+  public static void read(Directory directory, Consumer<Entry> entries) throws IOException {
+    FORMAT.read(directory, PREVIOUS, entries);
+    FORMAT.read(directory, CURRENT, entries);
+  }
+
+  /** Writes as many as fit, in order, under one fsync. Commands append beside the controller. */
+  public Written append(List<Entry> entries) throws IOException {
+    try (Directory turn = directory.enter(HostPath.DOT)) {
+      turn.lock();
+      int written = 0;
+      while (true) {
+        Written part = appendToCurrent(entries.subList(written, entries.size()));
+        written += part.entries;
+        if (written == entries.size() || part.failure != null) {
+          return new Written(written, part.failure);
+        }
+        // Dropping the older file frees the room that the new one needs.
+        directory.replace(CURRENT, PREVIOUS);
+      }
+    }
+  }
+
+  /** Stops when the file has reached its size. */
+  private Written appendToCurrent(List<Entry> entries) throws IOException {
+    try (Fd file = directory.appendTo(CURRENT)) {
+      long size = file.status().size();
+      boolean isNew = size == 0;
+      int written = 0;
+      IOException failure = null;
+      try {
+        size += write(file, isNew ? FORMAT.header() : endOfTornLine(file, size));
+        for (; written < entries.size() && size < fileBytes; written++) {
+          size += write(file, JsonLines.line(entries.get(written)));
+        }
+      } catch (SystemCallException full) {
+        failure = full;
+      }
+      reserve(file, size);
+      file.sync();
+      if (isNew) {
+        directory.sync();
+      }
+      return new Written(written, failure);
+    }
+  }
+
+  /** After a crash or a full disk, the next entry must not become the tail of a torn one. */
+  private static byte[] endOfTornLine(Fd file, long size) throws SystemCallException {
+    byte[] last = new byte[1];
+    file.seek(size - 1);
+    return file.read(last) == 1 && last[0] != '\n' ? new byte[] {'\n'} : new byte[0];
+  }
+
+  private static int write(Fd file, byte[] bytes) throws SystemCallException {
+    file.write(bytes);
+    return bytes.length;
+  }
+
+  private static void reserve(Fd file, long size) {
+    try {
+      file.reserve(size, RESERVE_BYTES);
+    } catch (SystemCallException fullOrUnsupported) {
+      // What was set aside before remains, and the next batch tries again.
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package io.sandsweep.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sandsweep.linux.Directory;
+import io.sandsweep.linux.Fd;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.SystemCallException;
+import io.sandsweep.linux.Text;
+import java.io.IOException;
+import java.util.Optional;
+
+/** The right to change this node. The kernel frees it when its holder dies. */
+public final class StateLock implements AutoCloseable {
+  private static final HostPath FILE = HostPath.of("lock");
+
+  private final Fd file;
+
+  private StateLock(Fd file) {
+    this.file = file;
+  }
+
+  /** Creates the state directory if need be, and refuses one that another user could write to. */
+  public static Directory directory(HostPath path) throws IOException {
+    Directory directory = Directory.create(path);
+    if (!directory.status().isOursAlone()) {
+      directory.close();
+      throw new IOException(path + " must belong to this user, and be writable by nobody else");
+    }
+    return directory;
+  }
+
+  /** Empty while another process holds it. */
+  public static Optional<StateLock> tryAcquire(Directory directory, String holder)
+      throws IOException {
+    Fd file = directory.appendTo(FILE);
+    if (!file.tryLock()) {
+      file.close();
+      return Optional.empty();
+    }
+    try {
+      file.truncate(0);
+      file.write(holder.getBytes(UTF_8));
+    } catch (SystemCallException full) {
+      // The name is a courtesy to whoever waits; the lock holds without it.
+    }
+    return Optional.of(new StateLock(file));
+  }
+
+  public static String holder(Directory directory) throws IOException {
+    String holder = Text.inert(new String(directory.contentOf(FILE, 4096), UTF_8));
+    return holder.isEmpty() ? "another sandsweep" : holder;
+  }
+
+  @Override
+  public void close() {
+    file.close();
+  }
+}
