@@ -1,0 +1,110 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.linux.Holder;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.sandbox.Culprit;
+import io.sandsweep.sandbox.Durations;
+import io.sandsweep.sandbox.Orchestrator;
+import io.sandsweep.sandbox.Outcome;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a {@link Ledger} into a {@link Report}. Pure. */
+record Describer(Orchestrator orchestrator, Ledger ledger) {
+
+  Report report(
+      Selection selection, @Nullable String unknown, List<Report.Change> changes, Instant now) {
+    List<Tracked> selected = ledger.all().stream().filter(selection::covers).toList();
+    return new Report(
+        Report.VERSION,
+        orchestrator.nodeName(),
+        unknown == null,
+        unknown,
+        selected.stream().map(each -> view(each, selection.names(each), now)).toList(),
+        List.copyOf(changes),
+        selected.stream()
+            .flatMap(each -> Stream.ofNullable(each.finding))
+            .map(
+                finding ->
+                    new Report.FindingView(
+                        finding.reason().label(), finding.path().toString(), finding.message()))
+            .toList());
+  }
+
+  private Report.SandboxView view(Tracked each, boolean named, Instant now) {
+
+    List<Holder> blockers =
+        each.plan instanceof Plan.Blocked blocked ? blocked.holders() : List.of();
+    return new Report.SandboxView(
+        orchestrator.name(),
+        each.id(),
+        each.verdict.name(),
+        each.verdict.standing().label(),
+        each.verdict.reason(),
+        status(each, now),
+        // An operator who names a live sandbox has not got what they asked for.
+        each.plan.isDue() || (named && !each.isOver()),
+        each.mounts.stream()
+            .map(
+                mount ->
+                    new Report.MountView(
+                        mount.point().toString(),
+                        mount.type(),
+                        views(each.holders.getOrDefault(mount, List.of()))))
+            .toList(),
+        each.sandbox.cgroups().stream()
+            .map(path -> new Report.CgroupView(path.toString(), views(tasksIn(each, path))))
+            .toList(),
+        views(
+            blockers.stream()
+                .filter(
+                    holder -> holder.how() != Holder.How.TASK || each.sandbox.cgroups().isEmpty())
+                .toList()),
+        each.planner(now).forecast().stream()
+            .map(
+                step ->
+                    new Report.StepView(
+                        step.action().label(), step.path().toString(), each.reasonFor(step)))
+            .toList());
+  }
+
+  private static String status(Tracked each, Instant now) {
+    Optional<Outcome.Failed> failure =
+        each.hardFailure().or(() -> each.failures.stream().findFirst());
+    if (failure.isPresent()) {
+      return failure.get().message();
+    }
+    if (each.attempt != null) {
+      return each.attempt
+          .stalledIn(Stuck.HUNG_AFTER)
+          .map(step -> step.action().label() + " of " + step.path() + " has not returned")
+          .orElse("being torn down");
+    }
+    if (each.plan instanceof Plan.Grace grace) {
+      return grace.status() + " (" + Durations.between(now, grace.until()) + " left)";
+    }
+    if (each.plan instanceof Plan.Retention retention && retention.until() != null) {
+      return retention.status() + " (" + Durations.between(now, retention.until()) + " left)";
+    }
+    return each.plan instanceof Plan.Act ? "due: " + each.plan.status() : each.plan.status();
+  }
+
+  private static List<Holder> tasksIn(Tracked each, HostPath path) {
+    return each.inspection instanceof Inspection.Made seen
+            && seen.cgroups().stream()
+                .anyMatch(cgroup -> cgroup.path().equals(path) && cgroup.populated())
+        ? seen.tasks()
+        : List.of();
+  }
+
+  private List<Report.HolderView> views(List<Holder> holders) {
+    return holders.stream()
+        .map(
+            holder ->
+                Report.HolderView.of(Culprit.trace(holder, orchestrator.layout(), ledger::nameOf)))
+        .toList();
+  }
+}

@@ -1,0 +1,121 @@
+package io.sandsweep.reconcile;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sandsweep.linux.Holder;
+import io.sandsweep.linux.Mount;
+import io.sandsweep.linux.Poller;
+import io.sandsweep.linux.Workers;
+import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.sandbox.Survey;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Finds who holds the mounts that are busy or stuck, and has the poller wait for them to let go.
+ */
+final class Diagnosis {
+  private static final Logger LOG = LoggerFactory.getLogger(Diagnosis.class);
+
+  /** A search reads every descriptor on the node, and a known holder is being watched anyway. */
+  private static final Duration GOOD_FOR = Duration.ofMinutes(1);
+
+  private static final Duration GOOD_FOR_WHEN_EMPTY = Duration.ofSeconds(10);
+  private static final Duration PAUSE = Duration.ofMillis(100);
+
+  private final Surveyor surveyor;
+  private final Poller poller;
+  private final Workers lane;
+  private final Loop loop;
+  private final Runnable onNews;
+  private final Set<String> awaited = new HashSet<>();
+  private @Nullable Survey survey;
+  private boolean searching;
+
+  Diagnosis(Surveyor surveyor, Poller poller, Workers lane, Loop loop, Runnable onNews) {
+    this.surveyor = surveyor;
+    this.poller = poller;
+    this.lane = lane;
+    this.loop = loop;
+    this.onNews = onNews;
+  }
+
+  void surveyed(Survey newest) {
+    survey = newest;
+  }
+
+  /** One search at a time, for all who need one. */
+  void searchWhereNeeded(Ledger ledger, Duration stuckAfter, Instant now) {
+    Survey basis = survey;
+    if (searching || basis == null) {
+      return;
+    }
+    List<Tracked> needy =
+        ledger.all().stream().filter(each -> needsSearch(each, stuckAfter, now)).toList();
+    if (needy.isEmpty()) {
+      return;
+    }
+    searching = true;
+    List<Sandbox> sandboxes = needy.stream().map(each -> each.sandbox).toList();
+    loop.when(
+        Lanes.limited(lane.submit(() -> surveyor.holders(basis, sandboxes))),
+        (holders, failure) -> {
+          if (failure != null) {
+            LOG.warn("cannot search for holders: {}", failure.toString());
+          }
+          needy.stream()
+              .filter(each -> each.isOver() && !each.mounts.isEmpty())
+              .forEach(each -> found(each, requireNonNullElse(holders, Map.of()), now));
+          onNews.run();
+          loop.after(
+              PAUSE,
+              () -> {
+                searching = false;
+                onNews.run();
+              });
+        });
+  }
+
+  private static boolean needsSearch(Tracked each, Duration stuckAfter, Instant now) {
+    if (!each.isOver() || each.mounts.isEmpty() || each.plan instanceof Plan.Blocked) {
+      return false;
+    }
+    Duration goodFor = each.holders.isEmpty() && each.isBusy() ? GOOD_FOR_WHEN_EMPTY : GOOD_FOR;
+    boolean stale =
+        each.searchedAt == null
+            || Duration.between(each.searchedAt, now).abs().compareTo(goodFor) > 0;
+    return stale && (each.isBusy() || (each.isStuck(stuckAfter, now) && !each.isAboutToBeTried()));
+  }
+
+  private void found(Tracked each, Map<Mount, List<Holder>> all, Instant now) {
+    each.holders =
+        each.mounts.stream()
+            .filter(all::containsKey)
+            .collect(
+                Collectors.toMap(Function.identity(), mount -> all.getOrDefault(mount, List.of())));
+    each.searchedAt = now;
+    // The holder may have left since the last try. Only the next one can say that there is none.
+    each.triedSinceSearch = false;
+    awaitRelease(each, each.holders.values().stream().flatMap(List::stream).distinct().toList());
+  }
+
+  void awaitRelease(Tracked each, List<Holder> holders) {
+    awaited.add(each.id());
+    poller.await(each.id(), holders, each.hasTasks() ? each.sandbox.cgroups() : List.of());
+  }
+
+  void forget(Tracked each) {
+    if (awaited.remove(each.id())) {
+      poller.forget(each.id());
+    }
+  }
+}

@@ -1,0 +1,197 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.linux.Errno;
+import io.sandsweep.linux.Host;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Mount;
+import io.sandsweep.sandbox.Action;
+import io.sandsweep.sandbox.Outcome;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+
+/** Hands cleared steps to the workers, and turns what comes back into the next look. */
+final class Dispatcher {
+  /**
+   * A batch's successes are confirmed together, by one survey, unless one of it takes this long.
+   */
+  private static final Duration BATCH_PATIENCE = Duration.ofSeconds(1);
+
+  private static final class Batch {
+    final List<String> waiting = new ArrayList<>();
+    int running;
+    boolean impatient;
+  }
+
+  private record Finished(Tracked sandbox, Attempt attempt, List<Outcome> outcomes, Batch batch) {}
+
+  private final Teardown teardown;
+  private final Lanes lanes;
+  private final Loop loop;
+  private final RetryQueue queue;
+  private final Announcer announcer;
+  private final Runnable onNews;
+  private final List<Finished> finished = new ArrayList<>();
+  private int inFlight;
+
+  Dispatcher(
+      Teardown teardown,
+      Lanes lanes,
+      Loop loop,
+      RetryQueue queue,
+      Announcer announcer,
+      Runnable onNews) {
+    this.teardown = teardown;
+    this.lanes = lanes;
+    this.loop = loop;
+    this.queue = queue;
+    this.announcer = announcer;
+    this.onNews = onNews;
+  }
+
+  int inFlight() {
+    return inFlight;
+  }
+
+  void dispatch(List<Tracked> sandboxes) {
+    var batch = new Batch();
+    Loop.Alarm impatience =
+        loop.alarm(
+            () -> {
+              batch.impatient = true;
+              release(batch);
+              onNews.run();
+            });
+    for (Tracked each : sandboxes) {
+      if (each.unjournaled().isPresent()) {
+        queue.retry(each.id());
+      } else if (!each.clearance.covers(Clearance.TEARDOWN)) {
+        // The watch spoke while the journal was written.
+        queue.lookIn(each.id(), Duration.ZERO);
+      } else {
+        start(each, batch, impatience);
+      }
+    }
+  }
+
+  private void start(Tracked each, Batch batch, Loop.Alarm impatience) {
+    var attempt = new Attempt(each.subject(), each.plan.steps());
+    each.attempt = attempt;
+    announcer.begun(each);
+    inFlight++;
+    batch.running++;
+    loop.when(
+        run(attempt),
+        (outcomes, bug) -> {
+          Step first = attempt.steps().get(0);
+          List<Outcome> result =
+              outcomes != null
+                  ? outcomes
+                  : List.of(
+                      new Outcome.Failed(
+                          first.action(), first.path(), Errno.EIO, String.valueOf(bug)));
+          finished.add(new Finished(each, attempt, result, batch));
+          if (--batch.running == 0 || result.stream().anyMatch(Outcome.Failed.class::isInstance)) {
+            onNews.run();
+          }
+          if (batch.running > 0) {
+            impatience.within(BATCH_PATIENCE);
+          }
+        });
+  }
+
+  private CompletableFuture<List<Outcome>> run(Attempt attempt) {
+    Action action = attempt.steps().get(0).action();
+    if (action != Action.QUARANTINE && action != Action.REMOVE_DIRECTORY) {
+      return lanes.unmounts().submit(() -> teardown.run(attempt));
+    }
+    return lanes
+        .deletions()
+        .submit(
+            () -> {
+              Host.lowerIoPriority();
+              return teardown.run(attempt);
+            });
+  }
+
+  /** Not during a pass, whose survey may be older than these outcomes. */
+  void collect() {
+    for (Finished each : finished) {
+      inFlight--;
+      absorb(each.sandbox, each.outcomes);
+      requeue(each);
+      if (each.batch.running == 0 || each.batch.impatient) {
+        release(each.batch);
+      }
+    }
+    finished.stream().map(Finished::batch).distinct().forEach(batch -> batch.impatient = false);
+    finished.clear();
+  }
+
+  private void absorb(Tracked each, List<Outcome> outcomes) {
+    List<Outcome.Failed> before = each.failures;
+    each.attempt = null;
+    each.fruitless++;
+    each.triedSinceSearch = true;
+    each.unconfirmed = ofType(outcomes, Outcome.Done.class);
+    each.failures = ofType(outcomes, Outcome.Failed.class);
+    announcer.attempted(each, outcomes, before);
+  }
+
+  private void requeue(Finished done) {
+    Tracked each = done.sandbox;
+    String id = each.id();
+    if (each.hardFailure().isPresent()) {
+      queue.retrySlowly(id);
+    } else if (!done.attempt.isRevoked() && (!each.failures.isEmpty() || each.fruitless > 1)) {
+      queue.retry(id);
+    } else {
+      done.batch.waiting.add(id);
+      return;
+    }
+    if (!each.unconfirmed.isEmpty() && each.fruitless == 1) {
+      done.batch.waiting.add(id);
+    }
+  }
+
+  private void release(Batch batch) {
+    batch.waiting.forEach(id -> queue.lookIn(id, Duration.ZERO));
+    batch.waiting.clear();
+  }
+
+  /** A step is done when a survey shows it, whatever its call returned. */
+  void confirm(Tracked each) {
+    if (each.attempt != null) {
+      return;
+    }
+    if (!each.unconfirmed.isEmpty()) {
+      Set<HostPath> mounted = each.mounts.stream().map(Mount::point).collect(Collectors.toSet());
+      for (Outcome.Done done : each.unconfirmed) {
+        if (shows(each, mounted, done)
+            && each.journaled.remove(new Step.Key(done.action(), done.path()))) {
+          each.fruitless = 0;
+          announcer.confirmed(each, done);
+        }
+      }
+      each.unconfirmed = List.of();
+    }
+    announcer.surveyed(each);
+  }
+
+  private static boolean shows(Tracked each, Set<HostPath> mounted, Outcome.Done done) {
+    return switch (done.action()) {
+      case UNMOUNT -> !mounted.contains(done.path());
+      case REMOVE_CGROUP -> !each.sandbox.cgroups().contains(done.path());
+      case REMOVE_DIRECTORY ->
+          !each.sandbox.roots().contains(done.path()) || done.detail().equals(Teardown.IN_PART);
+      case ISOLATE, QUARANTINE -> true;
+    };
+  }
+
+  private static <T> List<T> ofType(List<Outcome> outcomes, Class<T> type) {
+    return outcomes.stream().filter(type::isInstance).map(type::cast).toList();
+  }
+}

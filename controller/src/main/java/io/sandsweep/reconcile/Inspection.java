@@ -1,0 +1,44 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.linux.Cgroup;
+import io.sandsweep.linux.Holder;
+import io.sandsweep.sandbox.Part;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A close look at one sandbox that is over: all that a plan needs to know about the node. */
+sealed interface Inspection {
+
+  /** Most sandboxes go by the orchestrator's hand within the grace, and never need one. */
+  record NotMade() implements Inspection {}
+
+  record Failed(String why) implements Inspection {}
+
+  /**
+   * What was found.
+   *
+   * @param tasks some of the processes that run in it
+   * @param users mounts elsewhere whose source is in its directory
+   * @param occupants null unless the directory's removal was near enough to look for them
+   */
+  record Made(
+      List<Part> parts,
+      Unmounts unmounts,
+      List<Cgroup> cgroups,
+      List<Holder> tasks,
+      List<Holder> users,
+      @Nullable Occupants occupants)
+      implements Inspection {
+
+    boolean hasTasks() {
+      return !tasks.isEmpty() || cgroups.stream().anyMatch(Cgroup::populated);
+    }
+  }
+
+  /**
+   * Processes that stand in the plain directory, or hold a copy of one of its former mounts.
+   *
+   * @param hidden processes that may, for all that the kernel shows of them
+   */
+  record Occupants(List<Holder> holders, List<Integer> hidden) {}
+}

@@ -1,0 +1,17 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.sandbox.Mode;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The timers that a sandbox's teardown waits for. No policy can lift a guard.
+ *
+ * @param retention null for the orchestrator's default
+ */
+public record Policy(Mode mode, Duration grace, @Nullable Duration retention, boolean skipTimers) {
+
+  Policy in(Mode other) {
+    return new Policy(other, grace, retention, skipTimers);
+  }
+}

@@ -1,0 +1,415 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.linux.Host;
+import io.sandsweep.linux.Poller;
+import io.sandsweep.sandbox.Desired;
+import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Mode;
+import io.sandsweep.sandbox.Orchestrator;
+import io.sandsweep.sandbox.Reporter;
+import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Verdict;
+import io.sandsweep.store.Quarantine;
+import io.sandsweep.store.Store;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The loop. One thread owns the queue and the ledger, and does no I/O: it hands that to workers,
+ * and they, the watch and the poller post their news back to it. One pass runs at a time.
+ */
+public final class Reconciler {
+
+  private static final Duration SHORTEST_RESYNC = Duration.ofMillis(250);
+  private static final Duration TABLE_NEWS_WHEN_WAITING = Duration.ofMillis(50);
+  private static final Duration TABLE_NEWS_WHEN_IDLE = Duration.ofSeconds(1);
+
+  public enum Role {
+    /** Looks after every sandbox, until it is stopped. */
+    CONTROLLER,
+    /** Touches only what a {@link Request} covers. */
+    ON_REQUEST
+  }
+
+  /** What it works on and with. */
+  public record World(
+      Orchestrator orchestrator,
+      Host host,
+      Store store,
+      List<Reporter> reporters,
+      InstantSource clock) {}
+
+  /** {@code full}: every sandbox that is over, not only those that are due or have changed. */
+  private record Pass(Set<String> due, boolean full, boolean mustRead, List<Request> requests) {}
+
+  private record Look(Survey survey, DesiredSource.Answer answer) {}
+
+  private final Loop loop = new Loop();
+  private final RetryQueue queue = new RetryQueue(Backoff.BUSY, System::nanoTime);
+  private final Loop.Alarm nextPass = loop.alarm(this::pass);
+  private final Loop.Alarm nextSurvey = loop.alarm(this::survey);
+  private final Loop.Alarm nextFullPass = loop.alarm(this::fullPass);
+
+  private final Settings settings;
+  private final InstantSource clock;
+  private final Lanes lanes;
+  private final Surveyor surveyor;
+  private final Quarantine quarantine;
+  private final Requests requests;
+  private final Ledger ledger;
+  private final DesiredSource desired;
+  private final Recorder recorder;
+  private final Announcer announcer;
+  private final Dispatcher dispatcher;
+  private final Diagnosis diagnosis;
+
+  private boolean started;
+  private boolean passing;
+  private boolean surveyWanted;
+  private boolean fullWanted;
+  private boolean readWanted;
+  private int blindPasses;
+
+  public Reconciler(World world, Settings settings, Role role) throws IOException {
+    Layout layout = world.orchestrator.layout();
+    this.settings = settings;
+    clock = world.clock;
+    lanes = Lanes.on(world.host, loop, settings.deleteThreads());
+    surveyor = new Surveyor(layout);
+    quarantine = new Quarantine(layout.home());
+    requests = new Requests(settings.policy(), role, world.store);
+    ledger = new Ledger(world.store.remembered(), settings, requests);
+    desired = new DesiredSource(world.orchestrator, loop, ledger);
+    recorder = new Recorder(world.store, lanes.store(), loop);
+    announcer = new Announcer(world, ledger, requests, settings.stuckAfter());
+    dispatcher =
+        new Dispatcher(
+            new Teardown(quarantine, clock), lanes, loop, queue, announcer, this::settle);
+    diagnosis =
+        new Diagnosis(
+            surveyor, Poller.start(world.host, new News()), lanes.search(), loop, this::settle);
+  }
+
+  public void start() {
+    loop.when(
+        desired.watch(new News()),
+        (watching, failure) -> {
+          started = true;
+          fullPass();
+        });
+    loop.everySecond(
+        () -> {
+          if (dispatcher.inFlight() > 0 || announcer.hasFindings() || requests.any()) {
+            settle();
+          }
+        });
+  }
+
+  public void submit(Request request) {
+    loop.execute(
+        () -> {
+          requests.add(request);
+          ledger.all().stream()
+              .filter(request.selection::covers)
+              .forEach(each -> queue.reset(each.id()));
+          readWanted = true;
+          fullPass();
+        });
+    loop.when(
+        request.result(),
+        (report, failure) -> {
+          // Its policy ends with it.
+          requests.remove(request);
+          if (requests.role() == Role.CONTROLLER) {
+            fullPass();
+          }
+        });
+  }
+
+  /** Whether the loop thread turns. Neither the API nor the storage can make this false. */
+  public boolean isAlive() {
+    return loop.isAlive();
+  }
+
+  /** Whether a pass has ended, and the last one knew the desired state. */
+  public boolean isReady() {
+    return announcer.knows();
+  }
+
+  /**
+   * No step begins after this. The future completes when the state is saved; it waits for no
+   * worker.
+   */
+  public CompletableFuture<Boolean> stop() {
+    Runnable halt =
+        () -> {
+          started = false;
+          ledger.all().forEach(Tracked::withdrawClearance);
+        };
+    return CompletableFuture.runAsync(halt, loop)
+        .thenComposeAsync(halted -> recorder.saveLast(ledger.remembered()), loop);
+  }
+
+  private void survey() {
+    surveyWanted = true;
+    pass();
+  }
+
+  private void fullPass() {
+    fullWanted = true;
+    pass();
+  }
+
+  /** Look at the node, read the desired state, inspect what is due, write it down, act. */
+  private void pass() {
+    if (passing || !started) {
+      return;
+    }
+    RetryQueue.Due due = queue.take();
+    if (due.keys().isEmpty() && !surveyWanted && !fullWanted) {
+      queue.delay().ifPresent(nextPass::within);
+      return;
+    }
+    announcer.retried(due.retries());
+    ledger.all().stream()
+        .filter(each -> each.clearance == Clearance.READING)
+        .forEach(each -> each.clearance = Clearance.NONE);
+    boolean full = fullWanted || blindPasses > 0;
+    var pass =
+        new Pass(
+            due.keys(), full, readWanted || blindPasses > 0, full ? requests.all() : List.of());
+    passing = true;
+    surveyWanted = false;
+    fullWanted = false;
+    readWanted = false;
+
+    loop.when(
+        lanes
+            .look(
+                () -> {
+                  announcer.quarantined(quarantine.names().size());
+                  return surveyor.survey();
+                })
+            .thenComposeAsync(survey -> consult(pass, survey), loop)
+            .thenComposeAsync(look -> plan(pass, look), loop)
+            .thenComposeAsync(cleared -> recorder.journal(cleared, clock.instant()), loop),
+        (recorded, failure) -> finish(pass, recorded, failure));
+  }
+
+  private CompletableFuture<Look> consult(Pass pass, Survey survey) {
+    Ledger.News news = ledger.update(survey, survey.sandboxes());
+    Stream.concat(news.vanished().stream(), ledger.all().stream()).forEach(dispatcher::confirm);
+    news.vanished().forEach(this::drop);
+    for (Tracked each : news.changed()) {
+      queue.reset(each.id());
+      pass.due.add(each.id());
+      each.searchedAt = null;
+    }
+    requests.refuseUnknownIds(pass.requests, ledger);
+    return desired
+        .consult(survey, pass.mustRead, clock.instant())
+        .thenApply(answer -> new Look(survey, answer));
+  }
+
+  /** Gives the sandboxes whose steps a fresh read has cleared. */
+  private CompletableFuture<List<Tracked>> plan(Pass pass, Look look) {
+    Desired.Known known = look.answer.known();
+    Instant now = clock.instant();
+    List<Tracked> chosen = choose(pass, look, now);
+    var orders = new ArrayList<Surveyor.Order>();
+    for (Tracked each : chosen) {
+      if (isWorthInspecting(each, now)) {
+        orders.add(new Surveyor.Order(each.sandbox, each.planner(now).isRemovalNear()));
+      }
+    }
+    CompletableFuture<Surveyor.Inspections> inspections =
+        orders.isEmpty() && !pass.full
+            ? CompletableFuture.completedFuture(new Surveyor.Inspections(Map.of(), null))
+            : lanes.look(() -> surveyor.inspect(look.survey, orders));
+    return inspections.thenApplyAsync(
+        found -> {
+          if (found.blindSpot() != null) {
+            throw new CannotKnowException(found.blindSpot());
+          }
+          diagnosis.surveyed(look.survey);
+          chosen.forEach(
+              each ->
+                  replan(
+                      each, found.byId().getOrDefault(each.id(), new Inspection.NotMade()), known));
+          return chosen.stream().filter(each -> isCleared(each, look.answer.fresh())).toList();
+        },
+        loop);
+  }
+
+  private List<Tracked> choose(Pass pass, Look look, Instant now) {
+    boolean modeChanged = requests.overrideMode(look.answer.known().mode());
+    for (Tracked each : ledger.judge(look.answer.known(), now)) {
+      announcer.judged(each);
+      drop(each);
+      pass.due.add(each.id());
+    }
+    ledger.relieve(look.survey.diskPercentUsed(), now).forEach(each -> pass.due.add(each.id()));
+    for (Tracked each : ledger.all()) {
+      if (each.verdict instanceof Verdict.Wanted wanted && wanted.until() != null) {
+        lookAt(each, wanted.until());
+      } else if (each.policy.mode() == Mode.OBSERVE) {
+        each.withdrawClearance();
+      }
+    }
+    return ledger.all().stream()
+        .filter(each -> each.isOver() && each.attempt == null && requests.isInCharge(each))
+        .filter(
+            each ->
+                modeChanged
+                    || pass.due.contains(each.id())
+                    || (pass.full && !queue.isBackingOff(each.id())))
+        .toList();
+  }
+
+  private boolean isWorthInspecting(Tracked each, Instant now) {
+    return each.planner(now).graceLeft().isZero()
+        || each.timers.age(now).compareTo(settings.stuckAfter()) >= 0
+        || requests.covers(each);
+  }
+
+  private void replan(Tracked each, Inspection inspection, Desired.Known known) {
+    Instant now = clock.instant();
+    boolean wasBlocked = each.plan instanceof Plan.Blocked;
+    ledger.plan(each, inspection, known, now);
+    announcer.planned(each);
+
+    if (each.plan instanceof Plan.Blocked blocked) {
+      queue.retry(each.id());
+      diagnosis.awaitRelease(each, blocked.holders());
+    } else if (wasBlocked || !(each.plan instanceof Plan.Act)) {
+      queue.reset(each.id());
+    }
+    if (each.plan instanceof Plan.Grace grace) {
+      lookAt(each, grace.until());
+    } else if (each.plan instanceof Plan.Retention retention && retention.until() != null) {
+      lookAt(each, retention.until());
+    }
+    Duration untilStuck = settings.stuckAfter().minus(each.timers.age(now));
+    if (each.plan.isDue() && untilStuck.compareTo(Duration.ZERO) > 0) {
+      lookAt(each, now.plus(untilStuck));
+    }
+  }
+
+  /** The gate before the journal: only a fresh read clears a first step, or a removal. */
+  private boolean isCleared(Tracked each, boolean fresh) {
+    if (!(each.plan instanceof Plan.Act act) || each.policy.mode() == Mode.OBSERVE) {
+      each.clearance = Clearance.NONE;
+      return false;
+    }
+    Clearance needed = Clearance.neededFor(act);
+    if ((fresh && each.clearance != Clearance.NONE) || each.clearance.covers(needed)) {
+      each.clearance = needed;
+      return true;
+    }
+    readWanted = true;
+    queue.lookIn(each.id(), Duration.ZERO);
+    return false;
+  }
+
+  private void finish(Pass pass, @Nullable List<Tracked> recorded, @Nullable Throwable failure) {
+    passing = false;
+    if (recorded != null) {
+      blindPasses = 0;
+      dispatcher.dispatch(started ? recorded : List.of());
+      announcer.passed(pass.full, null);
+    } else {
+      String reason = CannotKnowException.reasonFor(failure);
+      ledger.blind(reason, clock.instant());
+      ledger.all().forEach(this::drop);
+      announcer.passed(pass.full, reason);
+      nextSurvey.within(Backoff.UNKNOWN.after(++blindPasses));
+    }
+    pass.requests.forEach(request -> request.seen = true);
+    if (pass.full) {
+      nextFullPass.within(Collections.max(List.of(settings.resync(), SHORTEST_RESYNC)));
+    }
+    recorder.save(ledger.remembered());
+    settle();
+  }
+
+  /**
+   * Takes in what the workers have finished, reports, and looks for more to do. Between passes
+   * only.
+   */
+  private void settle() {
+    if (passing) {
+      return;
+    }
+    dispatcher.collect();
+    diagnosis.searchWhereNeeded(ledger, settings.stuckAfter(), clock.instant());
+    announcer.publish(queue.backingOff() + dispatcher.inFlight(), lanes.hungCalls());
+    pass();
+  }
+
+  private void lookAt(Tracked each, Instant time) {
+    // The queue's clock and the wall clock differ by a little; arriving early would only repeat.
+    queue.lookIn(each.id(), Duration.between(clock.instant(), time).plusMillis(1));
+  }
+
+  private void drop(Tracked each) {
+    queue.forget(each.id());
+    diagnosis.forget(each);
+  }
+
+  /** What the watch and the poller say, from their own threads. */
+  private final class News implements Orchestrator.Watcher, Poller.Listener {
+    @Override
+    public void mentioned(String id) {
+      loop.execute(
+          () -> {
+            ledger.get(id).ifPresent(Tracked::withdrawClearance);
+            queue.wake(id);
+            pass();
+          });
+    }
+
+    @Override
+    public void changed() {
+      loop.execute(
+          () -> {
+            ledger.all().forEach(each -> each.clearance = Clearance.NONE);
+            fullPass();
+          });
+    }
+
+    @Override
+    public void mountTableChanged() {
+      loop.execute(
+          () -> {
+            if (blindPasses == 0) {
+              boolean waiting = queue.backingOff() > 0 && dispatcher.inFlight() == 0;
+              nextSurvey.within(waiting ? TABLE_NEWS_WHEN_WAITING : TABLE_NEWS_WHEN_IDLE);
+            }
+          });
+    }
+
+    @Override
+    public void released(String id) {
+      loop.execute(
+          () ->
+              ledger
+                  .get(id)
+                  .ifPresent(
+                      each -> {
+                        each.searchedAt = null;
+                        queue.wake(id);
+                        pass();
+                      }));
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.linux.Holder;
+import io.sandsweep.sandbox.Culprit;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@code scan} and {@code clean} answer. These fields are their JSON, which is a promise.
+ *
+ * @param unknown why the desired state is not known
+ */
+public record Report(
+    int version,
+    String node,
+    boolean known,
+    @Nullable String unknown,
+    List<SandboxView> sandboxes,
+    List<Change> changes,
+    List<FindingView> findings) {
+  static final int VERSION = 1;
+
+  /**
+   * One sandbox.
+   *
+   * @param status what it waits for
+   * @param due whether anything of it should be gone, and is not
+   * @param holders what keeps the sandbox as a whole in use, apart from its tasks
+   */
+  public record SandboxView(
+      String orchestrator,
+      String id,
+      String name,
+      String standing,
+      String reason,
+      String status,
+      boolean due,
+      List<MountView> mounts,
+      List<CgroupView> cgroups,
+      List<HolderView> holders,
+      List<StepView> plan) {}
+
+  public record MountView(String path, String type, List<HolderView> holders) {}
+
+  public record CgroupView(String path, List<HolderView> tasks) {}
+
+  public record HolderView(
+      int pid,
+      String command,
+      String how,
+      String path,
+      @Nullable String sandbox,
+      String description) {
+    public static HolderView of(Culprit culprit) {
+      Holder holder = culprit.holder();
+      return new HolderView(
+          holder.pid(),
+          holder.command(),
+          holder.how().label(),
+          holder.path().toString(),
+          culprit.sandbox(),
+          culprit.describe(name -> true));
+    }
+  }
+
+  public record StepView(String step, String path, String reason) {}
+
+  /** A step that was taken. {@code detail} names the entry that a quarantine step made. */
+  public record Change(String id, String name, String step, String path, @Nullable String detail) {}
+
+  public record FindingView(String kind, String path, String message) {}
+
+  public boolean anythingDue() {
+    return sandboxes.stream().anyMatch(SandboxView::due);
+  }
+}

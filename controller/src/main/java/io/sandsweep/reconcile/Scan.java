@@ -1,0 +1,83 @@
+package io.sandsweep.reconcile;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sandsweep.linux.Holder;
+import io.sandsweep.linux.Host;
+import io.sandsweep.linux.Mount;
+import io.sandsweep.sandbox.Desired;
+import io.sandsweep.sandbox.Mode;
+import io.sandsweep.sandbox.Orchestrator;
+import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.sandbox.Survey;
+import io.sandsweep.store.Remembered;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** One look, with the reconciler's own survey, verdicts and plan. It changes and stores nothing. */
+public final class Scan {
+  private Scan() {}
+
+  public static Report run(
+      Orchestrator orchestrator,
+      Host host,
+      List<Remembered> remembered,
+      Settings settings,
+      Selection selection,
+      InstantSource clock)
+      throws IOException {
+    var ledger =
+        new Ledger(
+            remembered,
+            settings,
+            new Ledger.Terms() {
+              @Override
+              public Policy policyFor(Tracked sandbox) {
+                return settings.policy().in(Mode.CLEAN);
+              }
+
+              @Override
+              public boolean isNamed(Tracked sandbox) {
+                return selection.names(sandbox);
+              }
+            });
+    var surveyor = new Surveyor(orchestrator.layout());
+    Survey survey = host.call(surveyor::survey);
+    Desired desired = orchestrator.read(survey);
+    Instant now = clock.instant();
+    List<Sandbox> traceless =
+        desired instanceof Desired.Known known ? known.traceless(now) : List.of();
+    ledger.update(survey, Stream.concat(survey.sandboxes().stream(), traceless.stream()).toList());
+    selection.requirePresent(ledger);
+
+    String unknown = desired instanceof Desired.Unknown reason ? reason.reason() : null;
+    if (desired instanceof Desired.Known known) {
+      ledger.judge(known, now);
+      ledger.relieve(survey.diskPercentUsed(), now);
+      List<Tracked> over =
+          ledger.all().stream().filter(each -> each.isOver() && selection.covers(each)).toList();
+      List<Surveyor.Order> orders =
+          over.stream()
+              .map(each -> new Surveyor.Order(each.sandbox, each.planner(now).isRemovalNear()))
+              .toList();
+      Surveyor.Inspections inspections = host.call(() -> surveyor.inspect(survey, orders));
+      unknown = inspections.blindSpot();
+      over.forEach(
+          each -> ledger.plan(each, requireNonNull(inspections.byId().get(each.id())), known, now));
+
+      List<Sandbox> mounted =
+          over.stream().filter(each -> !each.mounts.isEmpty()).map(each -> each.sandbox).toList();
+      Map<Mount, List<Holder>> holders =
+          mounted.isEmpty() ? Map.of() : host.call(() -> surveyor.holders(survey, mounted));
+      over.forEach(each -> each.holders = holders);
+    }
+    if (unknown != null) {
+      ledger.blind(unknown, now);
+    }
+    return new Describer(orchestrator, ledger).report(selection, unknown, List.of(), now);
+  }
+}

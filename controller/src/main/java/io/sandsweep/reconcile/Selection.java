@@ -1,0 +1,32 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.linux.Text;
+import java.util.Set;
+
+/** The sandboxes that a command is about: those with these ids or, if there are none, all. */
+public record Selection(Set<String> ids) {
+
+  boolean covers(Tracked sandbox) {
+    return ids.isEmpty() || names(sandbox);
+  }
+
+  boolean names(Tracked sandbox) {
+    return ids.contains(sandbox.id());
+  }
+
+  /** A mistyped id must not pass for a sandbox that is already clean. */
+  void requirePresent(Ledger ledger) {
+    for (String id : ids) {
+      if (ledger.get(id).isEmpty()) {
+        throw new NoSuchSandboxException(id);
+      }
+    }
+  }
+
+  /** An id was named that no sandbox on the node has. */
+  public static final class NoSuchSandboxException extends RuntimeException {
+    NoSuchSandboxException(String id) {
+      super("no sandbox on this node has the id " + Text.inert(id) + "; scan lists them");
+    }
+  }
+}

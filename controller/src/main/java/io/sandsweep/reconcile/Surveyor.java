@@ -1,0 +1,138 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.linux.Cgroup;
+import io.sandsweep.linux.Directory;
+import io.sandsweep.linux.Holder;
+import io.sandsweep.linux.HolderSearch;
+import io.sandsweep.linux.Host;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Mount;
+import io.sandsweep.linux.MountTable;
+import io.sandsweep.linux.Namespaces;
+import io.sandsweep.linux.Proc;
+import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.sandbox.Survey;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Looks at the node. It only reads, and runs on host threads. */
+final class Surveyor {
+  private static final int TASKS_NAMED = 20;
+
+  /** {@code forRemoval}: also look for processes that stand in its directory. */
+  record Order(Sandbox sandbox, boolean forRemoval) {}
+
+  /** {@code blindSpot} is why none of it can be trusted, or null. */
+  record Inspections(Map<String, Inspection> byId, @Nullable String blindSpot) {}
+
+  private final Layout layout;
+
+  Surveyor(Layout layout) {
+    this.layout = layout;
+  }
+
+  /** Cheap: the mount table and a few listings. */
+  Survey survey() throws IOException {
+    MountTable table = MountTable.read();
+    List<Sandbox> sandboxes = layout.find(table);
+    try (Directory home = Directory.at(layout.home())) {
+      return Survey.of(Host.bootId(), table, sandboxes, home.filesystem().percentUsed());
+    }
+  }
+
+  /** Reads every namespace's table once, for the whole batch. */
+  Inspections inspect(Survey survey, List<Order> orders) throws IOException {
+    Namespaces namespaces = Namespaces.read(survey.table());
+    var views = new Views(survey, namespaces);
+    Map<String, List<Holder>> strays =
+        orders.stream().anyMatch(order -> order.sandbox.cgroups().isEmpty())
+            ? tasksByOwner(namespaces, orders)
+            : Map.of();
+    Set<String> removable =
+        orders.stream()
+            .filter(Order::forRemoval)
+            .map(order -> order.sandbox.id())
+            .collect(Collectors.toSet());
+    HolderSearch.Result<String> occupants = views.occupants(removable);
+
+    var byId = new HashMap<String, Inspection>();
+    for (Order order : orders) {
+      Sandbox sandbox = order.sandbox;
+      String id = sandbox.id();
+      try {
+        List<Cgroup> cgroups = cgroupsOf(sandbox);
+        List<Holder> tasks =
+            cgroups.stream()
+                .map(cgroup -> cgroup.tasks(TASKS_NAMED))
+                .filter(found -> !found.isEmpty())
+                .findFirst()
+                .orElse(strays.getOrDefault(id, List.of()));
+        byId.put(
+            id,
+            new Inspection.Made(
+                layout.examine(sandbox),
+                views.unmounts(sandbox),
+                cgroups,
+                tasks,
+                views.users(id),
+                order.forRemoval
+                    ? new Inspection.Occupants(
+                        occupants.of(id).stream().map(Holder::inFull).toList(), occupants.hidden())
+                    : null));
+      } catch (IOException failure) {
+        byId.put(id, new Inspection.Failed(String.valueOf(failure.getMessage())));
+      }
+    }
+    return new Inspections(byId, layout.blindSpot(survey, namespaces).orElse(null));
+  }
+
+  /**
+   * Who holds each mount of these sandboxes, or a copy of it. Reads every descriptor on the node.
+   */
+  Map<Mount, List<Holder>> holders(Survey survey, List<Sandbox> sandboxes) throws IOException {
+    return new Views(survey, Namespaces.read(MountTable.read())).holders(sandboxes);
+  }
+
+  private static List<Cgroup> cgroupsOf(Sandbox sandbox) throws IOException {
+    var cgroups = new ArrayList<Cgroup>();
+    for (HostPath path : sandbox.cgroups()) {
+      Cgroup.read(path).ifPresent(cgroups::add);
+    }
+    return List.copyOf(cgroups);
+  }
+
+  /**
+   * Asks the processes themselves, so that a wrong {@code --cgroup-root} cannot hide a container.
+   */
+  private Map<String, List<Holder>> tasksByOwner(Namespaces namespaces, List<Order> orders) {
+    var tasks = new HashMap<String, List<Holder>>();
+    orders.forEach(order -> tasks.put(order.sandbox.id(), List.of()));
+    for (Namespaces.Namespace namespace : namespaces.all()) {
+      for (Proc process : namespace.processes()) {
+        layout
+            .ownerOf(process.cgroups())
+            .ifPresent(
+                id ->
+                    tasks.computeIfPresent(
+                        id,
+                        (key, found) ->
+                            found.size() == TASKS_NAMED
+                                ? found
+                                : Stream.concat(
+                                        found.stream(),
+                                        Stream.of(
+                                            Holder.of(process, Holder.How.TASK, HostPath.DOT)))
+                                    .toList()));
+      }
+    }
+    return tasks;
+  }
+}

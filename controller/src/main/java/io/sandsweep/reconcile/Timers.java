@@ -1,0 +1,54 @@
+package io.sandsweep.reconcile;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * When a sandbox's grace and retention began. Immutable.
+ *
+ * @param retentionFrom moved on by every pause that has ended, so that a pause counts for nothing
+ */
+record Timers(
+    @Nullable Instant overSince, @Nullable Instant retentionFrom, @Nullable Instant pausedSince) {
+  static final Timers NONE = new Timers(null, null, null);
+
+  /**
+   * {@code retaining}: it is gone, has no mount, and cleaning is on. Otherwise that starts over.
+   */
+  Timers over(boolean retaining, Instant now) {
+    Instant since = requireNonNullElse(overSince, now);
+    return retaining
+        ? new Timers(since, requireNonNullElse(retentionFrom, now), pausedSince)
+        : new Timers(since, null, null);
+  }
+
+  Timers paused(Instant now) {
+    return retentionFrom == null || pausedSince != null
+        ? this
+        : new Timers(overSince, retentionFrom, now);
+  }
+
+  Timers counting(Instant now) {
+    return retentionFrom == null || pausedSince == null
+        ? this
+        : new Timers(overSince, now.minus(retained(now)), null);
+  }
+
+  /** How long it has been ending or gone. */
+  Duration age(Instant now) {
+    return between(overSince, now);
+  }
+
+  /** How much of the retention has passed. */
+  Duration retained(Instant now) {
+    return between(retentionFrom, requireNonNullElse(pausedSince, now));
+  }
+
+  /** Never negative, though the clock can be set back. */
+  private static Duration between(@Nullable Instant from, Instant to) {
+    return from == null || from.isAfter(to) ? Duration.ZERO : Duration.between(from, to);
+  }
+}

@@ -1,0 +1,185 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.linux.Errno;
+import io.sandsweep.linux.Holder;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Mount;
+import io.sandsweep.sandbox.Action;
+import io.sandsweep.sandbox.Finding;
+import io.sandsweep.sandbox.Mode;
+import io.sandsweep.sandbox.Outcome;
+import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.sandbox.Standing;
+import io.sandsweep.sandbox.Subject;
+import io.sandsweep.sandbox.Verdict;
+import io.sandsweep.store.Remembered;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** All that is known about one sandbox. Only the thread that owns its {@link Ledger} touches it. */
+final class Tracked {
+  /** After this many in a row, an error that usually passes is reported like any other. */
+  private static final int PATIENCE = 10;
+
+  Sandbox sandbox;
+  List<Mount> mounts = List.of();
+  Verdict verdict;
+  Timers timers;
+  Policy policy;
+  boolean underPressure;
+
+  Inspection inspection = new Inspection.NotMade();
+  Plan plan = new Plan.Idle("left alone");
+  Clearance clearance = Clearance.NONE;
+
+  /** Set from an attempt's start until a survey begins after its end: never two at once. */
+  @Nullable Attempt attempt;
+
+  /** Steps that are in the journal and not yet done, so that a retry adds no entry. */
+  final Set<Step.Key> journaled = new HashSet<>();
+
+  /** Calls that returned 0, and that no survey has confirmed yet. */
+  List<Outcome.Done> unconfirmed = List.of();
+
+  /** The last attempt's. */
+  List<Outcome.Failed> failures = List.of();
+
+  /** Attempts since one was last seen to achieve something. */
+  int fruitless;
+
+  Map<Mount, List<Holder>> holders = Map.of();
+
+  /** Null when the holders must be looked for again. */
+  @Nullable Instant searchedAt;
+
+  boolean triedSinceSearch;
+
+  /** What is reported about it now. */
+  @Nullable Finding finding;
+
+  /** The mount that an {@code Unmounted} notice is owed for. */
+  @Nullable HostPath awaitedMount;
+
+  /** Whether sandsweep has had a hand in its teardown, which is not over yet. */
+  boolean tearingDown;
+
+  Standing loggedStanding = Standing.WANTED;
+  String loggedStatus = "";
+
+  Tracked(Sandbox sandbox, @Nullable Remembered remembered, Policy policy) {
+    this.sandbox = sandbox;
+    this.policy = policy;
+    this.verdict =
+        new Verdict.Unknown(
+            sandbox.name(), "not judged yet", remembered == null ? Map.of() : remembered.facts());
+    this.timers =
+        remembered == null
+            ? Timers.NONE
+            : new Timers(
+                remembered.overSince(), remembered.retentionFrom(), remembered.pausedSince());
+  }
+
+  String id() {
+    return sandbox.id();
+  }
+
+  Subject subject() {
+    return new Subject(
+        id(),
+        verdict.name(),
+        verdict.standing() == Standing.WANTED || verdict.standing() == Standing.ENDING);
+  }
+
+  Remembered remembered() {
+    return new Remembered(
+        id(), timers.overSince(), timers.retentionFrom(), timers.pausedSince(), verdict.facts());
+  }
+
+  Planner planner(Instant now) {
+    return new Planner(sandbox, verdict, inspection, timers, policy, underPressure, now);
+  }
+
+  boolean isOver() {
+    return verdict instanceof Verdict.Over;
+  }
+
+  boolean hasTasks() {
+    return inspection instanceof Inspection.Made seen && seen.hasTasks();
+  }
+
+  /**
+   * A mount, cgroup or task is still there, {@code stuckAfter} from when it was first seen over.
+   */
+  boolean isStuck(Duration stuckAfter, Instant now) {
+    return isOver()
+        && (!mounts.isEmpty() || !sandbox.cgroups().isEmpty() || hasTasks())
+        && timers.age(now).compareTo(stuckAfter) >= 0;
+  }
+
+  boolean isAboutToBeTried() {
+    return plan instanceof Plan.Act && policy.mode() == Mode.CLEAN && !isBusy();
+  }
+
+  /** One volume seen under two paths is one mount. */
+  int distinctMounts() {
+    return (int) mounts.stream().map(Mount::source).distinct().count();
+  }
+
+  /** A step of its plan that may not be taken yet. */
+  Optional<Step> unjournaled() {
+    return plan.steps().stream().filter(step -> !journaled.contains(step.key())).findFirst();
+  }
+
+  String reasonFor(Step step) {
+    return verdict.standing().label() + ": " + verdict.reason() + "; " + step.detail();
+  }
+
+  boolean isBusy() {
+    return failures.stream().anyMatch(failure -> failure.errno().equals(Errno.EBUSY));
+  }
+
+  /** A failure that retrying quickly will not cure. */
+  Optional<Outcome.Failed> hardFailure() {
+    return failures.stream()
+        .filter(
+            failure ->
+                !failure.errno().equals(Errno.EBUSY) && (fruitless >= PATIENCE || !passes(failure)))
+        .findFirst();
+  }
+
+  /** A mount or a file appeared during a removal, and the next plan deals with it. */
+  private static boolean passes(Outcome.Failed failure) {
+    return failure.action() == Action.REMOVE_DIRECTORY
+        && List.of(Errno.EXDEV, Errno.ENOTEMPTY, Errno.ECANCELED).contains(failure.errno());
+  }
+
+  /** Until another fresh read, no step is begun. */
+  void withdrawClearance() {
+    clearance = Clearance.NONE;
+    if (attempt != null) {
+      attempt.revoke();
+    }
+  }
+
+  /** It is no longer over, so whatever was known of its teardown is void. */
+  void reprieve() {
+    withdrawClearance();
+    timers = Timers.NONE;
+    inspection = new Inspection.NotMade();
+    plan = new Plan.Idle("left alone");
+    journaled.clear();
+    failures = List.of();
+    fruitless = 0;
+    holders = Map.of();
+    searchedAt = null;
+    awaitedMount = null;
+    tearingDown = false;
+    underPressure = false;
+  }
+}

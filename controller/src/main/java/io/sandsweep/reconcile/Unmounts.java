@@ -1,0 +1,117 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Location;
+import io.sandsweep.linux.Mount;
+import io.sandsweep.linux.MountTable;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * How to unmount a sandbox without unmounting anything else. Pure.
+ *
+ * <p>An unmount also removes whatever sits on the same file under any peer or slave of the mount's
+ * <em>parent</em>. If that parent is outside the sandbox, the file is in the sandbox's directory,
+ * and those copies are other views of it, which should go. If the parent is a bind inside the
+ * sandbox, its peers include its origin, so it must become a slave first. That is done only where
+ * needed, since it also strands the copies in other namespaces.
+ *
+ * @param refusals mounts that cannot go without taking another along, with that other
+ */
+record Unmounts(List<Step> steps, Map<Mount, HostPath> refusals) {
+
+  /** Every mount on the node that can receive an unmount, by the file that it sits on. */
+  static final class Receivers {
+    private record Receiver(HostPath point, Mount parent, List<String> owners) {}
+
+    private final Map<Location, List<Receiver>> byAnchor = new HashMap<>();
+
+    void add(MountTable table, Map<Mount, List<String>> claims) {
+      for (Mount mount : table.mounts()) {
+        table
+            .parentOf(mount)
+            .filter(parent -> parent.peerGroup() != 0 || parent.master() != 0)
+            .ifPresent(
+                parent ->
+                    byAnchor
+                        .computeIfAbsent(parent.locate(mount.point()), anchor -> new ArrayList<>(1))
+                        .add(
+                            new Receiver(
+                                mount.point(), parent, claims.getOrDefault(mount, List.of()))));
+      }
+    }
+
+    /** Any slave counts: the chain of its masters may pass through a namespace out of sight. */
+    private Optional<HostPath> outside(String id, Location anchor, int peerGroup) {
+      return byAnchor.getOrDefault(anchor, List.of()).stream()
+          .filter(copy -> !copy.owners.contains(id))
+          .filter(copy -> copy.parent.peerGroup() == peerGroup || copy.parent.master() != 0)
+          .map(Receiver::point)
+          .findFirst();
+    }
+  }
+
+  private record Exposure(Location anchor, int peerGroup) {}
+
+  /** {@code mounts} are the sandbox's in {@code table}, parents first. */
+  static Unmounts of(String id, List<Mount> mounts, MountTable table, Receivers receivers) {
+    Set<Mount> own = new HashSet<>(mounts);
+    // The nearest mount above each that its path does not cover, where that is the sandbox's too.
+    var reachable = new HashMap<Mount, Mount>();
+    var tops = new ArrayList<Mount>();
+    for (Mount mount : mounts) {
+      Mount parent = table.parentOf(mount).filter(own::contains).orElse(null);
+      if (parent == null) {
+        tops.add(mount);
+      } else {
+        Mount ancestor = parent.point().equals(mount.point()) ? reachable.get(parent) : parent;
+        if (ancestor != null) {
+          reachable.put(mount, ancestor);
+        }
+      }
+    }
+    tops.sort(Comparator.comparing(Mount::point));
+
+    var steps = new ArrayList<Step>();
+    var refusals = new LinkedHashMap<Mount, HostPath>();
+    var victims = new HashMap<Exposure, Optional<HostPath>>();
+    var isolated = new HashSet<Mount>();
+    var pinned = new HashSet<Integer>();
+    for (Mount mount : tops.stream().flatMap(top -> table.unmountOrder(top).stream()).toList()) {
+      Optional<HostPath> victim =
+          table
+              .parentOf(mount)
+              .filter(parent -> own.contains(parent) && parent.peerGroup() != 0)
+              .map(parent -> new Exposure(parent.locate(mount.point()), parent.peerGroup()))
+              .flatMap(
+                  exposure ->
+                      victims.computeIfAbsent(
+                          exposure, key -> receivers.outside(id, key.anchor, key.peerGroup)));
+      Mount ancestor = reachable.get(mount);
+      if (pinned.contains(mount.id())) {
+        pinned.add(mount.parentId());
+      } else if (victim.isPresent() && ancestor == null) {
+        // It is stacked on a shared mount, which no path leads to while it is covered.
+        refusals.put(mount, victim.get());
+        pinned.add(mount.parentId());
+      } else {
+        if (victim.isPresent() && ancestor != null && isolated.add(ancestor)) {
+          steps.add(new Step.Isolate(ancestor, victim.get()));
+        }
+        steps.add(new Step.Unmount(mount));
+      }
+    }
+    return new Unmounts(List.copyOf(steps), refusals);
+  }
+
+  boolean isEmpty() {
+    return steps.isEmpty() && refusals.isEmpty();
+  }
+}

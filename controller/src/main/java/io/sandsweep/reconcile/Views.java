@@ -1,0 +1,125 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.linux.Holder;
+import io.sandsweep.linux.HolderSearch;
+import io.sandsweep.linux.Location;
+import io.sandsweep.linux.Mount;
+import io.sandsweep.linux.MountTable;
+import io.sandsweep.linux.Namespaces;
+import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.sandbox.Survey;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The sandboxes' mounts as every namespace on the node sees them. */
+final class Views {
+  private static final int USERS_NAMED = 20;
+
+  /** A mount in a sandbox and all its copies. */
+  private record Family(String id, Location anchor) {}
+
+  private final Survey survey;
+  private final Namespaces namespaces;
+  private final Unmounts.Receivers receivers = new Unmounts.Receivers();
+  private final Map<Integer, List<Family>> familiesByMountId = new HashMap<>();
+  private final Map<String, List<Holder>> users = new HashMap<>();
+  private final Set<String> mountedSomewhere = new HashSet<>();
+
+  Views(Survey survey, Namespaces namespaces) {
+    this.survey = survey;
+    this.namespaces = namespaces;
+    namespaces.all().forEach(this::add);
+  }
+
+  private void add(Namespaces.Namespace namespace) {
+    MountTable table = namespace.table();
+    Map<Mount, List<String>> claims = survey.territory().claims(table);
+    receivers.add(table, claims);
+    claims.forEach(
+        (mount, ids) -> {
+          mountedSomewhere.addAll(ids);
+          table
+              .anchorOf(mount)
+              .ifPresent(
+                  anchor ->
+                      familiesByMountId.put(
+                          mount.id(), ids.stream().map(id -> new Family(id, anchor)).toList()));
+        });
+    for (Mount mount : table.mounts()) {
+      for (String id : survey.territory().ownersOf(mount.source())) {
+        if (!claims.getOrDefault(mount, List.of()).contains(id)) {
+          List<Holder> found = users.computeIfAbsent(id, key -> new ArrayList<>());
+          if (found.size() < USERS_NAMED) {
+            found.add(Holder.of(mount, namespace, namespaces));
+          }
+        }
+      }
+    }
+  }
+
+  /** Mounts outside the sandbox whose source is inside it, as a container's /etc/hosts is. */
+  List<Holder> users(String id) {
+    return users.getOrDefault(id, List.of());
+  }
+
+  Unmounts unmounts(Sandbox sandbox) {
+    return Unmounts.of(sandbox.id(), survey.mountsOf(sandbox), survey.table(), receivers);
+  }
+
+  /** An open file in the plain directory, such as a log that is being read, does not count. */
+  HolderSearch.Result<String> occupants(Set<String> ids) {
+    if (ids.isEmpty()) {
+      return new HolderSearch.Result<>(Map.of(), List.of());
+    }
+    boolean copiesRemain =
+        ids.stream()
+            .anyMatch(id -> mountedSomewhere.contains(id) && !survey.mounts().containsKey(id));
+    return HolderSearch.run(
+        namespaces,
+        copiesRemain ? HolderSearch.Depth.EVERYTHING : HolderSearch.Depth.PLACES,
+        (mount, file, how) -> {
+          boolean stands = how != Holder.How.FILE && how != Holder.How.MAP;
+          Stream<String> ofCopy =
+              familiesOf(mount).stream()
+                  .map(Family::id)
+                  .filter(id -> !survey.mounts().containsKey(id));
+          Stream<String> ofDirectory =
+              stands && familiesOf(mount).isEmpty()
+                  ? survey.territory().ownersOf(file).stream()
+                  : Stream.empty();
+          return Stream.concat(ofCopy, ofDirectory).filter(ids::contains).toList();
+        });
+  }
+
+  Map<Mount, List<Holder>> holders(List<Sandbox> sandboxes) {
+    Set<String> ids = sandboxes.stream().map(Sandbox::id).collect(Collectors.toSet());
+    HolderSearch.Result<Family> found =
+        HolderSearch.run(
+            namespaces,
+            HolderSearch.Depth.EVERYTHING,
+            (mount, file, how) ->
+                familiesOf(mount).stream().filter(family -> ids.contains(family.id)).toList());
+    var holders = new HashMap<Mount, List<Holder>>();
+    for (Sandbox sandbox : sandboxes) {
+      for (Mount mount : survey.mountsOf(sandbox)) {
+        survey
+            .table()
+            .anchorOf(mount)
+            .map(anchor -> found.of(new Family(sandbox.id(), anchor)))
+            .filter(any -> !any.isEmpty())
+            .ifPresent(any -> holders.put(mount, any));
+      }
+    }
+    return holders;
+  }
+
+  private List<Family> familiesOf(Mount mount) {
+    return familiesByMountId.getOrDefault(mount.id(), List.of());
+  }
+}
