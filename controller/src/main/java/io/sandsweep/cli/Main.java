@@ -1,10 +1,115 @@
 package io.sandsweep.cli;
 
-/** The entry point. */
+import io.sandsweep.reconcile.Selection;
+import io.sandsweep.store.NewerFormatException;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+
+/**
+ * The entry point: parses, runs one command, and turns every failure into one line and an exit
+ * code.
+ */
+@Command(
+    name = "sandsweep",
+    mixinStandardHelpOptions = true,
+    versionProvider = Version.class,
+    scope = CommandLine.ScopeType.INHERIT,
+    sortOptions = false,
+    abbreviateSynopsis = true,
+    usageHelpWidth = 100,
+    description = {
+      "Finishes the teardowns that a node's orchestrator could not, and says why when it cannot either.",
+      "It never deletes through a mount, never touches a live sandbox, and does nothing when it cannot know.",
+      ""
+    },
+    footer = {
+      "",
+      "Examples:",
+      "  sandsweep scan                 what is left behind on this node, and who holds it",
+      "  sandsweep clean --dry-run      what clean would do about it",
+      "  sandsweep why /mnt/data        who keeps this mount busy",
+      "",
+      "Exit codes: 0 nothing due is left; 1 something is; 2 wrong usage, configuration or path; 3 cannot know."
+    })
 public final class Main {
+  /** A command's model costs start-up time, so only the one that was named is built. */
+  private static final Map<String, Supplier<Object>> COMMANDS = commands();
+
   private Main() {}
 
+  private static Map<String, Supplier<Object>> commands() {
+    var commands = new LinkedHashMap<String, Supplier<Object>>();
+    commands.put("run", RunCommand::new);
+    commands.put("scan", ScanCommand::new);
+    commands.put("clean", CleanCommand::new);
+    commands.put("why", WhyCommand::new);
+    commands.put("rm", RmCommand::new);
+    commands.put("quarantine", QuarantineCommand::new);
+    commands.put("history", HistoryCommand::new);
+    commands.put("completion", CompletionCommand::new);
+    return commands;
+  }
+
   public static void main(String[] args) {
-    System.exit(2);
+    int exitCode = execute(Arguments.exact(args));
+    Output.flush();
+    Runtime.getRuntime().halt(exitCode);
+  }
+
+  /** With every command, unless {@code only} names one. */
+  static CommandLine commandLine(String only) {
+    var line = new CommandLine(new Main());
+    COMMANDS.forEach(
+        (name, command) -> {
+          if (name.equals(only) || !COMMANDS.containsKey(only)) {
+            line.addSubcommand(name, command.get());
+          }
+        });
+    return Converters.register(line)
+        .setExpandAtFiles(false)
+        .setOverwrittenOptionsAllowed(true)
+        .setOut(Output.OUT)
+        .setErr(Output.ERR);
+  }
+
+  private static int execute(String[] args) {
+    CommandLine line = commandLine(args.length == 0 ? "" : args[0]);
+    try {
+      CommandLine.ParseResult parsed = line.parseArgs(args);
+      if (CommandLine.printHelpIfRequested(parsed)) {
+        return Exit.DONE;
+      }
+      CommandLine last = parsed.asCommandLineList().get(parsed.asCommandLineList().size() - 1);
+      if (!(last.getCommand() instanceof Callable<?> command)) {
+        throw new ParameterException(
+            last, "name a command: " + String.join(", ", last.getSubcommands().keySet()));
+      }
+      OptionSources.apply(last, System.getenv());
+      return (Integer) command.call();
+    } catch (ParameterException usage) {
+      String command = usage.getCommandLine().getCommandSpec().qualifiedName();
+      return fail(Exit.USAGE, usage.getMessage() + " (see " + command + " --help)");
+    } catch (Exit.Failure failure) {
+      return fail(failure.code(), failure.getMessage());
+    } catch (IOException | Selection.NoSuchSandboxException wrongInput) {
+      return fail(
+          wrongInput instanceof NewerFormatException ? Exit.CANNOT_KNOW : Exit.USAGE,
+          wrongInput.getMessage());
+    } catch (Exception | LinkageError unexpected) {
+      Throwable cause = unexpected.getCause();
+      return fail(Exit.CANNOT_KNOW, unexpected + (cause == null ? "" : ", caused by " + cause));
+    }
+  }
+
+  private static int fail(int exitCode, @Nullable String message) {
+    Output.warn(String.valueOf(message));
+    return exitCode;
   }
 }

@@ -1,0 +1,151 @@
+package io.sandsweep.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.orchestrator.kubernetes.KubernetesOptions;
+import io.sandsweep.reconcile.Policy;
+import io.sandsweep.reconcile.Settings;
+import io.sandsweep.report.Logging;
+import io.sandsweep.sandbox.Mode;
+import io.sandsweep.sandbox.OrchestratorOptions;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/**
+ * The options that every command on a node accepts. Each is also a variable and a key in the config
+ * file.
+ */
+final class NodeOptions {
+  @Spec(Spec.Target.SELF)
+  CommandSpec spec;
+
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description =
+          "A YAML file with any of the options below as keys. A flag wins over its SANDSWEEP_* variable, and that over the file.")
+  @Nullable Path config;
+
+  @Option(
+      names = "--orchestrator",
+      paramLabel = "NAME",
+      description = "Whose sandboxes. Default: kubernetes.")
+  String orchestrator = "kubernetes";
+
+  @Option(
+      names = "--node-name",
+      paramLabel = "NAME",
+      description = "Default: $NODE_NAME, else the host name.")
+  @Nullable String nodeName;
+
+  @Option(
+      names = "--cgroup-root",
+      paramLabel = "DIR",
+      description =
+          "A v2 tree, any directory in one, or a directory of v1 hierarchies. Default: /sys/fs/cgroup.")
+  HostPath cgroupRoot = HostPath.of("/sys/fs/cgroup");
+
+  @Option(
+      names = "--state-dir",
+      paramLabel = "DIR",
+      description = "For the journal, the timers and the lock. Default: /var/lib/sandsweep.")
+  HostPath stateDir = HostPath.of("/var/lib/sandsweep");
+
+  @Option(
+      names = "--host-namespace",
+      paramLabel = "FILE|auto",
+      description =
+          "The mount namespace in which host paths are looked up; auto takes the kubelet's. Default: its own.")
+  @Nullable HostPath hostNamespace;
+
+  @Option(
+      names = "--mode",
+      paramLabel = "clean|observe",
+      description = "observe only says what it would do. Default: clean.")
+  Mode mode = Mode.CLEAN;
+
+  @Option(
+      names = "--grace",
+      paramLabel = "DURATION",
+      description = "The orchestrator's turn, before the first step. Default: 3m; 10s for clean.")
+  @Nullable Duration grace;
+
+  @Option(
+      names = "--retention",
+      paramLabel = "DURATION",
+      description = "How long a gone sandbox's directory is kept. Default: 1h.")
+  @Nullable Duration retention;
+
+  @Option(
+      names = "--stuck-after",
+      paramLabel = "DURATION",
+      description = "When a mount or cgroup that is still there is reported. Default: 1m.")
+  Duration stuckAfter = Duration.ofMinutes(1);
+
+  @Option(
+      names = "--resync",
+      paramLabel = "DURATION",
+      description = "The period of the full pass. Default: 1m.")
+  Duration resync = Duration.ofMinutes(1);
+
+  @Option(
+      names = "--disk-pressure",
+      paramLabel = "PERCENT",
+      converter = Converters.Percentage.class,
+      description = "From this use of the disk, the oldest directories go early. Default: off.")
+  OptionalInt diskPressure = OptionalInt.empty();
+
+  @Option(
+      names = "--delete-threads",
+      paramLabel = "N",
+      converter = Converters.ThreadCount.class,
+      description = "How many directories are removed at once. Default: 2.")
+  int deleteThreads = 2;
+
+  @Option(
+      names = "--listen",
+      paramLabel = "ADDRESS",
+      description = "Where run serves /metrics, /healthz and /readyz. Default: :9847.")
+  @Nullable InetSocketAddress listen;
+
+  @Option(names = "--log-format", paramLabel = "text|json", description = "Default: text.")
+  Logging.Format logFormat = Logging.Format.TEXT;
+
+  @Mixin KubernetesOptions kubernetes = new KubernetesOptions();
+
+  OrchestratorOptions chosenOrchestrator() {
+    List<OrchestratorOptions> all =
+        spec.mixins().values().stream()
+            .map(CommandSpec::userObject)
+            .map(OrchestratorOptions.class::cast)
+            .toList();
+    return all.stream()
+        .filter(each -> each.name().equals(orchestrator))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new Exit.Failure(
+                    Exit.USAGE,
+                    "--orchestrator: '"
+                        + orchestrator
+                        + "' is not one of "
+                        + all.stream()
+                            .map(OrchestratorOptions::name)
+                            .collect(Collectors.joining(", "))));
+  }
+
+  Settings settings(Duration defaultGrace, boolean skipTimers) {
+    var policy = new Policy(mode, requireNonNullElse(grace, defaultGrace), retention, skipTimers);
+    return new Settings(policy, stuckAfter, resync, diskPressure, deleteThreads);
+  }
+}

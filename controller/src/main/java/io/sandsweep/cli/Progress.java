@@ -1,0 +1,58 @@
+package io.sandsweep.cli;
+
+import io.sandsweep.linux.Text;
+import io.sandsweep.sandbox.Threads;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/**
+ * One line on standard error that keeps itself up to date: only on a terminal, and only for long
+ * work.
+ */
+final class Progress implements AutoCloseable {
+  private static final int DELAY_MILLIS = 500;
+  private static final int PERIOD_MILLIS = 200;
+  private static final int WIDTH = 78;
+  private static final String ERASE = "\r\u001b[K";
+
+  private final Supplier<String> text;
+  private boolean shown;
+  private boolean closed;
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It draws until the command ends.
+  Progress(Supplier<String> text) {
+    this.text = text;
+    if (isTerminal(2) && !"dumb".equals(System.getenv("TERM"))) {
+      Threads.scheduler("progress")
+          .scheduleWithFixedDelay(this::draw, DELAY_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  static boolean isTerminal(int descriptor) {
+    try {
+      String target = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
+      return target.startsWith("/dev/pts/") || target.startsWith("/dev/tty");
+    } catch (IOException closedDescriptor) {
+      return false;
+    }
+  }
+
+  private synchronized void draw() {
+    if (!closed) {
+      String line = Text.inert(text.get());
+      shown = true;
+      Output.ERR.append(ERASE).append(line, 0, Math.min(line.length(), WIDTH)).flush();
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    if (shown) {
+      Output.ERR.append(ERASE).flush();
+    }
+  }
+}

@@ -1,0 +1,110 @@
+package io.sandsweep.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Inquiry;
+import io.sandsweep.reconcile.Report;
+import io.sandsweep.sandbox.Culprit;
+import io.sandsweep.sandbox.Durations;
+import io.sandsweep.sandbox.Layout;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description =
+        "Say who holds a mount, a directory or a cgroup, in any mount namespace. Needs no orchestrator.",
+    footer = {
+      "",
+      "Examples:",
+      "  sandsweep why /mnt/data",
+      "  sandsweep why /sys/fs/cgroup/kubepods.slice -o json"
+    })
+final class WhyCommand implements Callable<Integer> {
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  private record Answer(
+      int version,
+      String path,
+      String kind,
+      List<Report.HolderView> holders,
+      List<Integer> hiddenPids) {}
+
+  @Parameters(paramLabel = "PATH", description = "A mount point, a directory or a cgroup.")
+  HostPath path;
+
+  @Mixin Output output;
+  @Mixin NodeOptions options;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    ThisNode node = ThisNode.openToLook(options);
+    Layout layout = node.anyLayout();
+    Answer answer;
+    try {
+      answer =
+          node.host()
+              .start("why", () -> answer(Inquiry.into(path), layout))
+              .get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+    } catch (ExecutionException failure) {
+      throw new IOException(
+          failure.getCause() instanceof IOException io ? io.getMessage() : failure.getMessage(),
+          failure);
+    } catch (TimeoutException hung) {
+      throw new Exit.Failure(
+          Exit.CANNOT_KNOW,
+          "no answer in "
+              + Durations.format(PATIENCE)
+              + ": a mount on the way to "
+              + path
+              + " may be hung");
+    }
+    output.print(answer, () -> forPeople(answer, layout));
+    if (!answer.hiddenPids.isEmpty()) {
+      Output.warn("the kernel does not show what these processes hold: " + answer.hiddenPids);
+    }
+    if (!answer.holders.isEmpty()) {
+      return Exit.SOMETHING_LEFT;
+    }
+    return answer.hiddenPids.isEmpty() ? Exit.DONE : Exit.CANNOT_KNOW;
+  }
+
+  private static Answer answer(Inquiry inquiry, Layout layout) {
+    Map<String, String> names = inquiry.holders().isEmpty() ? Map.of() : layout.names();
+    return new Answer(
+        Output.VERSION,
+        inquiry.path().toString(),
+        inquiry.kind().name().toLowerCase(Locale.ROOT),
+        inquiry.holders().stream()
+            .map(holder -> Report.HolderView.of(Culprit.trace(holder, layout, names::get)))
+            .toList(),
+        inquiry.hidden());
+  }
+
+  private static void forPeople(Answer answer, Layout layout) {
+    if (answer.holders.isEmpty()) {
+      Output.line("Nothing holds the " + answer.kind + " " + answer.path + ".");
+      return;
+    }
+    var table = new Table("PID", "COMMAND", layout.noun().toUpperCase(Locale.ROOT), "HOW", "WHAT");
+    for (Report.HolderView holder : answer.holders) {
+      table.row(
+          holder.pid() == 0 ? "" : Integer.toString(holder.pid()),
+          holder.command(),
+          requireNonNullElse(holder.sandbox(), ""),
+          holder.how(),
+          holder.path());
+    }
+    table.print();
+  }
+}
