@@ -6,14 +6,12 @@ import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.dsl.Listable;
 import io.sandsweep.orchestrator.kubernetes.ClusterView.Agent;
 import io.sandsweep.orchestrator.kubernetes.ClusterView.Erased;
 import io.sandsweep.orchestrator.kubernetes.ClusterView.Machine;
 import io.sandsweep.orchestrator.kubernetes.ClusterView.Report;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -25,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the state of a whole cluster from its API, with an operator's own credentials. */
 public final class ClusterReader implements AutoCloseable {
   private static final long PAGE = 250;
-  private static final int TIMEOUT_MILLIS = 30_000;
+  private static final int TIMEOUT_MILLIS = 60_000;
   private static final String AGENTS = "app.kubernetes.io/name=sandsweep";
 
   private final KubernetesClient client;
@@ -37,41 +35,26 @@ public final class ClusterReader implements AutoCloseable {
   /**
    * Makes no request yet.
    *
-   * @throws IllegalArgumentException if the kubeconfig does not lead to a cluster
+   * @throws IOException if the kubeconfig does not lead to the cluster that was asked for
    */
-  public static ClusterReader of(@Nullable Path kubeconfig, @Nullable String context) {
-    if (kubeconfig != null && (Files.isDirectory(kubeconfig) || !Files.isReadable(kubeconfig))) {
-      throw new IllegalArgumentException("cannot read the kubeconfig " + kubeconfig);
-    }
-    String source = kubeconfig == null ? "the kubeconfig" : kubeconfig.toString();
-    Config config;
-    try {
-      config =
-          kubeconfig == null
-              ? Config.autoConfigure(context)
-              : Config.fromKubeconfig(context, kubeconfig.toFile());
-    } catch (RuntimeException e) {
-      // The parser's message quotes the file, which holds credentials.
-      throw new IllegalArgumentException(source + " is not a valid kubeconfig", e);
-    }
+  public static ClusterReader of(@Nullable Path kubeconfig, @Nullable String context)
+      throws IOException {
+    KubernetesClient client = ApiClient.create(kubeconfig, context);
+    Config config = client.getConfiguration();
     // fabric8 falls back on another context, or on a default address: the wrong cluster's answer.
     String chosen =
         config.getCurrentContext() == null ? null : config.getCurrentContext().getName();
     if (context != null && !context.equals(chosen)) {
-      throw new IllegalArgumentException(source + " has no context '" + context + "'");
+      client.close();
+      throw new IOException("the kubeconfig has no context '" + context + "'");
     }
-    if (chosen == null
-        && (kubeconfig != null || System.getenv("KUBERNETES_SERVICE_HOST") == null)) {
-      throw new IllegalArgumentException("no cluster is chosen: pass --kubeconfig or --context");
+    if (chosen == null && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
+      client.close();
+      throw new IOException("no cluster is chosen: pass --kubeconfig or --context");
     }
+    // The server looks through every event to find those with a label.
     config.setRequestTimeout(TIMEOUT_MILLIS);
-    config.setRequestRetryBackoffLimit(2);
-    try {
-      return new ClusterReader(new KubernetesClientBuilder().withConfig(config).build());
-    } catch (RuntimeException e) {
-      throw new IllegalArgumentException(
-          "cannot use " + source + ": " + WriteTrouble.describe(e), e);
-    }
+    return new ClusterReader(client);
   }
 
   /**
@@ -136,8 +119,7 @@ public final class ClusterReader implements AutoCloseable {
       } while (options.getContinue() != null && !options.getContinue().isEmpty());
     } catch (RuntimeException e) {
       throw new IOException(
-          "cannot list %s at %s: %s"
-              .formatted(what, client.getMasterUrl(), WriteTrouble.describe(e)),
+          "cannot list %s at %s: %s".formatted(what, client.getMasterUrl(), ApiClient.describe(e)),
           e);
     }
     return kept;

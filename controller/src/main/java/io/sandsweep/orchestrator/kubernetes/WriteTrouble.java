@@ -1,7 +1,5 @@
 package io.sandsweep.orchestrator.kubernetes;
 
-import io.fabric8.kubernetes.client.KubernetesClientException;
-import java.net.ConnectException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -25,7 +23,7 @@ final class WriteTrouble {
   void met(RuntimeException failure) {
     Moment now = Moment.now();
     if (!failing && (told == null || now.reached(told.plus(SILENCE)))) {
-      LOG.warn("cannot write {}, and will keep trying: {}", what, describe(failure));
+      LOG.warn("cannot write {}, and will keep trying: {}", what, ApiClient.describe(failure));
       failing = true;
       told = now;
     }
@@ -36,17 +34,5 @@ final class WriteTrouble {
       LOG.info("can write {} again", what);
       failing = false;
     }
-  }
-
-  /** The server's own words, or else the failure at the bottom. */
-  static String describe(RuntimeException failure) {
-    if (failure instanceof KubernetesClientException refusal && refusal.getStatus() != null) {
-      return "the API answered " + refusal.getCode() + ": " + refusal.getStatus().getMessage();
-    }
-    Throwable cause = failure;
-    while (cause.getCause() != null && !(cause instanceof ConnectException)) {
-      cause = cause.getCause();
-    }
-    return cause.getMessage() != null ? cause.getMessage() : cause.getClass().getSimpleName();
   }
 }
