@@ -1,9 +1,13 @@
 MVN ?= mvn --batch-mode --no-transfer-progress
 
-.PHONY: build test format clean
+.PHONY: build demo test format clean
 
 build: ## Build controller/target/sandsweep/bin/sandsweep
 	$(MVN) --quiet --projects controller -Dmaven.test.skip package
+
+demo: ## Watch the controller at work on a scratch node; needs root or user namespaces
+	$(MVN) --quiet -DskipTests package
+	@e2e/demo.sh
 
 test: tools ## Run every check and test
 	$(MVN) -Pchecks clean verify

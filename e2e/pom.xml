@@ -51,7 +51,32 @@
           <systemPropertyVariables>
             <sandsweep.repository>${project.basedir}/..</sandsweep.repository>
             <logback.configurationFile>logback-test.xml</logback.configurationFile>
+            <sandsweep.version>${project.version}</sandsweep.version>
           </systemPropertyVariables>
+        </configuration>
+      </plugin>
+      <!-- The demo's class path. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution>
+            <phase>generate-test-resources</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              <excludeArtifactIds>sandsweep</excludeArtifactIds>
+              <silent>true</silent>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <skipIfEmpty>true</skipIfEmpty>
         </configuration>
       </plugin>
     </plugins>

@@ -51,6 +51,11 @@ public final class Cgroups {
     }
   }
 
+  /** Whether this user may make cgroups of the default layout. */
+  public static boolean available() {
+    return ownV2().isPresent();
+  }
+
   public List<NodePath> hierarchies() {
     return List.copyOf(hierarchies);
   }

@@ -75,7 +75,8 @@ public final class TestNode implements AutoCloseable {
         {"metadata": {"name": "%1$s", "uid": "%2$s", "labels": {"kubernetes.io/hostname": "%1$s"},
                       "annotations": {"csi.volume.kubernetes.io/nodeid": "{\\"%3$s\\":\\"%1$s\\"}"}},
          "status": {"nodeInfo": {"bootID": "%4$s"},
-                    "conditions": [{"type": "Ready", "status": "True"}]}}
+                    "conditions": [{"type": "Ready", "status": "True",
+                                    "lastTransitionTime": "2020-01-01T00:00:00Z"}]}}
         """
             .formatted(name, UUID.randomUUID(), DRIVER, bootId.strip()));
   }
@@ -167,12 +168,18 @@ public final class TestNode implements AutoCloseable {
   /** A static pod's sandbox, so far without a mirror. */
   public TestPod staticPod() {
     return new TestPod(
-        this, "kube-system/etcd-" + pods++, UUID.randomUUID().toString().replace("-", ""));
+            this, "kube-system/etcd-" + pods++, UUID.randomUUID().toString().replace("-", ""))
+        .layOut();
   }
 
   /** A sandbox for {@code namespace/name}, so far not listed. */
   public TestPod pod(String name) {
-    return new TestPod(this, name, UUID.randomUUID().toString());
+    return new TestPod(this, name, UUID.randomUUID().toString()).layOut();
+  }
+
+  /** A new pod, listed before it has a directory, so that it is safe beside a controller. */
+  public TestPod startingPod() {
+    return new TestPod(this, "shop/db-" + pods++, UUID.randomUUID().toString()).starting().layOut();
   }
 
   /** A process that holds nothing yet. */

@@ -28,9 +28,16 @@ public final class TestPod {
     this.namespace = parts[0];
     this.name = parts[1];
     this.id = id;
-    etcHosts().write("127.0.0.1 localhost\n");
-    directory().resolve("containers/app/0a1b2c3d").write("");
+  }
+
+  /** The directory appears whole, because a running controller may remove it at once. */
+  TestPod layOut() {
+    NodePath draft = node.path("drafts/" + id);
+    draft.resolve("etc-hosts").write("127.0.0.1 localhost\n");
+    draft.resolve("containers/app/0a1b2c3d").write("");
     logs().resolve("app/0.log").write("started\n");
+    node.host().exec("mv", draft, directory());
+    return this;
   }
 
   /** Its id on disk: the UID, or a static pod's hash. */

@@ -1,0 +1,83 @@
+package io.sandsweep.e2e;
+
+import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
+
+import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.e2e.node.Volume;
+import java.time.Instant;
+import org.junit.jupiter.api.Test;
+
+/** A sandbox that something still uses is left alone, whatever the API says. */
+class InUseTest {
+  /** kubernetes#135698. */
+  @Test
+  void forceDeletedPodIsUntouchedUntilItsContainerEnds(TestNode node) {
+    var pod = node.runningPod().csi("data", node.volumeWithCanaries()).secret("token");
+    var container = node.process("postgres").in(pod);
+    pod.forceDelete();
+    var before = node.snapshot();
+
+    assertThat(node.clean(pod.id(), "--now")).isStuck().hasStanding(pod, "gone").names(container);
+    assertThat(node.snapshot()).isEqualTo(before);
+
+    container.exit();
+    assertThat(node.clean()).isDone();
+    assertThat(pod).isRemoved();
+  }
+
+  @Test
+  void containerThatTheApiCallsRunningProtectsADeletedPod(TestNode node) {
+    var pod = node.runningPod().deletedAt(Instant.now().minusSeconds(600));
+    pod.csi("data", node.volumeWithCanaries());
+
+    assertThat(node.clean("--timeout=1s")).isStuck().changedNothing();
+
+    assertThat(pod.mount("data")).isMounted();
+  }
+
+  @Test
+  void etcHostsBoundInAnotherNamespaceIsUse(TestNode node) {
+    var pod = node.gonePod().csi("data", node.volumeWithCanaries());
+    var hosts = node.path("container/etc/hosts").write("");
+    var container = node.process("postgres").inSlaveNamespace().bind(pod.etcHosts(), hosts);
+    var before = node.snapshot();
+
+    assertThat(node.clean()).isStuck().changedNothing();
+    assertThat(node.snapshot()).isEqualTo(before);
+
+    container.exit();
+    assertThat(node.clean()).isDone();
+    assertThat(pod).isRemoved();
+  }
+
+  @Test
+  void workingDirectoryInThePodBlocksOnlyTheDirectorysRemoval(TestNode node) {
+    var pod = node.gonePod().emptyDir("cache").csi("data", node.volumeWithCanaries());
+    var shell = node.process("bash").cd(pod.mount("cache"));
+
+    var result = node.clean();
+    assertThat(result).isStuck();
+    assertThat(result.status(pod)).contains("bash");
+    assertThat(pod).hasNoMounts();
+    assertThat(pod.mount("cache").resolve("scratch")).exists();
+
+    shell.exit();
+    assertThat(node.clean()).isDone();
+    assertThat(pod).isRemoved();
+  }
+
+  /** Removing the mount point would detach the copy from under its holder. */
+  @Test
+  void privateCopyOfAMountBlocksTheDirectorysRemoval(TestNode node) {
+    var pod = node.gonePod().csi("data", node.volumeWithCanaries());
+    var monitor = node.process("node-exporter").inPrivateNamespace();
+
+    assertThat(node.clean()).isStuck();
+    assertThat(pod).hasNoMounts();
+    monitor.run("test -f " + pod.mount("data").resolve(Volume.LOG));
+
+    monitor.exit();
+    assertThat(node.clean()).isDone();
+    assertThat(pod).isRemoved();
+  }
+}

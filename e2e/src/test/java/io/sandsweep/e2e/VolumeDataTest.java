@@ -1,0 +1,163 @@
+package io.sandsweep.e2e;
+
+import static io.sandsweep.e2e.api.Json.text;
+import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
+
+import io.sandsweep.e2e.node.NodePath;
+import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.e2e.node.Volume;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+/** What the kubelet and a CSI driver leave in a volume's directory once it is unmounted. */
+class VolumeDataTest {
+  /** kubernetes#105536. */
+  @Test
+  void loneVolDataGoesAfterTheRetentionAndItsContentIsInTheJournal(TestNode node) {
+    var pod = node.gonePod().volDataOnly("data");
+    var content = pod.volData("data").read();
+
+    assertThat(node.clean("--retention=1h")).isDone().changedNothing();
+    assertThat(pod.volData("data")).exists();
+    assertThat(node.clean()).isDone();
+
+    assertThat(pod).isRemoved();
+    assertThat(node.json("history").json().findValues("files"))
+        .flatMap(files -> files.valueStream().map(JsonNode::asString).toList())
+        .contains(content);
+  }
+
+  /** kubernetes#116847. */
+  @Test
+  void volDataStaysWhileTheNodeHasItsVolumeInUse(TestNode node) {
+    var pod = node.gonePod().volDataOnly("data");
+    var volume = "kubernetes.io/csi/" + TestNode.DRIVER + "^" + pod.handle("data");
+    node.editNode(
+        object -> object.withObjectProperty("status").putArray("volumesInUse").add(volume));
+
+    var kept = node.clean();
+    assertThat(kept).isDone();
+    assertThat(kept.status(pod)).contains("vol_data.json").containsAnyOf("in use", "volumesInUse");
+    assertThat(pod.volData("data")).exists();
+
+    node.editNode(object -> object.withObjectProperty("status").remove("volumesInUse"));
+    assertThat(node.clean()).isDone();
+    assertThat(pod).isRemoved();
+  }
+
+  /** democratic-csi#344. */
+  @Test
+  void filesInAnUnmountedVolumeAreQuarantinedAndCanBeRestored(TestNode node) {
+    var pod = node.gonePod().unmountedCsi("data");
+    var stranded = Volume.plantIn(pod.mount("data"));
+
+    assertThat(node.clean()).isDone();
+    assertThat(pod).isRemoved();
+
+    var entry = onlyEntry(node);
+    assertThat(List.of("/id", "/name", "/volume", "/driver", "/handle"))
+        .map(field -> text(entry, field))
+        .containsExactly(pod.id(), pod.name(), "data", TestNode.DRIVER, pod.handle("data"));
+    assertThat(entry.get("bytes").asLong()).isPositive();
+    assertThat(node.host().exec("stat", "-c", "%a", quarantine(node))).isEqualTo("700\n");
+    assertThat(stranded).isIntactIn(restore(node, entry));
+  }
+
+  /** democratic-csi#344. */
+  @Test
+  void filesThatAppearUnderAMountAreQuarantined(TestNode node) {
+    var pod = node.gonePod().unmountedCsi("data");
+    var hidden = Volume.plantIn(pod.mount("data"));
+    pod.mount("data").bind(node.volumeWithCanaries().directory());
+
+    assertThat(node.clean()).isDone();
+
+    assertThat(pod).isRemoved();
+    assertThat(hidden).isIntactIn(restore(node, onlyEntry(node)));
+  }
+
+  @Test
+  void filesOfAnUnknownPluginAreQuarantinedAndDisposableOnesAreNot(TestNode node) {
+    var pod = node.gonePod().emptyDir("cache");
+    for (String plugin : List.of("configmap", "secret", "projected", "downward-api")) {
+      pod.volumeDirectory(plugin, "settings").resolve("key").write("value");
+    }
+    var stranded = Volume.plantIn(pod.volumeDirectory("nfs", "share"));
+
+    assertThat(node.clean()).isDone();
+
+    assertThat(pod).isRemoved();
+    assertThat(stranded).isIntactIn(restore(node, onlyEntry(node)));
+  }
+
+  @Test
+  void strandedFilesStayWhereARenameIsImpossible(TestNode node) {
+    node.kubeletRoot().resolve("pods").mountTmpfs("8m");
+    var pod = node.gonePod().unmountedCsi("data");
+    node.volumeWithCanaries(pod.mount("data"));
+
+    var result = node.clean("--timeout=2s");
+
+    assertThat(result).isStuck();
+    assertThat(result.status(pod)).containsIgnoringCase("quarantine");
+  }
+
+  @Test
+  void exportStreamsATarAndRestoreNeverOverwrites(TestNode node) {
+    var stranded = Volume.plantIn(node.gonePod().unmountedCsi("data").mount("data"));
+    assertThat(node.clean()).isDone();
+    var entry = text(onlyEntry(node), "/entry");
+
+    var occupied = node.path("occupied/table.db").write("newer");
+    assertThat(node.cli("quarantine", "restore", entry, "--to", occupied.parent()).exitCode())
+        .isIn(1, 2);
+    assertThat(occupied).hasContent("newer");
+
+    var export = node.start("quarantine", "export", entry);
+    assertThat(export.await()).isDone();
+    var unpacked = node.path("unpacked").mkdirs();
+    node.host().exec("tar", "-xf", export.outFile(), "-C", unpacked);
+    var table = node.host().exec("find", unpacked, "-name", "table.db").strip();
+    assertThat(stranded).isIntactIn(node.host().path(table).parent());
+  }
+
+  @Test
+  void purgeRemovesOnlyWhatItIsAskedTo(TestNode node) {
+    for (int i = 0; i < 3; i++) {
+      Volume.plantIn(node.gonePod().unmountedCsi("data").mount("data"));
+    }
+    assertThat(node.clean()).isDone();
+    var all = entries(node);
+    assertThat(all).hasSize(3);
+
+    assertThat(node.cli("quarantine", "purge")).exitedWith(2);
+    assertThat(node.cli("quarantine", "purge", "../pods")).isRefused("../pods");
+    assertThat(node.cli("quarantine", "purge", "--older-than=1h")).isDone();
+    assertThat(node.cli("quarantine", "purge", all.get(0))).isDone();
+    assertThat(entries(node)).containsExactlyElementsOf(all.subList(1, 3));
+
+    assertThat(node.cli("quarantine", "purge", "--all")).isDone();
+    assertThat(node.host().exec("find", node.kubeletRoot(), "-name", "table.db")).isEmpty();
+  }
+
+  private static List<String> entries(TestNode node) {
+    return node.json("quarantine", "list").column("entries", "entry");
+  }
+
+  private static JsonNode onlyEntry(TestNode node) {
+    var entries = node.json("quarantine", "list").items("entries");
+    assertThat(entries).hasSize(1);
+    return entries.get(0);
+  }
+
+  private static NodePath restore(TestNode node, JsonNode entry) {
+    var target = node.path("restored");
+    assertThat(node.cli("quarantine", "restore", text(entry, "/entry"), "--to", target)).isDone();
+    return target;
+  }
+
+  private static NodePath quarantine(TestNode node) {
+    return node.kubeletRoot().resolve("sandsweep-quarantine");
+  }
+}
