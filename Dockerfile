@@ -27,6 +27,7 @@ LABEL org.opencontainers.image.title="sandsweep" \
       org.opencontainers.image.source="${SOURCE}" \
       org.opencontainers.image.base.name="${BASE_IMAGE}"
 COPY --from=tree /image/ /
+RUN /opt/sandsweep/lib/share-classes
 ENV LANG=C.UTF-8
 EXPOSE 9847
 ENTRYPOINT ["sandsweep"]

@@ -9,8 +9,16 @@ demo: ## Watch the controller at work on a scratch node; needs root or user name
 	$(MVN) --quiet -DskipTests package
 	@e2e/demo.sh
 
+.PHONY: class-list
+E2E_JAVA = $(if $(JAVA_HOME),$(JAVA_HOME)/bin/)java -XX:+UseSerialGC -Dsandsweep.repository=. \
+	-Dlogback.configurationFile=logback-test.xml -cp 'e2e/target/test-classes:e2e/target/lib/*'
+
 test: tools ## Run every check and test
 	$(MVN) -Pchecks clean verify
+
+class-list: ## Record which classes go into the class-data archive; needs root
+	$(MVN) --quiet -DskipTests package
+	$(E2E_JAVA) io.sandsweep.e2e.bench.ClassList controller/src/main/dist/lib/classes.lst
 
 format: ## Format the Java code
 	$(MVN) --quiet spotless:apply

@@ -15,6 +15,15 @@
       <source>${project.build.directory}/sandsweep.jar</source>
       <outputDirectory>lib</outputDirectory>
     </file>
+    <file>
+      <source>src/main/dist/lib/share-classes</source>
+      <outputDirectory>lib</outputDirectory>
+      <fileMode>0755</fileMode>
+    </file>
+    <file>
+      <source>src/main/dist/lib/classes.lst</source>
+      <outputDirectory>lib</outputDirectory>
+    </file>
   </files>
   <dependencySets>
     <dependencySet>
