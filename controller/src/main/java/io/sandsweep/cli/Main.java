@@ -59,6 +59,9 @@ public final class Main {
   }
 
   public static void main(String[] args) {
+    // picocli would otherwise load Groovy's, JDBC's and java.time's classes, to see if they exist.
+    System.setProperty("picocli.disable.closures", "true");
+    System.setProperty("picocli.converters.excludes", "java\\.sql\\..*,java\\.time\\..*");
     int exitCode = execute(Arguments.exact(args));
     Output.flush();
     Runtime.getRuntime().halt(exitCode);

@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.sandsweep.linux.Text;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,6 +23,12 @@ final class ApiClient {
    * Without a file: {@code $KUBECONFIG}, {@code ~/.kube/config}, then the pod's service account.
    */
   static KubernetesClient create(@Nullable Path kubeconfig, @Nullable String context)
+      throws IOException {
+    return create(kubeconfig, context, new KubernetesSerialization());
+  }
+
+  static KubernetesClient create(
+      @Nullable Path kubeconfig, @Nullable String context, KubernetesSerialization serialization)
       throws IOException {
     if (kubeconfig != null && !(Files.isRegularFile(kubeconfig) && Files.isReadable(kubeconfig))) {
       throw new IOException("cannot read the kubeconfig " + kubeconfig);
@@ -41,6 +48,7 @@ final class ApiClient {
       config.setRequestRetryBackoffLimit(0);
       return new KubernetesClientBuilder()
           .withConfig(config)
+          .withKubernetesSerialization(serialization)
           .withHttpClientFactory(new JdkHttpClientFactory())
           .build();
     } catch (RuntimeException malformed) {

@@ -1,0 +1,85 @@
+package io.sandsweep.orchestrator.kubernetes;
+
+import com.fasterxml.jackson.annotation.JsonIncludeProperties;
+import io.fabric8.kubernetes.api.model.ContainerState;
+import io.fabric8.kubernetes.api.model.ContainerStatus;
+import io.fabric8.kubernetes.api.model.EphemeralVolumeSource;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeStatus;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.PodStatus;
+import io.fabric8.kubernetes.api.model.Status;
+import io.fabric8.kubernetes.api.model.Volume;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.util.List;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * Reads only the fields that {@link PodFacts} and {@link NodeFacts} use. The rest of a pod is most
+ * of its bytes and hundreds of classes, and may hold secrets in its environment.
+ */
+final class SlimJson {
+  @JsonIncludeProperties({"apiVersion", "kind", "metadata", "status"})
+  private interface NodeFields {}
+
+  @JsonIncludeProperties({"conditions", "nodeInfo", "volumesInUse"})
+  private interface NodeStatusFields {}
+
+  @JsonIncludeProperties({
+    "name",
+    "namespace",
+    "uid",
+    "resourceVersion",
+    "labels",
+    "annotations",
+    "deletionTimestamp",
+    "finalizers"
+  })
+  private interface MetaFields {}
+
+  @JsonIncludeProperties("volumes")
+  private interface PodSpecFields {}
+
+  @JsonIncludeProperties({"persistentVolumeClaim", "ephemeral"})
+  private interface VolumeFields {}
+
+  @JsonIncludeProperties({})
+  private interface NoFields {}
+
+  @JsonIncludeProperties({
+    "phase",
+    "containerStatuses",
+    "initContainerStatuses",
+    "ephemeralContainerStatuses"
+  })
+  private interface PodStatusFields {}
+
+  @JsonIncludeProperties("state")
+  private interface ContainerFields {}
+
+  @JsonIncludeProperties("running")
+  private interface StateFields {}
+
+  private SlimJson() {}
+
+  static KubernetesSerialization serialization() {
+    JsonMapper mapper =
+        JsonMapper.builderWithJackson2Defaults()
+            .addMixIn(Node.class, NodeFields.class)
+            .addMixIn(NodeStatus.class, NodeStatusFields.class)
+            .addMixIn(ObjectMeta.class, MetaFields.class)
+            .addMixIn(PodSpec.class, PodSpecFields.class)
+            .addMixIn(Volume.class, VolumeFields.class)
+            .addMixIn(EphemeralVolumeSource.class, NoFields.class)
+            .addMixIn(PodStatus.class, PodStatusFields.class)
+            .addMixIn(ContainerStatus.class, ContainerFields.class)
+            .addMixIn(ContainerState.class, StateFields.class)
+            .build();
+    // Without a search of the class path, which would load every kind that fabric8 knows.
+    var serialization = new KubernetesSerialization(mapper, false);
+    List.of(Pod.class, Node.class, Status.class).forEach(serialization::registerKubernetesResource);
+    return serialization;
+  }
+}
