@@ -1,0 +1,153 @@
+package io.sandsweep;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaAccess;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import io.sandsweep.linux.Libc;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ArchitectureTest {
+  private static final JavaClasses PRODUCT =
+      new ClassFileImporter()
+          .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+          .importPackages("io.sandsweep");
+
+  @Test
+  void importsRunOneWay() {
+    layeredArchitecture()
+        .consideringOnlyDependenciesInLayers()
+        .layer("linux")
+        .definedBy("io.sandsweep.linux")
+        .layer("sandbox")
+        .definedBy("io.sandsweep.sandbox")
+        .layer("store")
+        .definedBy("io.sandsweep.store")
+        .layer("report")
+        .definedBy("io.sandsweep.report")
+        .layer("orchestrator")
+        .definedBy("io.sandsweep.orchestrator..")
+        .layer("reconcile")
+        .definedBy("io.sandsweep.reconcile")
+        .layer("cli")
+        .definedBy("io.sandsweep.cli")
+        .whereLayer("linux")
+        .mayNotAccessAnyLayer()
+        .whereLayer("sandbox")
+        .mayOnlyAccessLayers("linux")
+        .whereLayer("store")
+        .mayOnlyAccessLayers("linux", "sandbox")
+        .whereLayer("report")
+        .mayOnlyAccessLayers("linux", "sandbox")
+        .whereLayer("orchestrator")
+        .mayOnlyAccessLayers("linux", "sandbox")
+        .whereLayer("reconcile")
+        .mayOnlyAccessLayers("linux", "sandbox", "store")
+        .ensureAllClassesAreContainedInArchitecture()
+        .check(PRODUCT);
+  }
+
+  @Test
+  void orchestratorsKnowNothingOfEachOther() {
+    slices()
+        .matching("io.sandsweep.orchestrator.(*)..")
+        .should()
+        .notDependOnEachOther()
+        .check(PRODUCT);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "io.fabric8.., io.sandsweep.orchestrator.kubernetes..",
+    "jnr.., io.sandsweep.linux",
+    "io.micrometer.., io.sandsweep.report",
+    "ch.qos.logback.., io.sandsweep.report"
+  })
+  void aLibraryStaysInItsPackage(String library, String home) {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(home)
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(library)
+        .check(PRODUCT);
+  }
+
+  @Test
+  void systemCallsGoThroughTheKernelLayer() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("io.sandsweep.linux")
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(Libc.class)
+        .check(PRODUCT);
+  }
+
+  @Test
+  void noExternalProgramIsRun() {
+    noClasses()
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(ProcessBuilder.class, Process.class)
+        .check(PRODUCT);
+  }
+
+  @Test
+  void nothingDeletesOrWalksByPath() {
+    noClasses()
+        .should()
+        .accessTargetWhere(
+            calls("java.nio.file.Files", "delete.*|walk.*|move")
+                .or(calls("java.io.File", "delete.*|renameTo")))
+        .check(PRODUCT);
+  }
+
+  @Test
+  void onlyTheTeardownChangesASandbox() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(
+            "io.sandsweep.reconcile",
+            "io.sandsweep.orchestrator..",
+            "io.sandsweep.report",
+            "io.sandsweep.sandbox")
+        .and()
+        .haveNameNotMatching(".*\\.Teardown.*")
+        .should()
+        .accessTargetWhere(
+            calls("io.sandsweep.linux.Unmounter", ".*")
+                .or(calls("io.sandsweep.linux.(TreeRemover|Cgroup)", "remove"))
+                .or(calls("io.sandsweep.linux.Directory", "unlink|removeDirectory|move|replace"))
+                .or(calls("io.sandsweep.store.Quarantine", "admit|purge")))
+        .check(PRODUCT);
+  }
+
+  @Test
+  void verdictsAndPlansHaveNoClockAndNoIo() {
+    noClasses()
+        .that()
+        .haveNameMatching(".*\\.(Planner|Unmounts|Timers|Ledger|[A-Za-z]+Verdicts)(\\$.*)?")
+        .should()
+        .accessTargetWhere(
+            calls("java.time.Instant", "now")
+                .or(calls("java.lang.System", "nanoTime|currentTimeMillis"))
+                .or(calls("io.sandsweep.linux.(Fd|Directory|Proc|Host)", ".*"))
+                .or(calls("io.sandsweep.linux.(MountTable|Cgroup|Namespaces)", "read")))
+        .check(PRODUCT);
+  }
+
+  private static DescribedPredicate<JavaAccess<?>> calls(String owner, String method) {
+    return DescribedPredicate.describe(
+        "it is " + owner + "." + method,
+        access ->
+            access.getTargetOwner().getName().matches(owner) && access.getName().matches(method));
+  }
+}

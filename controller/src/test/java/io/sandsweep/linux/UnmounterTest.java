@@ -1,0 +1,35 @@
+package io.sandsweep.linux;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith(Scratch.OwnNamespaces.class)
+class UnmounterTest {
+
+  @Test
+  void actsOnlyOnTheMountThatTheTableShowed(Scratch scratch) throws Exception {
+    scratch.sh("mkdir point; mount -t tmpfs lower point");
+    Mount lower = MountTable.read().at(scratch.hostPath("point")).orElseThrow();
+    scratch.sh("mount -t tmpfs upper point");
+
+    assertThatThrownBy(() -> Unmounter.unmount(lower)).hasMessageContaining("EAGAIN");
+    assertThatThrownBy(() -> Unmounter.isolate(lower)).hasMessageContaining("EAGAIN");
+
+    Unmounter.unmount(MountTable.read().at(scratch.hostPath("point")).orElseThrow());
+    assertThat(MountTable.read().at(scratch.hostPath("point"))).contains(lower);
+  }
+
+  @Test
+  void followsNoSymlinkOnTheWay(Scratch scratch) throws Exception {
+    scratch.sh("mkdir -p pod/volume; mount -t tmpfs volume pod/volume");
+    Mount mount = MountTable.read().at(scratch.hostPath("pod/volume")).orElseThrow();
+    scratch.sh("mv pod elsewhere; ln -s elsewhere pod");
+
+    assertThatThrownBy(() -> Unmounter.unmount(mount)).hasMessageContaining("ENOTDIR");
+
+    assertThat(MountTable.read().at(scratch.hostPath("elsewhere/volume"))).isPresent();
+  }
+}

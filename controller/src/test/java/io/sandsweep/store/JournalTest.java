@@ -1,0 +1,92 @@
+package io.sandsweep.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sandsweep.linux.Directory;
+import io.sandsweep.linux.Scratch;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith(Scratch.OwnNamespaces.class)
+class JournalTest {
+
+  @Test
+  void keepsTheNewestEntriesInOrderWithinItsSize(Scratch scratch) throws Exception {
+    Directory state = scratch.open("state");
+
+    assertThat(new Journal(state, 1000).append(entries(0, 100)))
+        .isEqualTo(new Journal.Written(100, null));
+
+    List<Journal.Entry> kept = read(state);
+    assertThat(kept).hasSizeBetween(8, 20).isEqualTo(entries(100 - kept.size(), 100));
+  }
+
+  @Test
+  void aTornEntryCostsOnlyItself(Scratch scratch) throws Exception {
+    Directory state = scratch.open("state");
+    Journal.open(state).append(entries(0, 3));
+    scratch.sh("truncate -s -10 state/journal.jsonl");
+
+    Journal.open(state).append(entries(3, 4));
+
+    assertThat(read(state)).extracting(Journal.Entry::id).containsExactly("0", "1", "3");
+  }
+
+  @Test
+  void writesOnAFullDiskUntilItsOwnRoomIsUsedUp(Scratch scratch) throws Exception {
+    scratch.sh("mkdir state; mount -t tmpfs -o size=4m small state");
+    Directory state = scratch.open("state");
+    Journal journal = Journal.open(state);
+    scratch.sh("! cat /dev/zero >state/filler");
+
+    Journal.Written written = journal.append(entries(0, 20_000));
+
+    assertThat(written.entries()).isBetween(5000, 19_999);
+    assertThat(written.failure()).hasMessageContaining("ENOSPC");
+    assertThat(read(state)).isEqualTo(entries(0, written.entries()));
+  }
+
+  @Test
+  void opensTheFirstFormatAndLeavesANewerOneUntouched(Scratch scratch) throws Exception {
+    String state =
+        """
+        {"format":"sandsweep-state","version":%d}
+        {"id":"a","overSince":"2026-01-01T00:00:00Z","facts":{"name":"shop/db-0"},"later":true}
+        {"id":"b","overSi\
+        """;
+    scratch.write("old/state.jsonl", state.formatted(1));
+    scratch.write("new/state.jsonl", state.formatted(2));
+
+    assertThat(Store.open(scratch.open("old")).remembered())
+        .containsExactly(
+            new Remembered(
+                "a",
+                Instant.parse("2026-01-01T00:00:00Z"),
+                null,
+                null,
+                Map.of("name", "shop/db-0")));
+    assertThat(Store.open(scratch.open("new"))).isInstanceOf(Store.Foreign.class);
+    assertThat(scratch.sh("cat new/*")).isEqualTo(state.formatted(2));
+  }
+
+  private static List<Journal.Entry> entries(int from, int to) {
+    return IntStream.range(from, to)
+        .mapToObj(
+            i ->
+                new Journal.Entry(
+                    Instant.EPOCH, "" + i, "shop/db", "unmount", "/k/pod", "gone", Map.of()))
+        .toList();
+  }
+
+  private static List<Journal.Entry> read(Directory state) throws IOException {
+    var entries = new ArrayList<Journal.Entry>();
+    Journal.read(state, entries::add);
+    return entries;
+  }
+}

@@ -1,0 +1,76 @@
+package io.sandsweep.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sandsweep.linux.Scratch;
+import io.sandsweep.linux.TreeCopy;
+import io.sandsweep.linux.TreeRemover;
+import io.sandsweep.sandbox.Part;
+import io.sandsweep.sandbox.Subject;
+import io.sandsweep.sandbox.Volume;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith(Scratch.OwnNamespaces.class)
+class QuarantineTest {
+  private static final String LISTING =
+      "find . -mindepth 1 -printf '%P %y %m %U %Ts %l\\n' -type f -exec cat {} \\; | sort | od -c";
+
+  @Test
+  void exportAndRestoreGiveBackEveryNameByteAndMode(Scratch scratch) throws Exception {
+    scratch.sh(
+        """
+        mkdir -p pod/mount; cd pod/mount; long=$(printf '%0120d' 0)
+        mkdir -p "$long/empty"; echo deep >"$long/$long"; ln -s "/$long" link
+        echo odd >"$(printf 'a\\377\\n b')"; echo run >tool; chmod 4750 tool; chmod 0500 "$long"
+        find . -exec touch -h -d @1000000 {} +
+        """);
+    String before = scratch.sh("cd pod/mount; " + LISTING);
+    var quarantine = new Quarantine(scratch.hostPath(""));
+    Quarantine.Entry entry = admit(quarantine, scratch);
+
+    try (var tar = Files.newOutputStream(scratch.path("export.tar"))) {
+      assertThat(quarantine.export(entry, tar)).isEmpty();
+    }
+    assertThat(quarantine.restore(entry, scratch.hostPath("restored")))
+        .isEqualTo(new TreeCopy.Result(4, List.of()));
+
+    assertThat(
+            scratch.sh("mkdir untarred; tar -xpf export.tar -C untarred; cd untarred; " + LISTING))
+        .isEqualTo(before);
+    assertThat(scratch.sh("cd restored; " + LISTING)).isEqualTo(before);
+    assertThat(quarantine.read(entry.entry())).isEqualTo(entry);
+  }
+
+  @Test
+  void restoreWritesThroughNoSymlinkAndOverNoFile(Scratch scratch) throws Exception {
+    scratch.sh(
+        "mkdir -p pod/mount/dir to victim; echo old | tee pod/mount/file pod/mount/new >pod/mount/dir/file");
+    scratch.sh("echo current >to/file; ln -s ../victim to/dir");
+    var quarantine = new Quarantine(scratch.hostPath(""));
+
+    TreeCopy.Result result = quarantine.restore(admit(quarantine, scratch), scratch.hostPath("to"));
+
+    assertThat(result.left())
+        .extracting(TreeRemover.Leftover::path)
+        .containsExactlyInAnyOrder(scratch.hostPath("to/file"), scratch.hostPath("to/dir"));
+    assertThat(scratch.sh("cat to/file to/new; ls victim").lines())
+        .containsExactly("current", "old");
+  }
+
+  private static Quarantine.Entry admit(Quarantine quarantine, Scratch scratch) throws IOException {
+    var part =
+        new Part(
+            scratch.hostPath("pod/mount"),
+            Part.Fate.RESCUE,
+            "stranded",
+            new Volume("data", "driver", "handle"),
+            null);
+    return quarantine.admit(
+        scratch.open("pod"), part, new Subject("id", "shop/db-0", false), Instant.EPOCH);
+  }
+}
