@@ -84,12 +84,14 @@ final class CleanCommand implements Callable<Integer> {
       return exitCode;
     }
     Logging.start(options.logFormat, false);
+    ThisNode node = ThisNode.openToChange(options);
     Report report;
     try (var shown = new Progress(() -> progress.get())) {
-      report = clean(ThisNode.openToChange(options), settings, selection);
+      report = clean(node, settings, selection);
     } finally {
       Logging.flush();
     }
+    node.warnIfNoCgroups(Output::warn);
     return new ReportPrinter(report, false).print(output);
   }
 

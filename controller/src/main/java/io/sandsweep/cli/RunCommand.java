@@ -97,6 +97,7 @@ final class RunCommand implements Callable<Integer> {
             Version.NUMBER,
             scope,
             options.mode.label());
+    node.warnIfNoCgroups(log()::warn);
     reconciler = started;
     started.start();
   }

@@ -41,13 +41,16 @@ final class ScanCommand implements Callable<Integer> {
       ThisNode node = ThisNode.openToLook(options);
       Layout layout = node.wholeLayout();
       List<Remembered> remembered = remembered(node);
-      return Scan.run(
-          node.connect(layout),
-          node.host(),
-          remembered,
-          settings,
-          selection,
-          InstantSource.system());
+      Report report =
+          Scan.run(
+              node.connect(layout),
+              node.host(),
+              remembered,
+              settings,
+              selection,
+              InstantSource.system());
+      node.warnIfNoCgroups(Output::warn);
+      return report;
     } finally {
       Logging.flush();
     }

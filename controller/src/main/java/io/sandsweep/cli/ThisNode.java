@@ -19,7 +19,7 @@ import io.sandsweep.store.Store;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Optional;
-import org.slf4j.LoggerFactory;
+import java.util.function.Consumer;
 
 /**
  * The node as the options describe it. Each method checks what it needs, and changes nothing unless
@@ -85,14 +85,16 @@ record ThisNode(NodeOptions options, Host host) {
     return host.call(
         () -> {
           OrchestratorOptions.requireDirectory("--cgroup-root", options.cgroupRoot);
-          if (Cgroup.hierarchies(options.cgroupRoot).isEmpty()) {
-            LoggerFactory.getLogger(ThisNode.class)
-                .warn(
-                    "there is no cgroup hierarchy at {}, so no cgroup will be found",
-                    options.cgroupRoot);
-          }
           return layout;
         });
+  }
+
+  /** For when all else is in order, so that an error stays one line. */
+  void warnIfNoCgroups(Consumer<String> warn) throws IOException {
+    if (host.call(() -> Cgroup.hierarchies(options.cgroupRoot)).isEmpty()) {
+      warn.accept(
+          "there is no cgroup hierarchy at " + options.cgroupRoot + ", so no cgroup can be found");
+    }
   }
 
   String name() throws IOException {

@@ -39,6 +39,9 @@ public record Errno(int number) {
 
   @Override
   public String toString() {
+    if (equals(EAGAIN)) {
+      return "EAGAIN"; // The table has its alias, EWOULDBLOCK, first.
+    }
     for (var known : jnr.constants.platform.linux.Errno.values()) {
       if (known.intValue() == number) {
         return known.name();

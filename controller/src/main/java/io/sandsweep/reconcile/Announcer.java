@@ -99,7 +99,7 @@ final class Announcer {
 
   void planned(Tracked each) {
     boolean acts = each.plan instanceof Plan.Act;
-    String status = (acts ? "would " : "") + each.plan.status();
+    String status = (acts ? "would " : "") + each.status();
     // Steps that are taken are logged as they are journaled.
     boolean silent = each.plan instanceof Plan.Grace || (acts && each.policy.mode() == Mode.CLEAN);
     if (!silent && !status.equals(each.loggedStatus)) {
@@ -110,7 +110,7 @@ final class Announcer {
             .distinct()
             .forEach(step -> about(each).log("would {} {}", step.action().label(), step.path()));
       } else {
-        about(each).log(status);
+        about(each).log("{}", status);
       }
     }
   }

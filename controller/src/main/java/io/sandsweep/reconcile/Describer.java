@@ -75,7 +75,7 @@ record Describer(Orchestrator orchestrator, Ledger ledger) {
     Optional<Outcome.Failed> failure =
         each.hardFailure().or(() -> each.failures.stream().findFirst());
     if (failure.isPresent()) {
-      return failure.get().message();
+      return failure.get().action().label() + " failed: " + failure.get().message();
     }
     if (each.attempt != null) {
       return each.attempt
@@ -89,7 +89,7 @@ record Describer(Orchestrator orchestrator, Ledger ledger) {
     if (each.plan instanceof Plan.Retention retention && retention.until() != null) {
       return retention.status() + " (" + Durations.between(now, retention.until()) + " left)";
     }
-    return each.plan instanceof Plan.Act ? "due: " + each.plan.status() : each.plan.status();
+    return each.plan instanceof Plan.Act ? "due: " + each.plan.status() : each.status();
   }
 
   private static List<Holder> tasksIn(Tracked each, HostPath path) {

@@ -97,11 +97,19 @@ final class Diagnosis {
   }
 
   private void found(Tracked each, Map<Mount, List<Holder>> all, Instant now) {
+    Map<Mount, List<Holder>> before = each.holders;
     each.holders =
         each.mounts.stream()
             .filter(all::containsKey)
             .collect(
                 Collectors.toMap(Function.identity(), mount -> all.getOrDefault(mount, List.of())));
+    each.holders.forEach(
+        (mount, holders) -> {
+          String who = Tracked.inBrief(holders);
+          if (!who.equals(Tracked.inBrief(before.getOrDefault(mount, List.of())))) {
+            Announcer.about(each).log("{} is held{}", mount.point(), who);
+          }
+        });
     each.searchedAt = now;
     // The holder may have left since the last try. Only the next one can say that there is none.
     each.triedSinceSearch = false;

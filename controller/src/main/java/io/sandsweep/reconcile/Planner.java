@@ -178,8 +178,7 @@ record Planner(
     }
     if (!occupants.holders().isEmpty()) {
       return Optional.of(
-          new Plan.Blocked(
-              Obstacle.OCCUPIED, "a process still uses its directory", occupants.holders()));
+          new Plan.Blocked(Obstacle.OCCUPIED, "its directory is held", occupants.holders()));
     }
     return occupants.hidden().stream()
         .findFirst()

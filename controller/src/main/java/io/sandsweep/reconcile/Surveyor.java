@@ -85,7 +85,11 @@ final class Surveyor {
                 views.users(id),
                 order.forRemoval
                     ? new Inspection.Occupants(
-                        occupants.of(id).stream().map(Holder::inFull).toList(), occupants.hidden())
+                        Stream.concat(
+                                occupants.of(id).stream().map(Holder::inFull),
+                                views.privateCopies(id).stream())
+                            .toList(),
+                        occupants.hidden())
                     : null));
       } catch (IOException failure) {
         byId.put(id, new Inspection.Failed(String.valueOf(failure.getMessage())));

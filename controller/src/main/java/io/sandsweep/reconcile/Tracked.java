@@ -140,6 +140,23 @@ final class Tracked {
     return verdict.standing().label() + ": " + verdict.reason() + "; " + step.detail();
   }
 
+  /** Its plan's, with the first of those who are in the way. */
+  String status() {
+    return plan.status() + (plan instanceof Plan.Blocked blocked ? inBrief(blocked.holders()) : "");
+  }
+
+  static String inBrief(List<Holder> holders) {
+    return holders.stream()
+        .findFirst()
+        .map(
+            first ->
+                first.pid() == 0
+                    ? first.path().toString()
+                    : first.command() + ", pid " + first.pid())
+        .map(first -> " (" + first + (holders.size() > 1 ? ", and others" : "") + ")")
+        .orElse("");
+  }
+
   boolean isBusy() {
     return failures.stream().anyMatch(failure -> failure.errno().equals(Errno.EBUSY));
   }

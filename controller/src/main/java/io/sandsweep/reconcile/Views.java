@@ -29,6 +29,7 @@ final class Views {
   private final Unmounts.Receivers receivers = new Unmounts.Receivers();
   private final Map<Integer, List<Family>> familiesByMountId = new HashMap<>();
   private final Map<String, List<Holder>> users = new HashMap<>();
+  private final Map<String, List<Holder>> privateCopies = new HashMap<>();
   private final Set<String> mountedSomewhere = new HashSet<>();
 
   Views(Survey survey, Namespaces namespaces) {
@@ -44,6 +45,18 @@ final class Views {
     claims.forEach(
         (mount, ids) -> {
           mountedSomewhere.addAll(ids);
+          boolean isCutOff =
+              table
+                  .parentOf(mount)
+                  .filter(
+                      parent ->
+                          !claims.containsKey(parent)
+                              && parent.peerGroup() == 0
+                              && parent.master() == 0)
+                  .isPresent();
+          if (isCutOff && table != namespaces.host().table()) {
+            ids.forEach(id -> note(privateCopies, id, mount, namespace));
+          }
           table
               .anchorOf(mount)
               .ifPresent(
@@ -54,13 +67,23 @@ final class Views {
     for (Mount mount : table.mounts()) {
       for (String id : survey.territory().ownersOf(mount.source())) {
         if (!claims.getOrDefault(mount, List.of()).contains(id)) {
-          List<Holder> found = users.computeIfAbsent(id, key -> new ArrayList<>());
-          if (found.size() < USERS_NAMED) {
-            found.add(Holder.of(mount, namespace, namespaces));
-          }
+          note(users, id, mount, namespace);
         }
       }
     }
+  }
+
+  private void note(
+      Map<String, List<Holder>> holders, String id, Mount mount, Namespaces.Namespace in) {
+    List<Holder> found = holders.computeIfAbsent(id, key -> new ArrayList<>());
+    if (found.size() < USERS_NAMED) {
+      found.add(Holder.of(mount, in, namespaces));
+    }
+  }
+
+  /** Copies that no unmount on the host reaches. Removing their mount points would detach them. */
+  List<Holder> privateCopies(String id) {
+    return privateCopies.getOrDefault(id, List.of());
   }
 
   /** Mounts outside the sandbox whose source is inside it, as a container's /etc/hosts is. */

@@ -16,7 +16,7 @@ class CommandLineTest {
   @Test
   void flagBeatsVariableBeatsFile(TestNode node) {
     node.option("node-name", null);
-    node.option("config", node.path("config.yaml").write("node-name: from-file\nallow: [lazy]\n"));
+    node.option("config", node.path("config.yaml").write("node-name: from-file\n"));
     node.variable("NODE_NAME", "from-downward-api");
     assertThat(nodeName(node.scan())).isEqualTo("from-file");
 

@@ -46,7 +46,7 @@ class WhyTest {
     assertThat(why).isStuck();
     assertThat(why.items("holders"))
         .extracting(holder -> text(holder, "/how"), holder -> text(holder, "/path"))
-        .containsExactly(tuple("mount", "child"));
+        .containsExactly(tuple("mount", child.toString()));
 
     assertThat(node.cli("why", child)).isDone();
   }
