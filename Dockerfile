@@ -28,7 +28,6 @@ LABEL org.opencontainers.image.title="sandsweep" \
       org.opencontainers.image.base.name="${BASE_IMAGE}"
 COPY --from=tree /image/ /
 RUN /opt/sandsweep/lib/share-classes
-ENV LANG=C.UTF-8
 EXPOSE 9847
 ENTRYPOINT ["sandsweep"]
 CMD ["--help"]

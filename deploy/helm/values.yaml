@@ -22,7 +22,7 @@ hideOtherNamespaces: false
 nodeCondition: false
 # -- The kubelet's root on the host. When empty, it is found among the distributions' usual places.
 kubeletRoot: ""
-# -- The pods' log directory on the host. When empty, it is found likewise.
+# -- The pods' log directory on the host, where a gone pod's name is looked up. `/var/log/pods` when empty.
 podLogsDir: ""
 # -- The cgroup tree on the host.
 cgroupRoot: /sys/fs/cgroup
@@ -69,9 +69,9 @@ podAnnotations: {}
 resources:
   requests:
     cpu: 10m
-    memory: 128Mi
+    memory: 160Mi
   limits:
-    memory: 320Mi
+    memory: 384Mi
 # -- See [privileges](install.md#privileges).
 securityContext:
   privileged: true

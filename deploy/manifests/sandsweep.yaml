@@ -146,10 +146,10 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
             limits:
-              memory: 320Mi
+              memory: 384Mi
             requests:
               cpu: 10m
-              memory: 128Mi
+              memory: 160Mi
           securityContext:
             privileged: true
             readOnlyRootFilesystem: true
