@@ -1,6 +1,6 @@
 ARG BUILD_IMAGE=docker.io/library/maven:3.9-eclipse-temurin-17
 ARG JDK_IMAGE=docker.io/library/eclipse-temurin:17-jdk
-# Any glibc image with sh, readlink and zlib.
+# Any glibc image with sh, coreutils and zlib.
 ARG BASE_IMAGE=docker.io/library/debian:13-slim
 
 # The jars serve every platform, so they are built once, without emulation.

@@ -127,7 +127,7 @@ final class ChartPod implements AutoCloseable {
     for (Path directory : directories) {
       NodePath onHost = node.host().path(directory.toString());
       if (Files.isDirectory(onHost.view())) {
-        node.host().exec("mount", "-n", "-t", "tmpfs", "-o", "ro", "hidden", onHost);
+        node.host().exec("mount", "-n", "-t", "tmpfs", "hidden", onHost);
         assertThat(onHost.list()).isEmpty();
       }
     }

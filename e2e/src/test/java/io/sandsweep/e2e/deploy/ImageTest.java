@@ -81,6 +81,28 @@ class ImageTest {
     }
   }
 
+  @Test
+  void kubeletWithMountsOfItsOwnMeansUnknownUntilItsNamespaceIsPinned(TestNode node)
+      throws Exception {
+    var gone = node.gonePod().unmountedCsi("data");
+    var volume = node.volumeWithCanaries();
+    var kubelet =
+        node.process("kubelet").inPrivateNamespace().bind(volume.directory(), gone.mount("data"));
+
+    try (var pod = new ChartPod(node, image, "mode=clean,grace=0s,retention=0s")) {
+      assertThat(pod.exec("sandsweep", "clean", "-o", "json"))
+          .cannotKnow("kubelet")
+          .changedNothing();
+      assertThat(gone.volData("data")).exists();
+
+      // OpenShift binds the namespace there, and a link opens as the same file.
+      node.host().sh("mkdir /run/kubens; ln -s /proc/$1/ns/mnt /run/kubens/mnt", kubelet.pid());
+
+      assertThat(pod.exec("sandsweep", "clean", "-o", "json")).isDone().prints("unmount");
+      assertThat(gone).isRemoved();
+    }
+  }
+
   /** A library loaded from the host would have the same path, but not the image's inode. */
   private static void assertMapsOnlyTheImage(Controller controller) throws IOException {
     List<String[]> files =
@@ -89,7 +111,9 @@ class ImageTest {
             .filter(fields -> fields.length == 6 && fields[5].startsWith("/"))
             .toList();
 
-    assertThat(files).anyMatch(fields -> fields[5].contains("libjffi"));
+    assertThat(files)
+        .anyMatch(fields -> fields[5].contains("libjffi"))
+        .anyMatch(fields -> fields[5].endsWith("/opt/sandsweep/lib/classes.jsa"));
     for (String[] fields : files) {
       assertThat(Files.getAttribute(Path.of(image.root() + fields[5]), "unix:ino"))
           .as(fields[5])
