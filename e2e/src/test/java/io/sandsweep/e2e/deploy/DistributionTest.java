@@ -1,6 +1,7 @@
 package io.sandsweep.e2e.deploy;
 
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.e2e.api.Json;
@@ -12,6 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
@@ -24,6 +26,7 @@ class DistributionTest {
   private static String version;
 
   @BeforeAll
+  @Timeout(value = 10, unit = MINUTES) // A first build downloads the plugins.
   static void cloneAndPackage(@TempDir Path directory) {
     Needs.that(Files.exists(Checkout.file(".git")), "a git checkout to clone");
     clone = directory.resolve("clone");
