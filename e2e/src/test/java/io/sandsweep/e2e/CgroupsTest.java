@@ -34,6 +34,8 @@ class CgroupsTest {
         Stream.of("guaranteed", "burstable", "besteffort")
             .map(qos -> node.gonePod().withCgroups(qos))
             .toList();
+    var withoutDirectory = dead.get(0);
+    node.host().exec("rm", "-r", withoutDirectory.directory());
     var starting = node.startingPod().withCgroups();
     var occupied = node.gonePod();
     // In one hierarchy only, which must be enough to protect the others.
@@ -91,16 +93,6 @@ class CgroupsTest {
     assertThat(node.clean()).isDone().changedNothing();
 
     assertThat(nested).exists();
-  }
-
-  @Test
-  void cgroupWithNoDirectoryIsASandboxToo(TestNode node) {
-    var pod = node.gonePod().withCgroups();
-    node.host().exec("rm", "-r", pod.directory());
-
-    assertThat(node.clean()).isDone();
-
-    assertThat(pod).hasNoCgroups();
   }
 
   private static Command startCleanAndAwaitItsFirstLook(TestNode node) {

@@ -29,6 +29,10 @@ public final class Demo {
     } catch (TestAbortedException e) {
       System.err.println("The demo " + e.getMessage());
       status = 2;
+    } catch (RuntimeException | Error e) {
+      // Left uncaught, it would end only this thread, and the API server's would keep the JVM up.
+      e.printStackTrace();
+      status = 1;
     }
     System.exit(status);
   }

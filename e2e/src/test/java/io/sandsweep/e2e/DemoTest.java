@@ -19,6 +19,7 @@ class DemoTest {
   private static final List<String> NEEDED =
       List.of(
           "e2e/demo.sh",
+          "deploy/manifests",
           "e2e/target/lib",
           "e2e/target/test-classes",
           "controller/target/sandsweep");

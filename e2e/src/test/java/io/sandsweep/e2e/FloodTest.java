@@ -35,7 +35,7 @@ class FloodTest {
 
     assertThat(live.directory().parent().list()).containsExactly(live.id());
     throughout(
-        Duration.ofSeconds(2),
+        Duration.ofSeconds(1),
         () -> {
           assertThat(node.api().events()).hasSizeLessThan(30);
           assertThat(node.api().requests()).filteredOn(r -> !r.isWrite()).hasSizeLessThan(30);

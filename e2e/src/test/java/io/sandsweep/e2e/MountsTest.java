@@ -113,12 +113,13 @@ class MountsTest {
   }
 
   @Test
-  void symlinksInAPodAreNotFollowed(TestNode node) {
+  void kubeletRootMayBeASymlinkButOneInAPodIsNotFollowed(TestNode node) {
+    var root = node.path("var/lib/kubelet").symlinkTo(node.kubeletRoot());
     var volume = node.volumeWithCanaries();
-    var pod = node.gonePod().emptyDir("cache");
+    var pod = node.gonePod().emptyDir("cache").csi("data", volume);
     pod.mount("cache").resolve("link").symlinkTo(volume.directory());
 
-    assertThat(node.clean()).isDone();
+    assertThat(node.clean("--kubelet-root", root)).isDone();
 
     assertThat(pod).isRemoved();
     assertThat(volume).isIntact();
@@ -150,15 +151,5 @@ class MountsTest {
 
     assertThat(pod).isRemoved();
     assertThat(disk).isMounted();
-  }
-
-  @Test
-  void kubeletRootMayBeASymlink(TestNode node) {
-    var link = node.path("var/lib/kubelet").symlinkTo(node.kubeletRoot());
-    var pod = node.gonePod().csi("data", node.volumeWithCanaries());
-
-    assertThat(node.clean("--kubelet-root", link)).isDone();
-
-    assertThat(pod).isRemoved();
   }
 }

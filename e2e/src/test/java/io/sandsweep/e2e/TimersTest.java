@@ -29,7 +29,7 @@ class TimersTest {
 
     assertThat(node.clean("--grace=1h", "--timeout=1s")).isStuck().changedNothing();
     var later = node.gonePod().secret("token");
-    assertThat(node.clean("--grace=2s")).isDone();
+    assertThat(node.clean("--grace=1s")).isDone();
 
     assertThat(pod).isRemoved();
     assertThat(later).isRemoved();

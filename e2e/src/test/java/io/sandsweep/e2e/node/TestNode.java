@@ -32,13 +32,13 @@ public final class TestNode implements AutoCloseable {
   public static final String NAME = "node-1";
   public static final String DRIVER = "disk.csi.example.com";
 
+  private final List<Rule> granted = new ArrayList<>(ChartRole.DEFAULT);
   private final Host host = Host.start();
   private final FakeApi api = FakeApi.start();
   private final Map<String, String> variables = new HashMap<>();
   private final List<Volume> volumes = new ArrayList<>();
   private final List<Holder> holders = new ArrayList<>();
   private final List<Controller> controllers = new ArrayList<>();
-  private final List<Rule> granted = new ArrayList<>(ChartRole.DEFAULT);
   private Path launcher = builtLauncher();
   private Cgroups cgroups;
   private int pods;
