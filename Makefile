@@ -9,9 +9,9 @@ demo: ## Watch the controller at work on a scratch node; needs root or user name
 	$(MVN) --quiet -DskipTests package
 	@e2e/demo.sh
 
-.PHONY: class-list
-E2E_JAVA = $(if $(JAVA_HOME),$(JAVA_HOME)/bin/)java -XX:+UseSerialGC -Dsandsweep.repository=. \
-	-Dlogback.configurationFile=logback-test.xml -cp 'e2e/target/test-classes:e2e/target/lib/*'
+.PHONY: class-list bench
+E2E_JAVA = $(if $(JAVA_HOME),$(JAVA_HOME)/bin/)java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dsandsweep.repository=. \
+	-Dlogback.configurationFile=logback-test.xml -cp 'e2e/target/test-classes:controller/target/classes:e2e/target/lib/*'
 
 test: tools ## Run every check and test
 	$(MVN) -Pchecks clean verify
@@ -19,6 +19,10 @@ test: tools ## Run every check and test
 class-list: ## Record which classes go into the class-data archive; needs root
 	$(MVN) --quiet -DskipTests package
 	$(E2E_JAVA) io.sandsweep.e2e.bench.ClassList controller/src/main/dist/lib/classes.lst
+
+bench: ## Measure, beside the shell tools; needs root, fuser, lsof and time. ONLY=start SCALE=10 RUNS=5
+	$(MVN) --quiet -DskipTests package
+	$(E2E_JAVA) -Dscale=$(or $(SCALE),1) -Druns=$(or $(RUNS),5) io.sandsweep.e2e.bench.Bench $(ONLY)
 
 format: ## Format the Java code
 	$(MVN) --quiet spotless:apply

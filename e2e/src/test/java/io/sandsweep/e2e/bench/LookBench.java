@@ -1,0 +1,117 @@
+package io.sandsweep.e2e.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sandsweep.e2e.node.NodePath;
+import io.sandsweep.e2e.node.Result;
+import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.linux.Fd;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.MountInfo;
+import io.sandsweep.linux.MountTable;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** The two costs of looking: the search for holders, and the mount table. */
+final class LookBench {
+  private static final int BUSY_MOUNTS = 100;
+  private static final int PROCESSES = 1000 * Bench.SCALE;
+
+  /** {@code fuser} takes the same for each mount, and minutes for all. */
+  private static final int FUSER_SAMPLE = 5;
+
+  /** Its children inherit a hundred descriptors; the first few also open a file on a mount each. */
+  private static final String CROWD =
+      """
+      for fd in $(seq 10 106); do eval "exec $fd<\\"\\$1\\""; done
+      for mount in "$2"/*/volumes/*/*; do : >"$mount/held"; sleep 3600 <"$mount/held" & done
+      for i in $(seq "$3"); do sleep 3600 & done
+      """;
+
+  private LookBench() {}
+
+  static void holders(TestNode node, Inside inside) throws Exception {
+    NodePath pods = node.kubeletRoot().resolve("pods");
+    List<Path> mounts =
+        Stream.generate(
+                () -> pods.path().resolve(UUID.randomUUID() + "/volumes/kubernetes.io~secret/s"))
+            .limit(BUSY_MOUNTS)
+            .toList();
+    inside.run(
+        () -> {
+          for (Path mount : mounts) {
+            Inside.mountTmpfs(mount);
+          }
+        });
+    Bench.expect(
+        0,
+        node.host()
+            .start(
+                Map.of(),
+                "bash",
+                "-ec",
+                CROWD,
+                "crowd",
+                node.path("file").write("x"),
+                pods,
+                PROCESSES - BUSY_MOUNTS));
+
+    var fuser = new Samples("fuser -m for each");
+    var lsof = new Samples("lsof");
+    var scan = new Samples("sandsweep scan: " + PROCESSES + " processes");
+    for (int run = 0; run < Bench.RUNS; run++) {
+      long start = System.nanoTime();
+      Result found = Bench.expect(1, node.start("scan", "-o", "json"));
+      scan.addSince(start);
+      assertThat(found.items("sandboxes"))
+          .hasSize(BUSY_MOUNTS)
+          .allMatch(sandbox -> sandbox.at("/mounts/0/holders").size() == 1);
+      if (Bench.SCALE == 1) {
+        lsof.time(() -> Bench.expect(0, node.host().start(Map.of(), "lsof", "-nPw")));
+        start = System.nanoTime();
+        mounts
+            .subList(0, FUSER_SAMPLE)
+            .forEach(mount -> Bench.expect(0, node.host().start(Map.of(), "fuser", "-m", mount)));
+        fuser.add((System.nanoTime() - start) / 1e6 * BUSY_MOUNTS / FUSER_SAMPLE);
+      }
+    }
+    fuser.print();
+    lsof.print();
+    scan.print(fuser, lsof);
+  }
+
+  /** Ten times 30,000 is past {@code fs.mount-max}, so this one measures a tenth as well. */
+  static void table(TestNode node, Inside inside) throws Exception {
+    Path source = node.path("source").mkdirs().path();
+    HostPath table = HostPath.of(inside.mountTable().toString());
+    int made = 0;
+    for (int size : List.of(3000, 30_000)) {
+      int missing = size - made;
+      made = size;
+      inside.run(
+          () -> {
+            for (int i = 0; i < missing; i++) {
+              Inside.bind(
+                  source,
+                  node.kubeletRoot().path().resolve("pods/" + UUID.randomUUID() + "/mount"));
+            }
+          });
+      var peer = new Samples("findmnt -l");
+      var model = new Samples(size + " mounts into the model");
+      for (int run = -3; run < Bench.RUNS; run++) {
+        long start = System.nanoTime();
+        var read = new MountTable(MountInfo.parse(Fd.readFile(table, Integer.MAX_VALUE)));
+        if (run >= 0) {
+          model.addSince(start);
+          peer.time(() -> Bench.expect(0, node.host().start(Map.of(), "findmnt", "-l")));
+        }
+        assertThat(read.mounts()).hasSizeGreaterThan(size);
+      }
+      peer.print();
+      model.print(peer);
+    }
+  }
+}

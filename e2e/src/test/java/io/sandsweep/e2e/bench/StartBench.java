@@ -1,0 +1,35 @@
+package io.sandsweep.e2e.bench;
+
+import io.sandsweep.e2e.node.TestNode;
+import java.time.Duration;
+
+/** From the launcher's start to a ready controller, and to a command's answer. */
+final class StartBench {
+  private StartBench() {}
+
+  static void run(TestNode node, Inside inside) throws Exception {
+    var fleet = new Fleet(node, inside);
+    fleet.grow(110 * Bench.SCALE);
+    var mount = node.path("mount").bind(node.volumeWithCanaries().directory());
+    node.openFileIn(mount);
+    var ready = new Samples("start to ready");
+    var scan = new Samples("sandsweep scan");
+    var why = new Samples("sandsweep why");
+
+    // The first is for the fake API, whose own start is not the product's.
+    node.run().stop();
+    for (int run = 0; run < Bench.RUNS; run++) {
+      long start = System.nanoTime();
+      var controller = node.startController();
+      Bench.spinUntil(
+          Duration.ofMillis(5), () -> controller.log().contains("the desired state is known"));
+      ready.addSince(start);
+      controller.awaitReady().stop();
+      scan.time(() -> Bench.expect(0, node.start("scan")));
+      why.time(() -> Bench.expect(1, node.start("why", mount)));
+    }
+    ready.print();
+    scan.print();
+    why.print();
+  }
+}

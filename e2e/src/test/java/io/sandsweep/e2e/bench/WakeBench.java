@@ -1,0 +1,157 @@
+package io.sandsweep.e2e.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sandsweep.e2e.node.Controller;
+import io.sandsweep.e2e.node.Holder;
+import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.e2e.node.TestPod;
+import io.sandsweep.e2e.node.Volume;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** From the moment that a mount or a cgroup can go, until it has gone. */
+final class WakeBench {
+  private static final List<Duration> WAITS =
+      Stream.of(System.getProperty("waits", "100,5000,60000").split(",", -1))
+          .map(millis -> Duration.ofMillis(Long.parseLong(millis)))
+          .toList();
+
+  /** Long waits overlap; this keeps their ends apart. */
+  private static final Duration STAGGER = Duration.ofMillis(730);
+
+  private static final Duration STEP = Duration.ofNanos(500_000);
+
+  private record Schedule(String name, Duration first, Duration slowest, int tries) {}
+
+  private static final List<Schedule> PEERS =
+      List.of(
+          new Schedule("Mesos and runc", Duration.ofMillis(1), Duration.ofDays(1), 10),
+          new Schedule("client-go", Duration.ofMillis(5), Duration.ofSeconds(1000), 100),
+          new Schedule("kubelet", Duration.ofMillis(500), Duration.ofSeconds(122), 100));
+
+  private enum Release {
+    HOLDER_EXITS,
+    LAST_TASK_EXITS,
+    HOLDER_CLOSES
+  }
+
+  private record Trial(Release release, TestPod pod, Holder holder, Samples samples) {}
+
+  private WakeBench() {}
+
+  static void run(TestNode node, Inside inside) throws Exception {
+    node.cgroups();
+    new Fleet(node, inside).grow(110 * Bench.SCALE);
+    var volume = node.volumeWithCanaries();
+    var controller = node.run();
+    var peers = new ArrayList<Future<?>>();
+    for (Duration wait : WAITS) {
+      for (Schedule schedule : Bench.SCALE == 1 ? PEERS : List.<Schedule>of()) {
+        Path point = node.path("peers/" + peers.size()).bind(volume.directory()).path();
+        peers.add(inside.start(() -> peer(schedule, wait, point, inside)));
+      }
+    }
+    for (Duration wait : WAITS) {
+      var samples = new EnumMap<Release, Samples>(Release.class);
+      var trials = new ArrayList<Trial>();
+      for (Release release : Release.values()) {
+        samples.put(
+            release,
+            new Samples(
+                release.name().toLowerCase(Locale.ROOT).replace('_', ' ')
+                    + " after "
+                    + wait.toMillis()
+                    + " ms"));
+        for (int run = 0; run < Bench.RUNS; run++) {
+          trials.add(prepare(node, volume, release, samples.get(release)));
+        }
+      }
+      var running = new ArrayList<Future<?>>();
+      for (Trial trial : trials) {
+        running.add(inside.start(() -> time(trial, wait, controller, inside)));
+        Thread.sleep(STAGGER.toMillis());
+      }
+      awaitAll(running);
+      samples.values().forEach(Samples::print);
+    }
+    awaitAll(peers);
+  }
+
+  private static Trial prepare(TestNode node, Volume volume, Release release, Samples samples) {
+    var pod = node.startingPod();
+    Holder holder =
+        release == Release.LAST_TASK_EXITS
+            ? node.process("app").in(pod)
+            : node.openFileIn(pod.csi("data", volume).mount("data"));
+    return new Trial(release, pod, holder, samples);
+  }
+
+  private static void time(Trial trial, Duration wait, Controller controller, Inside inside)
+      throws Exception {
+    TestPod pod = trial.pod.forceDelete();
+    String refusal = trial.release == Release.LAST_TASK_EXITS ? "in use" : "EBUSY";
+    Bench.spinUntil(
+        Duration.ofMillis(10),
+        () ->
+            controller
+                .log()
+                .lines()
+                .anyMatch(line -> line.contains(pod.id()) && line.contains(refusal)));
+    Thread.sleep(wait.toMillis());
+    // The volume's files show at its mount point for as long as it is mounted.
+    Path witness =
+        trial.release == Release.LAST_TASK_EXITS
+            ? pod.cgroups().get(0).path()
+            : pod.mount("data").path().resolve(Volume.LOG);
+    assertThat(witness).exists();
+
+    long start = System.nanoTime();
+    inside.start(
+        trial.release == Release.HOLDER_CLOSES ? trial.holder::closeFile : trial.holder::exit);
+    Bench.spinUntil(STEP, () -> !Files.exists(witness));
+    trial.samples.addSince(start);
+  }
+
+  /** A schedule has no jitter, so one run tells it. */
+  private static void peer(Schedule schedule, Duration wait, Path point, Inside inside)
+      throws Exception {
+    InputStream held = Files.newInputStream(point.resolve(Volume.LOG));
+    long released = System.nanoTime() + wait.toNanos();
+    var holder =
+        inside.start(
+            () -> {
+              Thread.sleep(wait.toMillis());
+              held.close();
+            });
+    String result = "gives up";
+    Duration delay = schedule.first;
+    for (int tries = 0; tries < schedule.tries; tries++) {
+      if (Inside.unmount(point)) {
+        result = (System.nanoTime() - released) / 1_000_000 + " ms";
+        break;
+      }
+      Thread.sleep(delay.toMillis());
+      delay = Collections.min(List.of(delay.multipliedBy(2), schedule.slowest));
+    }
+    awaitAll(List.of(holder));
+    System.out.printf(
+        "  %-52s %12s%n", schedule.name + " after " + wait.toMillis() + " ms", result);
+  }
+
+  private static void awaitAll(List<? extends Future<?>> futures) throws Exception {
+    for (Future<?> future : futures) {
+      future.get(10, TimeUnit.MINUTES);
+    }
+  }
+}
