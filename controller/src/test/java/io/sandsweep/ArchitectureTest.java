@@ -124,7 +124,7 @@ class ArchitectureTest {
         .should()
         .accessTargetWhere(
             calls("io.sandsweep.linux.Unmounter", ".*")
-                .or(calls("io.sandsweep.linux.(TreeRemover|Cgroup)", "remove"))
+                .or(calls("io.sandsweep.linux.(TreeRemover|SharedRemoval|Cgroup)", "remove"))
                 .or(calls("io.sandsweep.linux.Directory", "unlink|removeDirectory|move|replace"))
                 .or(calls("io.sandsweep.store.Quarantine", "admit|purge")))
         .check(PRODUCT);

@@ -109,7 +109,7 @@ final class NodeOptions {
       names = "--delete-threads",
       paramLabel = "N",
       converter = Converters.ThreadCount.class,
-      description = "How many directories are removed at once. Default: 2.")
+      description = "How many threads remove files. Default: 2.")
   int deleteThreads = 2;
 
   @Option(

@@ -5,9 +5,13 @@ import io.sandsweep.linux.Errno;
 import io.sandsweep.linux.Fd;
 import io.sandsweep.linux.Host;
 import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.SharedRemoval;
 import io.sandsweep.linux.SystemCallException;
 import io.sandsweep.linux.TreeRemover;
+import io.sandsweep.linux.Workers;
+import io.sandsweep.sandbox.Threads;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -54,7 +58,9 @@ final class RmCommand implements Callable<Integer> {
     Host host = ThisNode.open(options).host();
     Result result;
     try (var shown = new Progress(() -> "removed " + removed.get())) {
-      result = host.call(this::removeAll);
+      var limits = new Workers.Limits(options.deleteThreads, Duration.ofDays(1), 0);
+      var workers = new Workers(host, "delete", limits, Threads.scheduler("supervisor"));
+      result = host.call(() -> removeAll(workers));
     }
     output.print(
         result,
@@ -62,7 +68,7 @@ final class RmCommand implements Callable<Integer> {
     return result.left.isEmpty() ? Exit.DONE : Exit.SOMETHING_LEFT;
   }
 
-  private Result removeAll() throws IOException {
+  private Result removeAll(Workers workers) throws IOException {
     // Every path first, so that a wrong one changes nothing.
     var targets = new ArrayList<HostPath>();
     for (HostPath path : paths) {
@@ -73,14 +79,15 @@ final class RmCommand implements Callable<Integer> {
       long before = removed.get();
       try (Directory parent = Directory.at(path.parent())) {
         TreeRemover.Result result =
-            TreeRemover.remove(
+            SharedRemoval.remove(
                 parent,
                 path.name(),
                 TreeRemover.Scope.EVERYTHING,
                 entries -> {
                   removed.lazySet(before + entries);
                   return true;
-                });
+                },
+                workers::offerToTheOthers);
         removed.set(before + result.entries());
         result.left().stream().map(Left::of).forEach(left::add);
       } catch (SystemCallException failure) {

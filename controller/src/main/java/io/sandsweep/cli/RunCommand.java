@@ -20,6 +20,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -68,10 +69,12 @@ final class RunCommand implements Callable<Integer> {
   }
 
   private void start() throws IOException, InterruptedException {
+    // Most of a start is loading classes, and a second core can share that.
+    var loading = CompletableFuture.supplyAsync(() -> new Metrics(Version.NUMBER));
     ThisNode node = ThisNode.openToChange(options);
     Layout layout = node.wholeLayout();
     Orchestrator orchestrator = node.connect(layout);
-    var metrics = new Metrics(Version.NUMBER);
+    Metrics metrics = loading.join();
     Directory state = node.stateDirectory();
     acquireLock(node, state, metrics);
     Store store = node.store(state);

@@ -83,6 +83,18 @@ public final class Workers {
     return job.result;
   }
 
+  /** For a task that wants company: queues {@code share} once for each of the other threads. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The task does itself what nobody else does.
+  public void offerToTheOthers(Runnable share) {
+    for (int others = 1; others < limits.threads; others++) {
+      submit(
+          () -> {
+            share.run();
+            return share;
+          });
+    }
+  }
+
   /** How many calls are past their deadline now. */
   public synchronized int overdue() {
     return abandoned;

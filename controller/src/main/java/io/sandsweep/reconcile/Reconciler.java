@@ -94,7 +94,12 @@ public final class Reconciler {
     announcer = new Announcer(world, ledger, requests, settings.stuckAfter());
     dispatcher =
         new Dispatcher(
-            new Teardown(quarantine, clock), lanes, loop, queue, announcer, this::settle);
+            new Teardown(quarantine, lanes.deletions()::offerToTheOthers, clock),
+            lanes,
+            loop,
+            queue,
+            announcer,
+            this::settle);
     diagnosis =
         new Diagnosis(
             surveyor, Poller.start(world.host, new News()), lanes.search(), loop, this::settle);

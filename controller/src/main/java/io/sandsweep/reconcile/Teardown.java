@@ -5,6 +5,7 @@ import io.sandsweep.linux.Directory;
 import io.sandsweep.linux.Errno;
 import io.sandsweep.linux.FileType;
 import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.SharedRemoval;
 import io.sandsweep.linux.SystemCallException;
 import io.sandsweep.linux.TreeRemover;
 import io.sandsweep.linux.TreeSize;
@@ -29,9 +30,11 @@ final class Teardown {
   private static final int MOUNT_POINT_MODE = 0750;
 
   private final Quarantine quarantine;
+  private final SharedRemoval.Helpers helpers;
   private final InstantSource clock;
 
-  Teardown(Quarantine quarantine, InstantSource clock) {
+  Teardown(Quarantine quarantine, SharedRemoval.Helpers helpers, InstantSource clock) {
+    this.helpers = helpers;
     this.quarantine = quarantine;
     this.clock = clock;
   }
@@ -117,7 +120,7 @@ final class Teardown {
   }
 
   /** Stops at the first part that does not go, so that the records which follow it remain. */
-  private static long remove(Step.RemoveDirectory step, Attempt attempt) throws IOException {
+  private long remove(Step.RemoveDirectory step, Attempt attempt) throws IOException {
     long freed = 0;
     try (Directory base = Directory.at(step.path().parent())) {
       for (Part part : step.parts()) {
@@ -130,8 +133,8 @@ final class Teardown {
             throw new SystemCallException("remove the record in", parent.path(), Errno.ENOTEMPTY);
           }
           TreeRemover.Result result =
-              TreeRemover.remove(
-                  parent, part.path().name(), scope, entries -> !attempt.isRevoked());
+              SharedRemoval.remove(
+                  parent, part.path().name(), scope, entries -> !attempt.isRevoked(), helpers);
           freed += result.bytes();
           if (!result.left().isEmpty()) {
             throw new SystemCallException(

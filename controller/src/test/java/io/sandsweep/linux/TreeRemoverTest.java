@@ -14,6 +14,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import jnr.ffi.LibraryLoader;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -153,6 +154,34 @@ class TreeRemoverTest {
     }
     assertThat(mountsMet).as("mounts that the walk ran into").isGreaterThan(ROUNDS);
     assertThat(changes.get()).as("changes made during walks").isGreaterThan(ROUNDS * 5);
+  }
+
+  @Test
+  void threadsThatShareALargeTreeStopAtItsMountsAndCountEachEntryOnce(Scratch scratch)
+      throws Exception {
+    plantCanaries(scratch);
+    for (int i = 0; i < 6000; i++) {
+      scratch.write("tree/chain/%d/%d".formatted(i / 100, i), "junk");
+    }
+    scratch.sh(
+        "cd tree/chain; mkdir 0/bind 59/bind bind; for d in 0/ 59/ ./; do mount --bind ../../volume ${d}bind; done");
+    var helper = new AtomicReference<Thread>();
+
+    var result =
+        SharedRemoval.remove(
+            scratch.open(""),
+            TREE,
+            Scope.EVERYTHING,
+            entries -> true,
+            task -> {
+              helper.set(new Thread(task));
+              helper.get().start();
+            });
+
+    assertThat(helper.get()).isNotNull();
+    assertThat(result.left()).hasSize(3).allMatch(TreeRemover.Leftover::isMount);
+    assertThat(result.entries()).isEqualTo(6000 + 58);
+    assertCanariesLive(scratch);
   }
 
   @Test

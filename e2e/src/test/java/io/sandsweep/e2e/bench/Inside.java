@@ -37,7 +37,7 @@ final class Inside implements AutoCloseable {
   private static final Calls LIBC = LibraryLoader.create(Calls.class).load("libc.so.6");
 
   private final long pid;
- private final int namespace;
+  private final int namespace;
   private final ExecutorService threads = Executors.newCachedThreadPool(this::joinedThread);
 
   Inside(TestNode node) {
@@ -46,7 +46,7 @@ final class Inside implements AutoCloseable {
         Duration.ofMillis(10),
         () ->
             ProcessHandle.of(pid).flatMap(it -> it.info().command()).orElse("").endsWith("sleep"));
- namespace = LIBC.open("/proc/" + pid + "/ns/mnt", 0);
+    namespace = LIBC.open("/proc/" + pid + "/ns/mnt", 0);
   }
 
   /** The node's mount table, as this JVM's other threads can read it. */
@@ -87,7 +87,6 @@ final class Inside implements AutoCloseable {
     var thread =
         new Thread(
             () -> {
-              
               if (LIBC.unshare(CLONE_FS) != 0 || LIBC.setns(namespace, CLONE_NEWNS) != 0) {
                 // Its work must never run on the machine itself.
                 System.err.println("the benchmarks need root, to join the test node's namespace");
@@ -102,6 +101,6 @@ final class Inside implements AutoCloseable {
   @Override
   public void close() {
     threads.shutdownNow();
- LIBC.close(namespace);
+    LIBC.close(namespace);
   }
 }
