@@ -85,7 +85,9 @@ final class LookBench {
 
   /** Ten times 30,000 is past {@code fs.mount-max}, so this one measures a tenth as well. */
   static void table(TestNode node, Inside inside) throws Exception {
-    Path source = node.path("source").mkdirs().path();
+    // Binds of a shared mount would all be peers, and take quadratic time to make.
+    Path source = node.path("source").mountTmpfs("1m").path();
+    node.host().exec("mount", "--make-private", source);
     HostPath table = HostPath.of(inside.mountTable().toString());
     int made = 0;
     for (int size : List.of(3000, 30_000)) {
@@ -94,9 +96,7 @@ final class LookBench {
       inside.run(
           () -> {
             for (int i = 0; i < missing; i++) {
-              Inside.bind(
-                  source,
-                  node.kubeletRoot().path().resolve("pods/" + UUID.randomUUID() + "/mount"));
+              Inside.bind(source, source.resolve("kubelet/pods/" + UUID.randomUUID() + "/mount"));
             }
           });
       var peer = new Samples("findmnt -l");

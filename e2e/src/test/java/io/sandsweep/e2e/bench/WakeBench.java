@@ -117,10 +117,12 @@ final class WakeBench {
     assertThat(witness).exists();
 
     long start = System.nanoTime();
-    inside.start(
-        trial.release == Release.HOLDER_CLOSES ? trial.holder::closeFile : trial.holder::exit);
+    var release =
+        inside.start(
+            trial.release == Release.HOLDER_CLOSES ? trial.holder::closeFile : trial.holder::exit);
     Bench.spinUntil(STEP, () -> !Files.exists(witness));
     trial.samples.addSince(start);
+    awaitAll(List.of(release));
   }
 
   /** A schedule has no jitter, so one run tells it. */
