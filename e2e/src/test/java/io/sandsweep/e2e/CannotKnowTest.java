@@ -19,6 +19,7 @@ class CannotKnowTest {
     FORBIDDEN("403"),
     SERVER_ERROR("500"),
     SECOND_PAGE("500"),
+    NOT_A_LIST("not a list"),
     NO_SUCH_NODE(TestNode.NAME),
     ANOTHER_BOOT("boot"),
     NO_RUNNING_POD_IS_HERE("director");
@@ -35,7 +36,7 @@ class CannotKnowTest {
       Runnable restoreNode =
           () -> node.api().put(Resource.NODES, TestNode.nodeObject(TestNode.NAME));
       return switch (this) {
-        case DOWN, FORBIDDEN, SERVER_ERROR, SECOND_PAGE -> {
+        case DOWN, FORBIDDEN, SERVER_ERROR, SECOND_PAGE, NOT_A_LIST -> {
           node.api().fail(Fault.valueOf(name()));
           yield node.api()::recover;
         }

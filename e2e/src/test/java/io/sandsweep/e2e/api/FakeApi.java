@@ -170,6 +170,11 @@ public final class FakeApi implements AutoCloseable {
     requests.add(request);
     try {
       admit(request);
+      if (faults.contains(Fault.NOT_A_LIST)
+          && request.verb().equals("list")
+          && request.resource().equals("pods")) {
+        return json(200, Json.object());
+      }
       MockResponse response = serve(request, http);
       publish();
       return response;
@@ -207,7 +212,7 @@ public final class FakeApi implements AutoCloseable {
       case SECOND_PAGE -> !request.parameter("continue").isEmpty();
       case BROKEN_WATCHES -> request.verb().equals("watch");
       case EVENTS_FAIL -> request.isWrite() && request.resource().equals("events");
-      case FORBIDDEN, STALE_CACHE -> false;
+      case FORBIDDEN, STALE_CACHE, NOT_A_LIST -> false;
     };
   }
 

@@ -10,6 +10,8 @@ public enum Fault {
   SERVER_ERROR,
   /** Lists come one item to a page, and every page but the first gets 500. */
   SECOND_PAGE,
+  /** A list of pods gets 200 and {@code {}}, as from a confused proxy. */
+  NOT_A_LIST,
   /** Open watches close, and new ones get 500. Lists work. */
   BROKEN_WATCHES,
   /** Watches stay open but fall silent, and reads at resourceVersion=0 show the same past. */

@@ -1,0 +1,87 @@
+package io.sandsweep.orchestrator.kubernetes;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Tables;
+import io.sandsweep.sandbox.Desired;
+import io.sandsweep.sandbox.Part;
+import io.sandsweep.sandbox.Part.Fate;
+import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.sandbox.Standing;
+import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Verdict;
+import io.sandsweep.sandbox.Volume;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class PodVerdictsTest {
+  private static final Instant NOW = Instant.parse("2026-01-01T12:00:00Z");
+  private static final String DEAD = "00000000-0000-0000-0000-00000000dead";
+  private static final String OTHER = "00000000-0000-0000-0000-000000000002";
+  private static final Volume VOLUME = new Volume("pv", "driver", "handle");
+  private static final NodeFacts NODE =
+      new NodeFacts(
+          "boot", true, Set.of("driver"), Set.of("kubernetes.io/csi/driver^handle"), null);
+
+  @ParameterizedTest
+  @CsvSource({
+    "false, Running, DELETE",
+    "true, Running, KEEP", // The kubelet has yet to unpublish it.
+    "false, Succeeded, KEEP" // Nobody who is wanted keeps the volume attached.
+  })
+  void volDataOfAVolumeInUseGoesOnlyOnceUnpublishedAndMountedByAWantedPod(
+      boolean targetRemains, String othersPhase, Fate fate) {
+    var parts = new ArrayList<Part>();
+    if (targetRemains) {
+      parts.add(new Part(HostPath.of("/pod/pv/mount"), Fate.PRUNE, "", VOLUME, null));
+    }
+    parts.add(new Part(HostPath.of("/pod/pv/vol_data.json"), Fate.DELETE, "", VOLUME, "{}"));
+
+    var verdict = (Verdict.Over) judge(parts, List.of(VOLUME), pod(OTHER, othersPhase, null));
+
+    assertThat(verdict.disposal().parts()).extracting(Part::fate).containsOnly(fate);
+  }
+
+  @Test
+  void aDeletedPodIsWantedUntilItsGracePeriodRunsOut() {
+    Instant soon = NOW.plusSeconds(1);
+
+    assertThat(judge(List.of(), List.of(), pod(DEAD, "Running", soon)))
+        .isInstanceOfSatisfying(
+            Verdict.Wanted.class, wanted -> assertThat(wanted.until()).isEqualTo(soon));
+    assertThat(judge(List.of(), List.of(), pod(DEAD, "Running", NOW)).standing())
+        .isEqualTo(Standing.ENDING);
+  }
+
+  @Test
+  void aTerminatingPodWithNothingLeftNamesTheVolumeThatIsStillAttached() {
+    assertThat(judge(List.of(), List.of(), pod(DEAD, "Running", NOW)).reason())
+        .contains("nothing is left", "still attached: kubernetes.io/csi/driver^handle");
+    assertThat(judge(List.of(), List.of(VOLUME), pod(DEAD, "Running", NOW)).reason())
+        .contains("waits for the kubelet");
+  }
+
+  private static Verdict judge(List<Part> parts, List<Volume> mountedByTheOther, PodFacts listed) {
+    Sandbox dead = sandbox(DEAD, List.of());
+    Survey survey =
+        Survey.of(
+            "boot", Tables.of("1 0 root:/ /"), List.of(dead, sandbox(OTHER, mountedByTheOther)), 0);
+    var known = (Desired.Known) PodVerdicts.of("node", NODE, List.of(listed), survey);
+    return known.judge(new Desired.Question(dead, parts, Map.of(), false, NOW));
+  }
+
+  private static Sandbox sandbox(String id, List<Volume> volumes) {
+    return new Sandbox(id, id, List.of(HostPath.of("/pods/" + id)), List.of(), volumes, Map.of());
+  }
+
+  private static PodFacts pod(String uid, String phase, Instant deletion) {
+    return new PodFacts(uid, "shop/db", List.of(), phase, deletion, false, List.of(), true);
+  }
+}

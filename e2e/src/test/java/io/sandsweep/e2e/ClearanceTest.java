@@ -1,0 +1,82 @@
+package io.sandsweep.e2e;
+
+import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
+import static io.sandsweep.e2e.node.Wait.eventually;
+
+import io.sandsweep.e2e.api.Fault;
+import io.sandsweep.e2e.node.TestNode;
+import org.junit.jupiter.api.Test;
+
+/** What must stand before a step: a fresh read, and an entry in the journal. */
+class ClearanceTest {
+
+  @Test
+  void firstStepAndRemovalEachWaitForAFreshReadThatAStaleWatchCannotStandIn(TestNode node) {
+    var used = node.gonePod().secret("token");
+    var container = node.process("app").in(used);
+    var busy = node.gonePod().csi("data", node.volumeWithCanaries());
+    var holder = node.openFileIn(busy.mount("data"));
+    var controller = node.run("--stuck-after=0s");
+    node.awaitEvent("UnmountStuck");
+    node.api().fail(Fault.STALE_CACHE);
+
+    busy.starting();
+    holder.exit();
+    controller.awaitMetric(1, "sandsweep_sandboxes", "standing=wanted");
+    assertThat(busy.etcHosts().exists()).isTrue();
+
+    used.starting();
+    container.exit();
+    controller.awaitMetric(2, "sandsweep_sandboxes", "standing=wanted");
+    assertThat(used.mount("token")).isMounted();
+  }
+
+  @Test
+  void retriesReuseTheReadOnlyUntilTheWatchBreaks(TestNode node) {
+    var pod = node.gonePod().csi("data", node.volumeWithCanaries());
+    var holder = node.openFileIn(pod.mount("data"));
+    var controller = node.run();
+    eventually(
+        () -> assertThat(controller.metrics().value("sandsweep_retries_total")).isGreaterThan(8));
+    assertThat(node.api().requests())
+        .filteredOn(request -> request.verb().equals("get"))
+        .hasSizeLessThan(4);
+
+    node.api().fail(Fault.BROKEN_WATCHES);
+    eventually(
+        () ->
+            assertThat(node.api().requests())
+                .filteredOn(request -> request.verb().equals("watch"))
+                .hasSizeGreaterThan(3));
+    pod.starting();
+    holder.exit();
+
+    controller.awaitMetric(1, "sandsweep_sandboxes", "standing=wanted");
+    assertThat(pod.mount("data")).isMounted();
+  }
+
+  @Test
+  void stepThatCannotBeJournaledIsNotTaken(TestNode node) {
+    var pod = node.runningPod().secret("token");
+    node.run();
+    var journal = node.stateDir().resolve("journal.jsonl").makeReadOnly();
+
+    pod.forceDelete();
+
+    assertThat(node.awaitEvent("TeardownFailed").note()).contains("journaled", "EROFS");
+    assertThat(pod.mount("token")).isMounted();
+    journal.unmount();
+    eventually(() -> assertThat(pod).isRemoved());
+  }
+
+  @Test
+  void wrongCgroupRootDoesNotHideAContainer(TestNode node) {
+    var pod = node.gonePod().secret("token");
+    node.process("app").in(pod);
+
+    var result = node.clean("--timeout=0s", "--cgroup-root", node.path("elsewhere").mkdirs());
+
+    assertThat(result).isStuck().changedNothing();
+    assertThat(result.status(pod)).contains("processes still run");
+  }
+}
