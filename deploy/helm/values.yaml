@@ -14,6 +14,10 @@ stuckAfter: 1m
 resync: 1m
 # -- Disk use, in percent, above which the oldest directories go before their retention ends. Off when null.
 diskPressure: null
+# -- Steps that can hurt: any of `lazy`, `force` and `kill`. Read [what each costs](escalation.md) first.
+allow: []
+# -- How long a pod is over before an allowed step is taken.
+escalateAfter: 10m
 # -- Threads that delete directories.
 deleteThreads: 2
 # -- Keep the names of other namespaces' pods out of a pod's events.

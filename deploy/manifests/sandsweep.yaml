@@ -24,6 +24,7 @@ data:
   config.yaml: |
     cgroup-root: /sys/fs/cgroup
     delete-threads: 2
+    escalate-after: 10m
     grace: 3m
     hide-other-namespaces: false
     host-namespace: auto
@@ -97,7 +98,7 @@ spec:
         app.kubernetes.io/instance: sandsweep
         app.kubernetes.io/name: sandsweep
       annotations:
-        checksum/config: 04fb66101df58a5e148855c5ee06e1562af08431d3df2443b5887005f1b3b6ea
+        checksum/config: 3f5db0aad7b733f31c71a7369dde1fe7999750a1d2f0ee506095c31ff4c9eda5
         sandsweep.io/stuck-after: 1m
     spec:
       serviceAccountName: sandsweep

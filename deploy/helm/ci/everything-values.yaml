@@ -6,6 +6,8 @@ retention: 2h
 stuckAfter: 90s
 resync: 10m
 diskPressure: 85
+allow: [lazy, force, kill]
+escalateAfter: 30m
 deleteThreads: 4
 hideOtherNamespaces: true
 nodeCondition: true

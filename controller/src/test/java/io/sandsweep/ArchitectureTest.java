@@ -125,6 +125,7 @@ class ArchitectureTest {
         .accessTargetWhere(
             calls("io.sandsweep.linux.Unmounter", ".*")
                 .or(calls("io.sandsweep.linux.(TreeRemover|SharedRemoval|Cgroup)", "remove"))
+                .or(calls("io.sandsweep.linux.(CgroupKiller|LoopDevice)", "kill|detach"))
                 .or(calls("io.sandsweep.linux.Directory", "unlink|removeDirectory|move|replace"))
                 .or(calls("io.sandsweep.store.Quarantine", "admit|purge")))
         .check(PRODUCT);
@@ -134,7 +135,8 @@ class ArchitectureTest {
   void verdictsAndPlansHaveNoClockAndNoIo() {
     noClasses()
         .that()
-        .haveNameMatching(".*\\.(Planner|Unmounts|Timers|Ledger|[A-Za-z]+Verdicts)(\\$.*)?")
+        .haveNameMatching(
+            ".*\\.(Planner|Escalation|Unmounts|Timers|Ledger|[A-Za-z]+Verdicts)(\\$.*)?")
         .should()
         .accessTargetWhere(
             calls("java.time.Instant", "now")

@@ -57,7 +57,7 @@ final class CleanCommand implements Callable<Integer> {
 
   @Option(
       names = "--now",
-      description = "With ids: skip the grace and the retention, and no guard.")
+      description = "With ids: skip every timer, and no guard. It allows no escalation by itself.")
   boolean now;
 
   @Option(names = "--timeout", paramLabel = "DURATION", description = "Default: 1m.")
@@ -109,7 +109,11 @@ final class CleanCommand implements Callable<Integer> {
         var world =
             new Reconciler.World(
                 orchestrator, node.host(), node.store(state), List.of(), InstantSource.system());
-        return alone(new Reconciler(world, settings, Reconciler.Role.ON_REQUEST), order.request());
+        // A thread in a hung call can outlive this process, and would keep its lock.
+        try (StateLock held = lock.get()) {
+          return alone(
+              new Reconciler(world, settings, Reconciler.Role.ON_REQUEST), order.request());
+        }
       }
       Optional<Report> handedOver =
           Handover.ask(node.host(), state, order, text -> progress = () -> text);

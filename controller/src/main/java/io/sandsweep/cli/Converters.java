@@ -3,6 +3,7 @@ package io.sandsweep.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.HostPath;
+import io.sandsweep.reconcile.Allowance;
 import io.sandsweep.report.Logging;
 import io.sandsweep.sandbox.Durations;
 import io.sandsweep.sandbox.Mode;
@@ -27,6 +28,7 @@ final class Converters {
     return line.registerConverter(HostPath.class, Converters::path)
         .registerConverter(Duration.class, Converters::duration)
         .registerConverter(InetSocketAddress.class, Converters::address)
+        .registerConverter(Allowance.Means.class, choice(Allowance.Means.values()))
         .registerConverter(Mode.class, choice(Mode.values()))
         .registerConverter(Logging.Format.class, choice(Logging.Format.values()))
         .registerConverter(Output.Format.class, choice(Output.Format.values()));

@@ -7,6 +7,7 @@ import io.sandsweep.linux.Directory;
 import io.sandsweep.linux.Host;
 import io.sandsweep.linux.HostPath;
 import io.sandsweep.linux.TreeRemover;
+import io.sandsweep.reconcile.Allowance;
 import io.sandsweep.reconcile.Policy;
 import io.sandsweep.reconcile.Reconciler;
 import io.sandsweep.reconcile.Report;
@@ -52,6 +53,7 @@ final class Handover {
       Duration grace,
       @Nullable Duration retention,
       boolean now,
+      @Nullable Allowance allowance,
       Duration timeout) {
     static Order of(String scope, Selection selection, Policy policy, Duration timeout) {
       return new Order(
@@ -61,12 +63,16 @@ final class Handover {
           policy.grace(),
           policy.retention(),
           policy.skipTimers(),
+          policy.allowance(),
           timeout);
     }
 
     Request request() {
       return new Request(
-          new Selection(ids), new Policy(Mode.CLEAN, grace, retention, now), timeout);
+          new Selection(ids),
+          new Policy(
+              Mode.CLEAN, grace, retention, now, requireNonNullElse(allowance, Allowance.NONE)),
+          timeout);
     }
   }
 

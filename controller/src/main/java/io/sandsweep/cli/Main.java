@@ -49,6 +49,7 @@ public final class Main {
     commands.put("run", RunCommand::new);
     commands.put("scan", ScanCommand::new);
     commands.put("clean", CleanCommand::new);
+    commands.put("keep", KeepCommand::new);
     commands.put("why", WhyCommand::new);
     commands.put("rm", RmCommand::new);
     commands.put("quarantine", QuarantineCommand::new);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.HostPath;
 import io.sandsweep.orchestrator.kubernetes.KubernetesOptions;
+import io.sandsweep.reconcile.Allowance;
 import io.sandsweep.reconcile.Policy;
 import io.sandsweep.reconcile.Settings;
 import io.sandsweep.report.Logging;
@@ -14,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -106,6 +108,19 @@ final class NodeOptions {
   OptionalInt diskPressure = OptionalInt.empty();
 
   @Option(
+      names = "--allow",
+      paramLabel = "lazy|force|kill",
+      split = ",",
+      description = "Steps that can hurt, for a sandbox that does not go otherwise. Default: none.")
+  List<Allowance.Means> allow = List.of();
+
+  @Option(
+      names = "--escalate-after",
+      paramLabel = "DURATION",
+      description = "How long a sandbox is over before those steps are taken. Default: 10m.")
+  Duration escalateAfter = Duration.ofMinutes(10);
+
+  @Option(
       names = "--delete-threads",
       paramLabel = "N",
       converter = Converters.ThreadCount.class,
@@ -145,7 +160,13 @@ final class NodeOptions {
   }
 
   Settings settings(Duration defaultGrace, boolean skipTimers) {
-    var policy = new Policy(mode, requireNonNullElse(grace, defaultGrace), retention, skipTimers);
+    var policy =
+        new Policy(
+            mode,
+            requireNonNullElse(grace, defaultGrace),
+            retention,
+            skipTimers,
+            new Allowance(Set.copyOf(allow), escalateAfter));
     return new Settings(policy, stuckAfter, resync, diskPressure, deleteThreads);
   }
 }

@@ -3,6 +3,7 @@ package io.sandsweep.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.Directory;
+import io.sandsweep.linux.Scout;
 import io.sandsweep.reconcile.Reconciler;
 import io.sandsweep.report.Endpoints;
 import io.sandsweep.report.LogReporter;
@@ -179,6 +180,7 @@ final class RunCommand implements Callable<Integer> {
         .exceptionally(failure -> false)
         .completeOnTimeout(false, SAVE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
         .join();
+    Scout.recallAll();
   }
 
   /** Not a constant: this class is loaded for {@code --help} too, which needs no log. */

@@ -7,6 +7,7 @@ import io.sandsweep.reconcile.Settings;
 import io.sandsweep.report.Logging;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.store.NewerFormatException;
+import io.sandsweep.store.Notes;
 import io.sandsweep.store.Remembered;
 import java.io.IOException;
 import java.time.InstantSource;
@@ -46,6 +47,7 @@ final class ScanCommand implements Callable<Integer> {
               node.connect(layout),
               node.host(),
               remembered,
+              node.readState(Notes::read).orElse(Notes.NONE),
               settings,
               selection,
               InstantSource.system());

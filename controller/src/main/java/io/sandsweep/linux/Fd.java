@@ -11,6 +11,11 @@ public sealed class Fd implements AutoCloseable permits Directory {
   private static final int LOCK_EX = 2;
   private static final int LOCK_NB = 4;
   private static final int FALLOC_FL_KEEP_SIZE = 1;
+  private static final int F_OFD_GETLK = 36;
+  private static final int F_OFD_SETLK = 37;
+  private static final short F_RDLCK = 0;
+  private static final short F_WRLCK = 1;
+  private static final short F_UNLCK = 2;
   private static final int SEEK_SET = 0;
   private static final int PAGE = 4096;
 
@@ -46,6 +51,15 @@ public sealed class Fd implements AutoCloseable permits Directory {
   public static HostPath realPath(HostPath path) throws SystemCallException {
     try (Fd handle = open(path, Sys.O_PATH)) {
       return readLink(handle.magicLink());
+    }
+  }
+
+  static boolean exists(HostPath path) {
+    try {
+      open(path, Sys.O_PATH).close();
+      return true;
+    } catch (SystemCallException absent) {
+      return false;
     }
   }
 
@@ -145,6 +159,23 @@ public sealed class Fd implements AutoCloseable permits Directory {
     }
     Sys.check(result, "lock", path);
     return true;
+  }
+
+  /** Takes a shared lock on one byte, which lasts until this descriptor closes. */
+  public void shareByte(long offset) throws SystemCallException {
+    lockByte(F_OFD_SETLK, F_RDLCK, offset);
+  }
+
+  /** Through any other descriptor, of any process. */
+  public boolean isByteLocked(long offset) throws SystemCallException {
+    return lockByte(F_OFD_GETLK, F_WRLCK, offset) != F_UNLCK;
+  }
+
+  private short lockByte(int command, short type, long offset) throws SystemCallException {
+    // struct flock: type and whence, start, length, pid.
+    long[] flock = {type, offset, 1, 0};
+    Sys.check(Libc.INSTANCE.fcntl(number, command, flock), "lock", path);
+    return (short) flock[0];
   }
 
   public FileStatus status() throws SystemCallException {

@@ -1,6 +1,7 @@
 package io.sandsweep.linux;
 
 import jnr.ffi.LibraryLoader;
+import jnr.ffi.Pointer;
 import jnr.ffi.annotations.IgnoreError;
 import jnr.ffi.annotations.In;
 import jnr.ffi.annotations.Out;
@@ -46,6 +47,27 @@ public interface Libc {
 
   int setns(int fd, int type);
 
+  int ioctl(int fd, long request, long argument);
+
+  int fcntl(int fd, int command, long[] flock);
+
+  int posix_spawn_file_actions_init(Pointer actions);
+
+  int posix_spawn_file_actions_addclose(Pointer actions, int fd);
+
+  int posix_spawn_file_actions_addopen(
+      Pointer actions, int fd, @In byte[] path, int flags, int mode);
+
+  int posix_spawn_file_actions_destroy(Pointer actions);
+
+  int posix_spawn(
+      @Out int[] pid,
+      @In byte[] program,
+      Pointer actions,
+      long attributes,
+      @In long[] arguments,
+      @In long[] environment);
+
   int eventfd(int initial, int flags);
 
   int poll(int[] pollfds, long count, int timeoutMillis);
@@ -57,6 +79,9 @@ public interface Libc {
 
   /** pidfd_open, ioprio_set. */
   long syscall(long number, long a, long b, long c);
+
+  /** pidfd_send_signal. */
+  long syscall(long number, long a, long b, long c, long d);
 
   /** getdents64. */
   long syscall(long number, long fd, @Out byte[] buffer, long size);

@@ -1,5 +1,7 @@
 package io.sandsweep.linux;
 
+import java.util.Set;
+
 /**
  * One row of mountinfo.
  *
@@ -21,6 +23,18 @@ public record Mount(
     String type,
     String origin,
     String options) {
+
+  private static final Set<String> SERVED =
+      Set.of("nfs", "nfs4", "cifs", "smb3", "ceph", "9p", "lustre", "virtiofs");
+
+  public boolean isFuse() {
+    return type.startsWith("fuse") && !type.equals("fusectl");
+  }
+
+  /** Whether a daemon or a remote machine answers for it. Only these heed MNT_FORCE. */
+  public boolean hasServer() {
+    return isFuse() || SERVED.contains(type);
+  }
 
   /** Where a path at or below this mount's point leads, unless another mount covers it. */
   public Location locate(HostPath path) {

@@ -1,5 +1,7 @@
 package io.sandsweep.linux;
 
+import java.io.IOException;
+
 /**
  * Acts on the very mount that a table row describes, or fails with EAGAIN because the path now
  * leads elsewhere. No symlink on the way is followed.
@@ -12,10 +14,31 @@ public final class Unmounter {
   private static final long MS_REC = 0x4000;
   private static final long MS_SLAVE = 0x80000;
 
+  /** How hard to try. */
+  public enum Manner {
+    /** EBUSY while it is held. */
+    PLAIN(0),
+    /** First aborts every request to the filesystem's server, through whichever mount. */
+    FORCE(1),
+    /** Takes it and all below it out of the table, and leaves it to its holders. */
+    LAZY(2);
+
+    private final int flag;
+
+    Manner(int flag) {
+      this.flag = flag;
+    }
+  }
+
+  /** Comes between the lookup, which a server can delay for any time, and the change. */
+  public interface LastCheck {
+    void pass() throws IOException;
+  }
+
   private Unmounter() {}
 
-  /** Removes one layer. EBUSY while it is held. */
-  public static void unmount(Mount mount) throws SystemCallException {
+  /** Removes one layer. */
+  public static void unmount(Mount mount, Manner manner, LastCheck check) throws IOException {
     HostPath name = mount.point().name();
     try (Fd parent = reach(mount.point().parent())) {
       // Closed again at once: our own descriptor would make the mount busy.
@@ -28,14 +51,17 @@ public final class Unmounter {
         }
       }
       byte[] target = parent.magicLink().resolve(name).cString();
-      Sys.check(Libc.INSTANCE.umount2(target, UMOUNT_NOFOLLOW), "unmount", mount.point());
+      check.pass();
+      int result = Libc.INSTANCE.umount2(target, UMOUNT_NOFOLLOW | manner.flag);
+      Sys.check(result, "unmount", mount.point());
     }
   }
 
   /** Makes a mount and all below it slaves, so that an unmount there reaches no other mount. */
-  public static void isolate(Mount mount) throws SystemCallException {
+  public static void isolate(Mount mount, LastCheck check) throws IOException {
     try (Fd top = reach(mount.point())) {
       requireSame(top, mount);
+      check.pass();
       int result = Libc.INSTANCE.mount(0, top.magicLink().cString(), 0, MS_REC | MS_SLAVE, 0);
       Sys.check(result, "make a slave of", mount.point());
     }

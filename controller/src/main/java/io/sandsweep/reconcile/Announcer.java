@@ -137,7 +137,9 @@ final class Announcer {
         each,
         new Report.Change(
             each.id(), each.verdict.name(), done.action().label(), done.path().toString(), detail));
-    if (done.action() == Action.QUARANTINE) {
+    if (done.action().escalates()) {
+      notice(Reason.ESCALATED, each, Aftermath.of(done, world.orchestrator().layout()));
+    } else if (done.action() == Action.QUARANTINE) {
       notice(
           Reason.DATA_QUARANTINED,
           each,
@@ -153,7 +155,7 @@ final class Announcer {
 
   /** Whoever unmounted it, a mount that was spoken of gets its closing word. */
   void surveyed(Tracked each) {
-    if (each.awaitedMount != null && each.mounts.isEmpty()) {
+    if (each.awaitedMount != null && each.mounts.isEmpty() && !each.lingers()) {
       String mount = world.orchestrator().layout().describe(each.awaitedMount);
       each.awaitedMount = null;
       notice(
@@ -161,7 +163,10 @@ final class Announcer {
           each,
           mount + " unmounted after " + Durations.format(each.timers.age(now())) + ".");
     }
-    if (each.tearingDown && each.mounts.isEmpty() && each.sandbox.cgroups().isEmpty()) {
+    if (each.tearingDown
+        && !each.lingers()
+        && each.mounts.isEmpty()
+        && each.sandbox.cgroups().isEmpty()) {
       each.tearingDown = false;
       tell(reporter -> reporter.tornDown(each.timers.age(now())));
     }
@@ -213,7 +218,7 @@ final class Announcer {
         continue;
       }
       found.add(finding);
-      if (finding.reason() == Reason.UNMOUNT_STUCK && !each.mounts.isEmpty()) {
+      if (finding.reason() == Reason.UNMOUNT_STUCK && (!each.mounts.isEmpty() || each.lingers())) {
         each.awaitedMount = finding.path();
       }
       if (each.isStuck(stuckAfter, now)) {

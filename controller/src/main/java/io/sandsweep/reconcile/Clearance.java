@@ -6,13 +6,18 @@ enum Clearance {
   /** A read is under way, and the watch has not mentioned the sandbox since it began. */
   READING,
   TEARDOWN,
+  /** Good for one attempt: it is never reused. */
+  ESCALATION,
   REMOVAL;
 
   static Clearance neededFor(Plan.Act plan) {
+    if (plan.escalates()) {
+      return ESCALATION;
+    }
     return plan.removes() ? REMOVAL : TEARDOWN;
   }
 
   boolean covers(Clearance needed) {
-    return compareTo(needed) >= 0;
+    return needed != ESCALATION && compareTo(needed) >= 0;
   }
 }

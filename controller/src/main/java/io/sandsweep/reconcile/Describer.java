@@ -2,6 +2,7 @@ package io.sandsweep.reconcile;
 
 import io.sandsweep.linux.Holder;
 import io.sandsweep.linux.HostPath;
+import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Culprit;
 import io.sandsweep.sandbox.Durations;
 import io.sandsweep.sandbox.Orchestrator;
@@ -44,7 +45,7 @@ record Describer(Orchestrator orchestrator, Ledger ledger) {
         each.verdict.name(),
         each.verdict.standing().label(),
         each.verdict.reason(),
-        status(each, now),
+        status(each, now) + (each.refusal == null ? "" : ". " + each.refusal),
         // An operator who names a live sandbox has not got what they asked for.
         each.plan.isDue() || (named && !each.isOver()),
         each.mounts.stream()
@@ -63,7 +64,13 @@ record Describer(Orchestrator orchestrator, Ledger ledger) {
                 .filter(
                     holder -> holder.how() != Holder.How.TASK || each.sandbox.cgroups().isEmpty())
                 .toList()),
-        each.planner(now).forecast().stream()
+        Stream.concat(
+                each.plan.steps().stream().filter(Step.Kill.class::isInstance),
+                each.planner(now).forecast().stream()
+                    .filter(
+                        step ->
+                            each.unreleased().isEmpty()
+                                || step.action() != Action.REMOVE_DIRECTORY))
             .map(
                 step ->
                     new Report.StepView(
@@ -78,10 +85,7 @@ record Describer(Orchestrator orchestrator, Ledger ledger) {
       return failure.get().action().label() + " failed: " + failure.get().message();
     }
     if (each.attempt != null) {
-      return each.attempt
-          .stalledIn(Stuck.HUNG_AFTER)
-          .map(step -> step.action().label() + " of " + step.path() + " has not returned")
-          .orElse("being torn down");
+      return "being torn down";
     }
     if (each.plan instanceof Plan.Grace grace) {
       return grace.status() + " (" + Durations.between(now, grace.until()) + " left)";

@@ -8,6 +8,7 @@ import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -26,6 +27,8 @@ final class Dispatcher {
     boolean impatient;
   }
 
+  private record Running(Tracked sandbox, Attempt attempt, Batch batch, Loop.Alarm impatience) {}
+
   private record Finished(Tracked sandbox, Attempt attempt, List<Outcome> outcomes, Batch batch) {}
 
   private final Teardown teardown;
@@ -35,6 +38,12 @@ final class Dispatcher {
   private final Announcer announcer;
   private final Runnable onNews;
   private final List<Finished> finished = new ArrayList<>();
+  private final Set<Running> running = new LinkedHashSet<>();
+
+  /** Attempts that were set aside, and have returned since. */
+  private final List<Running> late = new ArrayList<>();
+
+  private CompletableFuture<Void> kills = CompletableFuture.completedFuture(null);
   private int inFlight;
 
   Dispatcher(
@@ -54,6 +63,11 @@ final class Dispatcher {
 
   int inFlight() {
     return inFlight;
+  }
+
+  /** Completes when the kills that have begun are over, and so have thawed what they froze. */
+  CompletableFuture<Void> kills() {
+    return kills;
   }
 
   void dispatch(List<Tracked> sandboxes) {
@@ -83,28 +97,47 @@ final class Dispatcher {
     announcer.begun(each);
     inFlight++;
     batch.running++;
+    var started = new Running(each, attempt, batch, impatience);
+    running.add(started);
     loop.when(
         run(attempt),
-        (outcomes, bug) -> {
-          Step first = attempt.steps().get(0);
-          List<Outcome> result =
-              outcomes != null
-                  ? outcomes
-                  : List.of(
-                      new Outcome.Failed(
-                          first.action(), first.path(), Errno.EIO, String.valueOf(bug)));
-          finished.add(new Finished(each, attempt, result, batch));
-          if (--batch.running == 0 || result.stream().anyMatch(Outcome.Failed.class::isInstance)) {
-            onNews.run();
+        (same, failure) -> {
+          if (failure != null) {
+            Step first = attempt.steps().get(0);
+            attempt.record(
+                new Outcome.Failed(
+                    first.action(), first.path(), Errno.EIO, String.valueOf(failure)));
           }
-          if (batch.running > 0) {
-            impatience.within(BATCH_PATIENCE);
+          if (!running.contains(started)) {
+            late.add(started);
+            onNews.run();
+          } else if (end(started)) {
+            onNews.run();
           }
         });
   }
 
-  private CompletableFuture<List<Outcome>> run(Attempt attempt) {
+  /** Returns whether that is news which should not wait for the rest of its batch. */
+  private boolean end(Running ended) {
+    running.remove(ended);
+    List<Outcome> outcomes = ended.attempt.takeOutcomes();
+    finished.add(new Finished(ended.sandbox, ended.attempt, outcomes, ended.batch));
+    if (--ended.batch.running > 0) {
+      ended.impatience.within(BATCH_PATIENCE);
+    }
+    return ended.batch.running == 0 || outcomes.stream().anyMatch(Outcome.Failed.class::isInstance);
+  }
+
+  private CompletableFuture<Attempt> run(Attempt attempt) {
     Action action = attempt.steps().get(0).action();
+    if (attempt.steps().stream().anyMatch(step -> step.action().escalates())) {
+      CompletableFuture<Attempt> work = lanes.escalations().submit(() -> teardown.run(attempt));
+      kills =
+          action == Action.KILL
+              ? CompletableFuture.allOf(kills, work).exceptionally(failure -> null)
+              : kills;
+      return work;
+    }
     if (action != Action.QUARANTINE && action != Action.REMOVE_DIRECTORY) {
       return lanes.unmounts().submit(() -> teardown.run(attempt));
     }
@@ -119,9 +152,12 @@ final class Dispatcher {
 
   /** Not during a pass, whose survey may be older than these outcomes. */
   void collect() {
+    List.copyOf(running).forEach(this::setAsideIfHung);
+    late.forEach(this::absorbLate);
+    late.clear();
     for (Finished each : finished) {
       inFlight--;
-      absorb(each.sandbox, each.outcomes);
+      absorb(each.sandbox, each.attempt, each.outcomes);
       requeue(each);
       if (each.batch.running == 0 || each.batch.impatient) {
         release(each.batch);
@@ -131,12 +167,33 @@ final class Dispatcher {
     finished.clear();
   }
 
-  private void absorb(Tracked each, List<Outcome> outcomes) {
+  /** The call is left to finish, and its sandbox is planned again, round that mount. */
+  private void setAsideIfHung(Running each) {
+    each.attempt
+        .setAsideAfter(Stuck.HUNG_AFTER)
+        .ifPresent(
+            step -> {
+              each.sandbox.hung.put(each.attempt, step);
+              end(each);
+            });
+  }
+
+  /** Its failure is old news: the next attempt will meet it again, if it still holds. */
+  private void absorbLate(Running returned) {
+    Tracked each = returned.sandbox;
+    List<Outcome> outcomes = returned.attempt.takeOutcomes();
+    each.hung.remove(returned.attempt);
+    each.achieved(returned.attempt, ofType(outcomes, Outcome.Done.class));
+    announcer.attempted(each, outcomes, each.failures);
+    queue.wake(each.id());
+  }
+
+  private void absorb(Tracked each, Attempt attempt, List<Outcome> outcomes) {
     List<Outcome.Failed> before = each.failures;
     each.attempt = null;
     each.fruitless++;
     each.triedSinceSearch = true;
-    each.unconfirmed = ofType(outcomes, Outcome.Done.class);
+    each.achieved(attempt, ofType(outcomes, Outcome.Done.class));
     each.failures = ofType(outcomes, Outcome.Failed.class);
     announcer.attempted(each, outcomes, before);
   }
@@ -187,7 +244,7 @@ final class Dispatcher {
       case REMOVE_CGROUP -> !each.sandbox.cgroups().contains(done.path());
       case REMOVE_DIRECTORY ->
           !each.sandbox.roots().contains(done.path()) || done.detail().equals(Teardown.IN_PART);
-      case ISOLATE, QUARANTINE -> true;
+      case ISOLATE, DETACH_LOOP, QUARANTINE, LAZY, FORCE, KILL -> true;
     };
   }
 

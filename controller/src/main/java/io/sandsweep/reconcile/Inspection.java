@@ -27,7 +27,8 @@ sealed interface Inspection {
       List<Cgroup> cgroups,
       List<Holder> tasks,
       List<Holder> users,
-      @Nullable Occupants occupants)
+      @Nullable Occupants occupants,
+      Ties ties)
       implements Inspection {
 
     boolean hasTasks() {

@@ -11,8 +11,15 @@ import java.util.function.BiFunction;
  * One pool for each kind of host I/O, so that neither a hung call nor a long deletion holds up the
  * others.
  */
-record Lanes(Workers looks, Workers search, Workers store, Workers unmounts, Workers deletions) {
-  private static final Duration LOOK_TIMEOUT = Duration.ofSeconds(60);
+record Lanes(
+    Workers looks,
+    Workers search,
+    Workers store,
+    Workers unmounts,
+    Workers escalations,
+    Workers deletions) {
+  /** The kernel takes about a minute to print a table with 32,767 mounts on one path. */
+  private static final Duration LOOK_TIMEOUT = Duration.ofMinutes(5);
 
   static Lanes on(Host host, Loop loop, int deleteThreads) {
     BiFunction<String, Workers.Limits, Workers> pool =
@@ -22,6 +29,8 @@ record Lanes(Workers looks, Workers search, Workers store, Workers unmounts, Wor
         pool.apply("search", new Workers.Limits(1, Duration.ofSeconds(10), 4)),
         pool.apply("store", new Workers.Limits(1, Duration.ofSeconds(30), 0)),
         pool.apply("unmount", new Workers.Limits(4, Duration.ofMillis(500), 64)),
+        // Apart, since these are what frees the other lane when all its threads hang.
+        pool.apply("escalate", new Workers.Limits(1, Duration.ofSeconds(1), 16)),
         pool.apply("delete", new Workers.Limits(deleteThreads, Duration.ofMinutes(1), 2)));
   }
 
@@ -35,6 +44,10 @@ record Lanes(Workers looks, Workers search, Workers store, Workers unmounts, Wor
 
   /** A deletion that takes long is not hung. */
   int hungCalls() {
-    return looks.overdue() + search.overdue() + store.overdue() + unmounts.overdue();
+    return looks.overdue()
+        + search.overdue()
+        + store.overdue()
+        + unmounts.overdue()
+        + escalations.overdue();
   }
 }

@@ -8,8 +8,12 @@ import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Standing;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Verdict;
+import io.sandsweep.store.Detached;
+import io.sandsweep.store.Kept;
+import io.sandsweep.store.Notes;
 import io.sandsweep.store.Remembered;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -45,6 +49,8 @@ final class Ledger {
   /** What is remembered of sandboxes that are not on the node, oldest first. */
   private final Map<String, Remembered> absent = new LinkedHashMap<>();
 
+  private Map<String, Kept> kept = Map.of();
+
   private final Settings settings;
   private final Terms terms;
 
@@ -72,15 +78,23 @@ final class Ledger {
   }
 
   /** A survey says nothing about a sandbox that is being worked on, so that keeps what it had. */
-  News update(Survey survey, List<Sandbox> sandboxes) {
+  News update(Survey survey, List<Sandbox> found, Notes notes) {
+    kept =
+        notes.kept().stream()
+            .collect(Collectors.toMap(Kept::id, each -> each, (first, again) -> first));
+    Map<String, List<Detached>> detached =
+        notes.detached().stream()
+            .filter(mount -> mount.bootId().equals(survey.bootId()))
+            .collect(Collectors.groupingBy(Detached::id));
     var changed = new ArrayList<Tracked>();
     var present = new HashSet<String>();
-    for (Sandbox sandbox : sandboxes) {
+    for (Sandbox sandbox : withLingering(found, detached)) {
       present.add(sandbox.id());
       Tracked each =
           tracked.computeIfAbsent(
               sandbox.id(), id -> new Tracked(sandbox, absent.remove(id), settings.policy()));
       List<Mount> mounts = survey.mountsOf(sandbox);
+      each.detached = detached.getOrDefault(sandbox.id(), List.of());
       if (each.attempt == null && !(sandbox.equals(each.sandbox) && mounts.equals(each.mounts))) {
         each.sandbox = sandbox;
         each.mounts = mounts;
@@ -102,12 +116,33 @@ final class Ledger {
     return new News(changed, vanished);
   }
 
+  /** A sandbox with a detached mount or a hung call is not over when its directory is. */
+  private Collection<Sandbox> withLingering(
+      List<Sandbox> found, Map<String, List<Detached>> detached) {
+    var byId = new LinkedHashMap<String, Sandbox>();
+    found.forEach(sandbox -> byId.put(sandbox.id(), sandbox));
+    detached.forEach((id, mounts) -> byId.putIfAbsent(id, bare(id, mounts.get(0).name())));
+    all().stream()
+        .filter(each -> !each.hung.isEmpty())
+        .forEach(each -> byId.putIfAbsent(each.id(), bare(each.id(), each.sandbox.name())));
+    return byId.values();
+  }
+
+  private static Sandbox bare(String id, String name) {
+    return new Sandbox(id, name, List.of(), List.of(), List.of(), Map.of());
+  }
+
+  /** Of every sandbox. */
+  List<Detached> detached() {
+    return all().stream().flatMap(each -> each.detached.stream()).toList();
+  }
+
   private void retire(Tracked gone) {
     tracked.remove(gone.id());
     absent.put(gone.id(), new Remembered(gone.id(), null, null, null, gone.verdict.facts()));
     gone.mounts = List.of();
-    gone.sandbox =
-        new Sandbox(gone.id(), gone.sandbox.name(), List.of(), List.of(), List.of(), Map.of());
+    gone.detached = List.of();
+    gone.sandbox = bare(gone.id(), gone.sandbox.name());
   }
 
   /**
@@ -130,7 +165,10 @@ final class Ledger {
       each.verdict = ask(known, each, now);
       if (each.verdict instanceof Verdict.Over over) {
         boolean retaining =
-            !over.listed() && each.mounts.isEmpty() && each.policy.mode() == Mode.CLEAN;
+            !over.listed()
+                && each.mounts.isEmpty()
+                && !each.lingers()
+                && each.policy.mode() == Mode.CLEAN;
         each.timers = each.timers.over(retaining, now);
         countRetention(each, over, now);
       } else if (before != each.verdict.standing() || !each.timers.equals(Timers.NONE)) {
@@ -156,8 +194,21 @@ final class Ledger {
 
   private Verdict ask(Desired.Known known, Tracked each, Instant now) {
     List<Part> parts = each.inspection instanceof Inspection.Made seen ? seen.parts() : List.of();
-    return known.judge(
-        new Desired.Question(each.sandbox, parts, each.verdict.facts(), terms.isNamed(each), now));
+    Verdict verdict =
+        known.judge(
+            new Desired.Question(
+                each.sandbox, parts, each.verdict.facts(), terms.isNamed(each), now));
+    Kept mark = kept.get(each.id());
+    return mark == null || verdict instanceof Verdict.Wanted
+        ? verdict
+        : new Verdict.Wanted(
+            verdict.name(),
+            "kept by an operator since "
+                + mark.since().truncatedTo(ChronoUnit.SECONDS)
+                + "; "
+                + verdict.reason(),
+            verdict.facts(),
+            null);
   }
 
   /** Nothing can be known. Timers stand, but for the retention: nobody knows if it should count. */
@@ -177,7 +228,9 @@ final class Ledger {
     if (each.verdict instanceof Verdict.Over over) {
       countRetention(each, over, now);
     }
-    each.plan = each.planner(now).plan();
+    Escalation escalation = each.escalation(now);
+    each.plan = escalation.plan();
+    each.refusal = escalation.refusal().orElse(null);
     if (!(each.plan instanceof Plan.Act)) {
       each.failures = List.of();
     }

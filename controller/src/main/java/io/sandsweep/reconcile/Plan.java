@@ -61,6 +61,8 @@ sealed interface Plan {
     IN_USE,
     OCCUPIED,
     PROPAGATION,
+    HUNG,
+    UNRELEASED,
     UNREADABLE
   }
 
@@ -77,6 +79,10 @@ sealed interface Plan {
     @Override
     public boolean isDue() {
       return true;
+    }
+
+    boolean escalates() {
+      return steps.stream().anyMatch(step -> step.action().escalates());
     }
 
     boolean removes() {

@@ -9,9 +9,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param retention null for the orchestrator's default
  */
-public record Policy(Mode mode, Duration grace, @Nullable Duration retention, boolean skipTimers) {
+public record Policy(
+    Mode mode,
+    Duration grace,
+    @Nullable Duration retention,
+    boolean skipTimers,
+    Allowance allowance) {
+
+  /** One that allows no escalation. */
+  public Policy(Mode mode, Duration grace, @Nullable Duration retention, boolean skipTimers) {
+    this(mode, grace, retention, skipTimers, Allowance.NONE);
+  }
 
   Policy in(Mode other) {
-    return new Policy(other, grace, retention, skipTimers);
+    return new Policy(other, grace, retention, skipTimers, allowance);
   }
 }

@@ -9,6 +9,8 @@ import io.sandsweep.sandbox.Orchestrator;
 import io.sandsweep.sandbox.Reporter;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Verdict;
+import io.sandsweep.store.Detached;
+import io.sandsweep.store.Notes;
 import io.sandsweep.store.Quarantine;
 import io.sandsweep.store.Store;
 import java.io.IOException;
@@ -52,6 +54,8 @@ public final class Reconciler {
   /** {@code full}: every sandbox that is over, not only those that are due or have changed. */
   private record Pass(Set<String> due, boolean full, boolean mustRead, List<Request> requests) {}
 
+  private record Sight(Survey survey, Notes notes) {}
+
   private record Look(Survey survey, DesiredSource.Answer answer) {}
 
   private final Loop loop = new Loop();
@@ -62,6 +66,7 @@ public final class Reconciler {
 
   private final Settings settings;
   private final InstantSource clock;
+  private final Store store;
   private final Lanes lanes;
   private final Surveyor surveyor;
   private final Quarantine quarantine;
@@ -84,6 +89,7 @@ public final class Reconciler {
     Layout layout = world.orchestrator.layout();
     this.settings = settings;
     clock = world.clock;
+    store = world.store;
     lanes = Lanes.on(world.host, loop, settings.deleteThreads());
     surveyor = new Surveyor(layout);
     quarantine = new Quarantine(layout.home());
@@ -94,7 +100,7 @@ public final class Reconciler {
     announcer = new Announcer(world, ledger, requests, settings.stuckAfter());
     dispatcher =
         new Dispatcher(
-            new Teardown(quarantine, lanes.deletions()::offerToTheOthers, clock),
+            new Teardown(quarantine, store, lanes.deletions()::offerToTheOthers, clock),
             lanes,
             loop,
             queue,
@@ -152,8 +158,8 @@ public final class Reconciler {
   }
 
   /**
-   * No step begins after this. The future completes when the state is saved; it waits for no
-   * worker.
+   * No step begins after this. The future completes when the state is saved and no kill has a
+   * cgroup frozen; it waits for no other worker.
    */
   public CompletableFuture<Boolean> stop() {
     Runnable halt =
@@ -162,7 +168,12 @@ public final class Reconciler {
           ledger.all().forEach(Tracked::withdrawClearance);
         };
     return CompletableFuture.runAsync(halt, loop)
-        .thenComposeAsync(halted -> recorder.saveLast(ledger.remembered()), loop);
+        .thenComposeAsync(
+            halted ->
+                recorder
+                    .saveLast(ledger.remembered())
+                    .thenCombine(dispatcher.kills(), (saved, thawed) -> saved),
+            loop);
   }
 
   private void survey() {
@@ -203,16 +214,16 @@ public final class Reconciler {
             .look(
                 () -> {
                   announcer.quarantined(quarantine.names().size());
-                  return surveyor.survey();
+                  return new Sight(surveyor.survey(), store.notes());
                 })
-            .thenComposeAsync(survey -> consult(pass, survey), loop)
+            .thenComposeAsync(sight -> consult(pass, sight.survey, sight.notes), loop)
             .thenComposeAsync(look -> plan(pass, look), loop)
             .thenComposeAsync(cleared -> recorder.journal(cleared, clock.instant()), loop),
         (recorded, failure) -> finish(pass, recorded, failure));
   }
 
-  private CompletableFuture<Look> consult(Pass pass, Survey survey) {
-    Ledger.News news = ledger.update(survey, survey.sandboxes());
+  private CompletableFuture<Look> consult(Pass pass, Survey survey, Notes notes) {
+    Ledger.News news = ledger.update(survey, survey.sandboxes(), notes);
     Stream.concat(news.vanished().stream(), ledger.all().stream()).forEach(dispatcher::confirm);
     news.vanished().forEach(this::drop);
     for (Tracked each : news.changed()) {
@@ -234,13 +245,14 @@ public final class Reconciler {
     var orders = new ArrayList<Surveyor.Order>();
     for (Tracked each : chosen) {
       if (isWorthInspecting(each, now)) {
-        orders.add(new Surveyor.Order(each.sandbox, each.planner(now).isRemovalNear()));
+        orders.add(each.order(now));
       }
     }
+    List<Detached> detached = ledger.detached();
     CompletableFuture<Surveyor.Inspections> inspections =
         orders.isEmpty() && !pass.full
             ? CompletableFuture.completedFuture(new Surveyor.Inspections(Map.of(), null))
-            : lanes.look(() -> surveyor.inspect(look.survey, orders));
+            : lanes.look(() -> surveyor.inspect(look.survey, orders, detached));
     return inspections.thenApplyAsync(
         found -> {
           if (found.blindSpot() != null) {
@@ -304,6 +316,16 @@ public final class Reconciler {
     } else if (each.plan instanceof Plan.Retention retention && retention.until() != null) {
       lookAt(each, retention.until());
     }
+    each.escalation(now)
+        .left()
+        .filter(left -> each.plan.isDue() && !left.isZero())
+        .ifPresent(left -> lookAt(each, now.plus(left)));
+    recorder.released(
+        each.released(),
+        () -> {
+          queue.wake(each.id());
+          pass();
+        });
     Duration untilStuck = settings.stuckAfter().minus(each.timers.age(now));
     if (each.plan.isDue() && untilStuck.compareTo(Duration.ZERO) > 0) {
       lookAt(each, now.plus(untilStuck));

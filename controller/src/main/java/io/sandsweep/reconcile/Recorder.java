@@ -4,6 +4,7 @@ import io.sandsweep.linux.Errno;
 import io.sandsweep.linux.Workers;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Part;
+import io.sandsweep.store.Detached;
 import io.sandsweep.store.Journal;
 import io.sandsweep.store.Remembered;
 import io.sandsweep.store.Store;
@@ -137,6 +138,26 @@ final class Recorder {
           unsaved = null;
           if (next != null) {
             save(next);
+          }
+        });
+  }
+
+  /** If this fails, the next inspection finds them released again. */
+  void released(List<Detached> mounts, Runnable then) {
+    if (mounts.isEmpty() || !(store instanceof Store.Writable writable)) {
+      return;
+    }
+    loop.when(
+        lane.submit(
+            () -> {
+              Detached.remove(writable.directory(), mounts);
+              return true;
+            }),
+        (done, failure) -> {
+          if (failure == null) {
+            then.run();
+          } else {
+            LOG.warn("cannot note that a detached mount is released: {}", failure.getMessage());
           }
         });
   }

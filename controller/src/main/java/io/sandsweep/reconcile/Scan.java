@@ -10,6 +10,7 @@ import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Orchestrator;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.store.Notes;
 import io.sandsweep.store.Remembered;
 import java.io.IOException;
 import java.time.Instant;
@@ -26,6 +27,7 @@ public final class Scan {
       Orchestrator orchestrator,
       Host host,
       List<Remembered> remembered,
+      Notes notes,
       Settings settings,
       Selection selection,
       InstantSource clock)
@@ -51,7 +53,8 @@ public final class Scan {
     Instant now = clock.instant();
     List<Sandbox> traceless =
         desired instanceof Desired.Known known ? known.traceless(now) : List.of();
-    ledger.update(survey, Stream.concat(survey.sandboxes().stream(), traceless.stream()).toList());
+    ledger.update(
+        survey, Stream.concat(survey.sandboxes().stream(), traceless.stream()).toList(), notes);
     selection.requirePresent(ledger);
 
     String unknown = desired instanceof Desired.Unknown reason ? reason.reason() : null;
@@ -60,11 +63,9 @@ public final class Scan {
       ledger.relieve(survey.diskPercentUsed(), now);
       List<Tracked> over =
           ledger.all().stream().filter(each -> each.isOver() && selection.covers(each)).toList();
-      List<Surveyor.Order> orders =
-          over.stream()
-              .map(each -> new Surveyor.Order(each.sandbox, each.planner(now).isRemovalNear()))
-              .toList();
-      Surveyor.Inspections inspections = host.call(() -> surveyor.inspect(survey, orders));
+      List<Surveyor.Order> orders = over.stream().map(each -> each.order(now)).toList();
+      Surveyor.Inspections inspections =
+          host.call(() -> surveyor.inspect(survey, orders, ledger.detached()));
       unknown = inspections.blindSpot();
       over.forEach(
           each -> ledger.plan(each, requireNonNull(inspections.byId().get(each.id())), known, now));

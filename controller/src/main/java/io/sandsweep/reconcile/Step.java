@@ -2,10 +2,13 @@ package io.sandsweep.reconcile;
 
 import io.sandsweep.linux.Cgroup;
 import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.LoopDevice;
 import io.sandsweep.linux.Mount;
 import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Part;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** One change to the node. */
 sealed interface Step {
@@ -23,16 +26,26 @@ sealed interface Step {
     return new Key(action(), path());
   }
 
+  /** A step whose call has to reach a mount, and so can hang. */
+  sealed interface OnMount extends Step {
+    Mount mount();
+
+    @Override
+    default HostPath path() {
+      return mount().point();
+    }
+
+    /** Not {@code equals}: an isolation changes a mount's row. */
+    default boolean is(Mount other) {
+      return mount().id() == other.id() && path().equals(other.point());
+    }
+  }
+
   /** {@code spared} is a mount outside the sandbox that an unmount would otherwise take along. */
-  record Isolate(Mount mount, HostPath spared) implements Step {
+  record Isolate(Mount mount, HostPath spared) implements OnMount {
     @Override
     public Action action() {
       return Action.ISOLATE;
-    }
-
-    @Override
-    public HostPath path() {
-      return mount.point();
     }
 
     @Override
@@ -41,20 +54,77 @@ sealed interface Step {
     }
   }
 
-  record Unmount(Mount mount) implements Step {
+  record Unmount(Mount mount) implements OnMount {
     @Override
     public Action action() {
       return Action.UNMOUNT;
     }
 
     @Override
-    public HostPath path() {
-      return mount.point();
+    public String detail() {
+      return mount.type() + " " + mount.source().path() + " of " + mount.origin();
+    }
+  }
+
+  record DetachLoop(Mount mount, LoopDevice loop) implements OnMount {
+    @Override
+    public Action action() {
+      return Action.DETACH_LOOP;
     }
 
     @Override
     public String detail() {
-      return mount.type() + " " + mount.source().path() + " of " + mount.origin();
+      return "it is the backing file of " + loop.node();
+    }
+  }
+
+  /** {@code mountIds} are those of all that leaves the tables with it. */
+  record Detach(Mount mount, List<Integer> mountIds) implements OnMount {
+    @Override
+    public Action action() {
+      return Action.LAZY;
+    }
+
+    @Override
+    public String detail() {
+      return "it does not unmount, and lazy is allowed";
+    }
+  }
+
+  record Force(Mount mount) implements OnMount {
+    @Override
+    public Action action() {
+      return Action.FORCE;
+    }
+
+    @Override
+    public String detail() {
+      return "it does not unmount, nothing else uses its filesystem, and force is allowed";
+    }
+  }
+
+  /** {@code cgroups} are the sandbox's that have a task: at least one. */
+  record Kill(List<Cgroup> cgroups) implements Step {
+    @Override
+    public Action action() {
+      return Action.KILL;
+    }
+
+    @Override
+    public HostPath path() {
+      return cgroups.get(0).path();
+    }
+
+    @Override
+    public String detail() {
+      return "its cgroups still have processes (" + pids().size() + "), and kill is allowed";
+    }
+
+    Set<Integer> pids() {
+      return cgroups.stream()
+          .flatMap(Cgroup::leavesFirst)
+          .flatMap(cgroup -> cgroup.processes().stream())
+          .collect(Collectors.toSet());
     }
   }
 

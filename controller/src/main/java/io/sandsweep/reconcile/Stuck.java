@@ -20,7 +20,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,13 +39,21 @@ record Stuck(Layout layout, Duration stuckAfter, Function<String, @Nullable Stri
     if (!each.isStuck(stuckAfter, now) || each.inspection instanceof Inspection.NotMade) {
       return Optional.empty();
     }
+    Optional<Aftermath> aftermath = Aftermath.of(each, layout, stuckAfter);
+    if (aftermath.isPresent()) {
+      Aftermath left = aftermath.get();
+      return Optional.of(
+          finding(
+              Reason.UNMOUNT_STUCK,
+              each,
+              left.path(),
+              left.summary(),
+              left.holders(),
+              left.advice(),
+              now));
+    }
     if (each.plan instanceof Plan.Blocked blocked) {
       return Optional.of(blocked(each, blocked, now));
-    }
-    Optional<Step> stalled =
-        each.attempt == null ? Optional.empty() : each.attempt.stalledIn(HUNG_AFTER);
-    if (stalled.isPresent() && !each.mounts.isEmpty()) {
-      return Optional.of(hung(each, stalled.get().path(), now));
     }
     boolean unexplained =
         each.searchedAt == null
@@ -111,23 +118,6 @@ record Stuck(Layout layout, Duration stuckAfter, Function<String, @Nullable Stri
             ? seen.unmounts().refusals().keySet().iterator().next().point()
             : each.mounts.get(0).point();
     return mount(each, point, cause, blocked.holders(), advice, now);
-  }
-
-  private Finding hung(Tracked each, HostPath point, Instant now) {
-    // The call waits for the mount itself, or for one above it on the way there.
-    String served =
-        each.mounts.stream()
-            .filter(mount -> point.isWithin(mount.point()))
-            .map(mount -> mount.type() + " from " + mount.origin())
-            .distinct()
-            .collect(Collectors.joining(", then "));
-    return mount(
-        each,
-        point,
-        " The unmount has not returned (" + served + "): it is hung, or still writing.",
-        List.of(),
-        DATA_IS_SAFE + " Check that server or device.",
-        now);
   }
 
   private Finding held(Tracked each, Instant now) {
@@ -209,6 +199,6 @@ record Stuck(Layout layout, Duration stuckAfter, Function<String, @Nullable Stri
         requireNonNullElse(each.timers.overSince(), now),
         summary,
         culprits,
-        advice);
+        each.refusal == null ? advice : advice + " " + each.refusal + ".");
   }
 }

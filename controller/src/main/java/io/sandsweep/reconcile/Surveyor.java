@@ -13,6 +13,7 @@ import io.sandsweep.linux.Proc;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.store.Detached;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,7 +29,7 @@ final class Surveyor {
   private static final int TASKS_NAMED = 20;
 
   /** {@code forRemoval}: also look for processes that stand in its directory. */
-  record Order(Sandbox sandbox, boolean forRemoval) {}
+  record Order(Sandbox sandbox, boolean forRemoval, boolean forEscalation) {}
 
   /** {@code blindSpot} is why none of it can be trusted, or null. */
   record Inspections(Map<String, Inspection> byId, @Nullable String blindSpot) {}
@@ -49,7 +50,8 @@ final class Surveyor {
   }
 
   /** Reads every namespace's table once, for the whole batch. */
-  Inspections inspect(Survey survey, List<Order> orders) throws IOException {
+  Inspections inspect(Survey survey, List<Order> orders, List<Detached> detached)
+      throws IOException {
     Namespaces namespaces = Namespaces.read(survey.table());
     var views = new Views(survey, namespaces);
     Map<String, List<Holder>> strays =
@@ -63,6 +65,7 @@ final class Surveyor {
             .collect(Collectors.toSet());
     HolderSearch.Result<String> occupants = views.occupants(removable);
 
+    var ties = new TieSearch(layout, survey, namespaces, detached);
     var byId = new HashMap<String, Inspection>();
     for (Order order : orders) {
       Sandbox sandbox = order.sandbox;
@@ -79,7 +82,7 @@ final class Surveyor {
             id,
             new Inspection.Made(
                 layout.examine(sandbox),
-                views.unmounts(sandbox),
+                views.unmounts(sandbox).after(ties.loopsOf(sandbox)),
                 cgroups,
                 tasks,
                 views.users(id),
@@ -90,7 +93,8 @@ final class Surveyor {
                                 views.privateCopies(id).stream())
                             .toList(),
                         occupants.hidden())
-                    : null));
+                    : null,
+                ties.of(sandbox, order.forEscalation)));
       } catch (IOException failure) {
         byId.put(id, new Inspection.Failed(String.valueOf(failure.getMessage())));
       }

@@ -1,26 +1,37 @@
 package io.sandsweep.reconcile;
 
 import io.sandsweep.linux.Cgroup;
+import io.sandsweep.linux.CgroupKiller;
 import io.sandsweep.linux.Directory;
 import io.sandsweep.linux.Errno;
 import io.sandsweep.linux.FileType;
+import io.sandsweep.linux.Host;
 import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Mount;
+import io.sandsweep.linux.Scout;
 import io.sandsweep.linux.SharedRemoval;
 import io.sandsweep.linux.SystemCallException;
 import io.sandsweep.linux.TreeRemover;
 import io.sandsweep.linux.TreeSize;
+import io.sandsweep.linux.UnlistedMounts;
 import io.sandsweep.linux.Unmounter;
+import io.sandsweep.linux.Unmounter.Manner;
 import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Subject;
+import io.sandsweep.store.Detached;
+import io.sandsweep.store.Freezes;
+import io.sandsweep.store.Kept;
 import io.sandsweep.store.Quarantine;
+import io.sandsweep.store.Store;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** The only code that changes a sandbox. It decides nothing, and runs on host threads. */
 final class Teardown {
@@ -30,32 +41,67 @@ final class Teardown {
   private static final int MOUNT_POINT_MODE = 0750;
 
   private final Quarantine quarantine;
+  private final Store store;
   private final SharedRemoval.Helpers helpers;
   private final InstantSource clock;
 
-  Teardown(Quarantine quarantine, SharedRemoval.Helpers helpers, InstantSource clock) {
+  Teardown(Quarantine quarantine, Store store, SharedRemoval.Helpers helpers, InstantSource clock) {
     this.helpers = helpers;
     this.quarantine = quarantine;
+    this.store = store;
     this.clock = clock;
   }
 
+  /** Leaves the outcomes with the attempt, as they come. */
+  Attempt run(Attempt attempt) throws IOException {
+    if (!(store instanceof Store.Writable writable)) {
+      throw new IllegalStateException("a step was cleared without a journal");
+    }
+    try (var work = new Kept.Work(writable.directory(), attempt.subject().id())) {
+      takeAll(new Job(attempt, work, writable.directory(), fuseMountsOf(attempt)));
+    }
+    return attempt;
+  }
+
+  private record Job(Attempt attempt, Kept.Work work, Directory state, Set<HostPath> fuseMounts) {
+    boolean mayGoOn() {
+      if (work.mustStop()) {
+        attempt.revoke();
+      }
+      return !attempt.isRevoked();
+    }
+
+    void lastCheck(Step step) throws SystemCallException {
+      if (!mayGoOn() || !attempt.isStillCleared()) {
+        throw new SystemCallException("go on with", step.path(), Errno.EAGAIN);
+      }
+    }
+  }
+
+  private static Set<HostPath> fuseMountsOf(Attempt attempt) {
+    return attempt.steps().stream()
+        .filter(step -> step instanceof Step.OnMount on && on.mount().isFuse())
+        .map(Step::path)
+        .collect(Collectors.toSet());
+  }
+
   /** Goes on after a failure, with every step that does not depend on the failed one. */
-  List<Outcome> run(Attempt attempt) {
-    var outcomes = new ArrayList<Outcome>();
+  private void takeAll(Job job) {
     var pinned = new HashSet<Integer>();
     var exposed = new ArrayList<HostPath>();
-    for (Step step : attempt.steps()) {
-      if (step instanceof Step.Unmount unmount
-          && (pinned.contains(unmount.mount().id())
+    for (Step step : job.attempt.steps()) {
+      if (step instanceof Step.OnMount on
+          && !(step instanceof Step.Isolate)
+          && (pinned.contains(on.mount().id())
               || exposed.stream().anyMatch(step.path()::isWithin))) {
-        pinned.add(unmount.mount().parentId());
+        pinned.add(on.mount().parentId());
         continue;
       }
-      if (!attempt.begin(step)) {
+      if (!job.mayGoOn() || !job.attempt.begin(step)) {
         break;
       }
       try {
-        outcomes.add(take(step, attempt));
+        job.attempt.record(take(step, job));
       } catch (IOException failure) {
         Errno errno = Errno.of(failure);
         if (step instanceof Step.Isolate) {
@@ -67,41 +113,84 @@ final class Teardown {
         if (step instanceof Step.Unmount unmount) {
           pinned.add(unmount.mount().parentId());
         }
-        outcomes.add(
+        job.attempt.record(
             new Outcome.Failed(
                 step.action(), step.path(), errno, String.valueOf(failure.getMessage())));
       }
     }
-    return outcomes;
   }
 
   /**
    * The orchestrator, or the unmount of another view, got there first. The next survey will tell.
    */
   private static boolean isOvertaken(Step step, Errno errno) {
-    return errno.equals(Errno.ENOENT)
+    return (errno.equals(Errno.ENOENT) && step.action() != Action.DETACH_LOOP)
         || (errno.equals(Errno.EAGAIN) && step.action() != Action.QUARANTINE);
   }
 
-  private Outcome take(Step step, Attempt attempt) throws IOException {
+  private Outcome take(Step step, Job job) throws IOException {
     if (step instanceof Step.MoveToQuarantine move) {
-      Quarantine.Entry entry = rescue(move, attempt.subject());
+      Quarantine.Entry entry = rescue(move, job.attempt.subject());
       return new Outcome.Done(step.action(), step.path(), entry.bytes(), entry.entry());
     }
     if (step instanceof Step.RemoveDirectory remove) {
       return new Outcome.Done(
-          step.action(), step.path(), remove(remove, attempt), remove.isWhole() ? "" : IN_PART);
+          step.action(), step.path(), remove(remove, job), remove.isWhole() ? "" : IN_PART);
     }
-    if (step instanceof Step.Isolate isolate) {
-      Unmounter.isolate(isolate.mount());
-    } else if (step instanceof Step.Unmount unmount) {
-      Unmounter.unmount(unmount.mount());
+    if (step instanceof Step.OnMount on) {
+      change(on, job);
+    } else if (step instanceof Step.Kill kill) {
+      CgroupKiller.kill(kill.cgroups().stream().map(Cgroup::path).toList(), new Freezes(job.state));
     } else if (step instanceof Step.RemoveCgroup remove) {
       for (Cgroup cgroup : remove.cgroup().leavesFirst().toList()) {
         Cgroup.remove(cgroup.path());
       }
     }
     return new Outcome.Done(step.action(), step.path(), 0, "");
+  }
+
+  private static void change(Step.OnMount step, Job job) throws IOException {
+    Mount mount = step.mount();
+    if (job.fuseMounts.stream().anyMatch(step.path().parent()::isWithin)) {
+      Scout.visit(step.path());
+    }
+    Unmounter.LastCheck check = () -> job.lastCheck(step);
+    if (step instanceof Step.Isolate) {
+      Unmounter.isolate(mount, check);
+    } else if (step instanceof Step.DetachLoop detach) {
+      detach.loop().detach();
+    } else if (step instanceof Step.Detach detach) {
+      noteOf(detach, job.attempt.subject()).add(job.state);
+      Unmounter.unmount(mount, Manner.LAZY, check);
+    } else if (step instanceof Step.Force) {
+      force(mount, check);
+    } else {
+      Unmounter.unmount(mount, Manner.PLAIN, check);
+    }
+  }
+
+  private static Detached noteOf(Step.Detach step, Subject owner) throws IOException {
+    Mount mount = step.mount();
+    return new Detached(
+        owner.id(),
+        owner.name(),
+        Host.bootId(),
+        mount.point().toString(),
+        mount.type(),
+        mount.source().device(),
+        UnlistedMounts.sysfsEntry(mount.type(), mount.source().device()),
+        step.mountIds());
+  }
+
+  /** The requests are aborted even if the mount stays busy, so that is a success too. */
+  private static void force(Mount mount, Unmounter.LastCheck check) throws IOException {
+    try {
+      Unmounter.unmount(mount, Manner.FORCE, check);
+    } catch (SystemCallException failure) {
+      if (!failure.is(Errno.EBUSY)) {
+        throw failure;
+      }
+    }
   }
 
   private Quarantine.Entry rescue(Step.MoveToQuarantine move, Subject owner) throws IOException {
@@ -120,7 +209,7 @@ final class Teardown {
   }
 
   /** Stops at the first part that does not go, so that the records which follow it remain. */
-  private long remove(Step.RemoveDirectory step, Attempt attempt) throws IOException {
+  private long remove(Step.RemoveDirectory step, Job job) throws IOException {
     long freed = 0;
     try (Directory base = Directory.at(step.path().parent())) {
       for (Part part : step.parts()) {
@@ -134,7 +223,7 @@ final class Teardown {
           }
           TreeRemover.Result result =
               SharedRemoval.remove(
-                  parent, part.path().name(), scope, entries -> !attempt.isRevoked(), helpers);
+                  parent, part.path().name(), scope, entries -> job.mayGoOn(), helpers);
           freed += result.bytes();
           if (!result.left().isEmpty()) {
             throw new SystemCallException(

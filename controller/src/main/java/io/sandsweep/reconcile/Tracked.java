@@ -12,14 +12,18 @@ import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Standing;
 import io.sandsweep.sandbox.Subject;
 import io.sandsweep.sandbox.Verdict;
+import io.sandsweep.store.Detached;
 import io.sandsweep.store.Remembered;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that is known about one sandbox. Only the thread that owns its {@link Ledger} touches it. */
@@ -40,6 +44,18 @@ final class Tracked {
 
   /** Set from an attempt's start until a survey begins after its end: never two at once. */
   @Nullable Attempt attempt;
+
+  /** Attempts that were set aside in a call, with its step. They outlast any verdict. */
+  final Map<Attempt, Step.OnMount> hung = new LinkedHashMap<>();
+
+  /** Forces, and the last kill. */
+  final List<Step> spent = new ArrayList<>();
+
+  /** Its mounts that were detached lazily, and have not been seen released. */
+  List<Detached> detached = List.of();
+
+  /** Why an escalation that is allowed is not taken. */
+  @Nullable String refusal;
 
   /** Steps that are in the journal and not yet done, so that a retry adds no entry. */
   final Set<Step.Key> journaled = new HashSet<>();
@@ -105,6 +121,42 @@ final class Tracked {
     return new Planner(sandbox, verdict, inspection, timers, policy, underPressure, now);
   }
 
+  Escalation escalation(Instant now) {
+    return new Escalation(planner(now), failures, List.copyOf(hung.values()), List.copyOf(spent));
+  }
+
+  Surveyor.Order order(Instant now) {
+    return new Surveyor.Order(sandbox, planner(now).isRemovalNear(), escalation(now).isRipe());
+  }
+
+  void achieved(Attempt by, List<Outcome.Done> done) {
+    unconfirmed = Stream.concat(unconfirmed.stream(), done.stream()).toList();
+    Step last = by.steps().get(by.steps().size() - 1);
+    if ((last instanceof Step.Force || last instanceof Step.Kill)
+        && done.stream().anyMatch(outcome -> outcome.action() == last.action())) {
+      spent.removeIf(Step.Kill.class::isInstance);
+      spent.add(last);
+    }
+  }
+
+  List<Ties.Unreleased> unreleased() {
+    return inspection instanceof Inspection.Made seen ? seen.ties().unreleased() : List.of();
+  }
+
+  /** Those of {@link #detached} that its inspection has shown to be over. */
+  List<Detached> released() {
+    return inspection instanceof Inspection.Made && hung.isEmpty()
+        ? detached.stream()
+            .filter(mount -> unreleased().stream().noneMatch(held -> held.mount().equals(mount)))
+            .toList()
+        : List.of();
+  }
+
+  /** Whether something of it lives on that no table shows. */
+  boolean lingers() {
+    return !hung.isEmpty() || !detached.isEmpty();
+  }
+
   boolean isOver() {
     return verdict instanceof Verdict.Over;
   }
@@ -118,7 +170,11 @@ final class Tracked {
    */
   boolean isStuck(Duration stuckAfter, Instant now) {
     return isOver()
-        && (!mounts.isEmpty() || !sandbox.cgroups().isEmpty() || hasTasks())
+        && (!mounts.isEmpty()
+            || !sandbox.cgroups().isEmpty()
+            || hasTasks()
+            || !hung.isEmpty()
+            || !unreleased().isEmpty())
         && timers.age(now).compareTo(stuckAfter) >= 0;
   }
 
@@ -128,7 +184,16 @@ final class Tracked {
 
   /** One volume seen under two paths is one mount. */
   int distinctMounts() {
-    return (int) mounts.stream().map(Mount::source).distinct().count();
+    return (int)
+            Stream.concat(
+                    mounts.stream(),
+                    detached.isEmpty()
+                        ? hung.values().stream().map(Step.OnMount::mount)
+                        : Stream.empty())
+                .map(Mount::source)
+                .distinct()
+                .count()
+        + unreleased().size();
   }
 
   /** A step of its plan that may not be taken yet. */
@@ -182,6 +247,7 @@ final class Tracked {
     if (attempt != null) {
       attempt.revoke();
     }
+    hung.keySet().forEach(Attempt::revoke);
   }
 
   /** It is no longer over, so whatever was known of its teardown is void. */
@@ -191,6 +257,8 @@ final class Tracked {
     inspection = new Inspection.NotMade();
     plan = new Plan.Idle("left alone");
     journaled.clear();
+    spent.clear();
+    refusal = null;
     failures = List.of();
     fruitless = 0;
     holders = Map.of();

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * How to unmount a sandbox without unmounting anything else. Pure.
@@ -109,6 +110,12 @@ record Unmounts(List<Step> steps, Map<Mount, HostPath> refusals) {
       }
     }
     return new Unmounts(List.copyOf(steps), refusals);
+  }
+
+  Unmounts after(List<Step> first) {
+    return first.isEmpty()
+        ? this
+        : new Unmounts(Stream.concat(first.stream(), steps.stream()).toList(), refusals);
   }
 
   boolean isEmpty() {

@@ -6,10 +6,20 @@ import java.util.Locale;
 public enum Action {
   /** Cuts a mount's propagation, so that unmounting below it reaches nothing outside. */
   ISOLATE,
+  /** Detaches the loop device that locks a raw block volume's bind. */
+  DETACH_LOOP,
   UNMOUNT,
   REMOVE_CGROUP,
   QUARANTINE,
-  REMOVE_DIRECTORY;
+  REMOVE_DIRECTORY,
+  LAZY,
+  FORCE,
+  KILL;
+
+  /** Whether it can hurt, and so is off until it is asked for. */
+  public boolean escalates() {
+    return this == LAZY || this == FORCE || this == KILL;
+  }
 
   public String label() {
     return name().toLowerCase(Locale.ROOT);

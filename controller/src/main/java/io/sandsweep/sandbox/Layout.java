@@ -48,6 +48,11 @@ public interface Layout {
     return "Mount " + mountPoint;
   }
 
+  /** Whether a mount here only stages a volume, for sandboxes to bind. Does no I/O. */
+  default boolean isStaging(HostPath mountPoint) {
+    return false;
+  }
+
   /** Why this view of the node is not the agent's, if there is a sign of that. */
   default Optional<String> blindSpot(Survey survey, Namespaces namespaces) throws IOException {
     return Optional.empty();

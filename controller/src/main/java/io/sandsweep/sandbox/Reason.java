@@ -8,6 +8,7 @@ public enum Reason {
   TEARDOWN_FAILED("TeardownFailed", Kind.STUCK),
   MANY_STUCK("ManyStuck", Kind.SUMMARY),
   DATA_QUARANTINED("DataQuarantined", Kind.WARNING),
+  ESCALATED("Escalated", Kind.WARNING),
   UNMOUNTED("Unmounted", Kind.NORMAL),
   SANDBOX_REMOVED("SandboxRemoved", Kind.NORMAL),
   RESOLVED("Resolved", Kind.NORMAL);

@@ -8,7 +8,8 @@ import java.util.Map;
  * What an orchestrator set up on this node for one workload, as found on the node.
  *
  * @param name for people: the best that the node alone can tell, else the id
- * @param roots its directories, symlink-free; every mount in or on one is the sandbox's
+ * @param roots its directories and bound files, symlink-free; every mount in or on one is the
+ *     sandbox's
  * @param cgroups its top cgroups, one for each hierarchy
  * @param volumes the persistent volumes that it has mounted
  * @param evidence anything else that its orchestrator saw on the node, for its own verdict

@@ -12,10 +12,16 @@ public sealed interface Store {
 
   List<Remembered> remembered();
 
+  Notes notes() throws IOException;
+
   static Store open(Directory directory) throws IOException {
     try {
       List<Remembered> remembered = Remembered.read(directory);
-      return new Writable(directory, Journal.open(directory), remembered);
+      Journal journal = Journal.open(directory);
+      Notes.read(directory); // For its check of their versions.
+      Kept.prepare(directory);
+      new Freezes(directory).undo();
+      return new Writable(directory, journal, remembered);
     } catch (NewerFormatException newer) {
       return new Foreign(requireNonNull(newer.getMessage()));
     }
@@ -23,6 +29,11 @@ public sealed interface Store {
 
   record Writable(Directory directory, Journal journal, List<Remembered> remembered)
       implements Store {
+    @Override
+    public Notes notes() throws IOException {
+      return Notes.read(directory);
+    }
+
     public void save(Collection<Remembered> all) throws IOException {
       Remembered.FORMAT.replace(directory, Remembered.FILE, all);
     }
@@ -30,6 +41,11 @@ public sealed interface Store {
 
   /** Written by a later release. With no journal to write in, nothing can be changed. */
   record Foreign(String reason) implements Store {
+    @Override
+    public Notes notes() {
+      return Notes.NONE;
+    }
+
     @Override
     public List<Remembered> remembered() {
       return List.of();

@@ -3,6 +3,7 @@ package io.sandsweep.linux;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -15,10 +16,10 @@ class UnmounterTest {
     Mount lower = MountTable.read().at(scratch.hostPath("point")).orElseThrow();
     scratch.sh("mount -t tmpfs upper point");
 
-    assertThatThrownBy(() -> Unmounter.unmount(lower)).hasMessageContaining("EAGAIN");
-    assertThatThrownBy(() -> Unmounter.isolate(lower)).hasMessageContaining("EAGAIN");
+    assertThatThrownBy(() -> unmount(lower)).hasMessageContaining("EAGAIN");
+    assertThatThrownBy(() -> Unmounter.isolate(lower, () -> {})).hasMessageContaining("EAGAIN");
 
-    Unmounter.unmount(MountTable.read().at(scratch.hostPath("point")).orElseThrow());
+    unmount(MountTable.read().at(scratch.hostPath("point")).orElseThrow());
     assertThat(MountTable.read().at(scratch.hostPath("point"))).contains(lower);
   }
 
@@ -28,8 +29,27 @@ class UnmounterTest {
     Mount mount = MountTable.read().at(scratch.hostPath("pod/volume")).orElseThrow();
     scratch.sh("mv pod elsewhere; ln -s elsewhere pod");
 
-    assertThatThrownBy(() -> Unmounter.unmount(mount)).hasMessageContaining("ENOTDIR");
+    assertThatThrownBy(() -> unmount(mount)).hasMessageContaining("ENOTDIR");
 
     assertThat(MountTable.read().at(scratch.hostPath("elsewhere/volume"))).isPresent();
+  }
+
+  @Test
+  void changesNothingIfTheLastCheckFails(Scratch scratch) throws Exception {
+    scratch.sh("mkdir point; mount -t tmpfs volume point");
+    Mount mount = MountTable.read().at(scratch.hostPath("point")).orElseThrow();
+    Unmounter.LastCheck revoked =
+        () -> {
+          throw new IOException("revoked");
+        };
+
+    assertThatThrownBy(() -> Unmounter.unmount(mount, Unmounter.Manner.LAZY, revoked))
+        .hasMessage("revoked");
+
+    assertThat(MountTable.read().at(mount.point())).contains(mount);
+  }
+
+  private static void unmount(Mount mount) throws IOException {
+    Unmounter.unmount(mount, Unmounter.Manner.PLAIN, () -> {});
   }
 }

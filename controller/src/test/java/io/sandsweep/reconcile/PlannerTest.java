@@ -3,12 +3,15 @@ package io.sandsweep.reconcile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.Cgroup;
+import io.sandsweep.linux.Errno;
 import io.sandsweep.linux.Holder;
 import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Location;
 import io.sandsweep.linux.Mount;
-import io.sandsweep.linux.Tables;
+import io.sandsweep.reconcile.Allowance.Means;
 import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Mode;
+import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Sandbox;
@@ -16,9 +19,11 @@ import io.sandsweep.sandbox.Verdict;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -35,7 +40,17 @@ class PlannerTest {
   private static final Instant NOW = Instant.parse("2026-01-01T12:00:00Z");
   private static final HostPath ROOT = HostPath.of("/k/pod");
   private static final Holder PROCESS = new Holder(7, "app", Holder.How.CWD, ROOT, List.of(), null);
-  private static final Mount MOUNT = Tables.of("2 1 disk:/ /k/pod/volume").byId(2).orElseThrow();
+  private static final Mount MOUNT =
+      new Mount(
+          2,
+          1,
+          new Location("0:9", HostPath.ROOT),
+          ROOT.resolve("volume"),
+          0,
+          0,
+          "nfs4",
+          "server:/",
+          "rw");
 
   @Property(seed = SEED, tries = TRIES)
   void noStepTouchesAWantedUnknownOrUsedSandbox(@ForAll("planners") Planner planner) {
@@ -103,6 +118,83 @@ class PlannerTest {
     }
   }
 
+  @Property(seed = SEED, tries = 4 * TRIES)
+  void nothingEscalatesUnlessItIsAllowedAndDue(@ForAll("escalations") Escalation escalation) {
+    Planner planner = escalation.planner();
+    Policy policy = planner.policy();
+    for (Step step : escalation.plan().steps()) {
+      if (step.action().escalates()) {
+        assertThat(policy.allowance().means()).contains(Means.valueOf(step.action().name()));
+        if (!policy.skipTimers()) {
+          assertThat(planner.timers().age(NOW))
+              .isGreaterThanOrEqualTo(policy.grace())
+              .isGreaterThanOrEqualTo(policy.allowance().after());
+        }
+        assertThat(Clearance.values())
+            .as("a clearance from an earlier read")
+            .noneMatch(held -> held.covers(Clearance.neededFor((Plan.Act) escalation.plan())));
+      }
+      if (step instanceof Step.Force || step instanceof Step.Detach) {
+        assertThat(escalation.failures().size() + escalation.hung().size())
+            .as("gentle tries")
+            .isPositive();
+      }
+      if (step instanceof Step.Force) {
+        assertThat(((Inspection.Made) planner.inspection()).ties().sharers()).containsValue("");
+      }
+      Statistics.collect(step.action());
+    }
+    Statistics.collect("plan");
+    Statistics.coverage(
+        checker ->
+            List.of(Action.LAZY, Action.FORCE, Action.KILL)
+                .forEach(action -> checker.check(action).count(count -> count > 20)));
+  }
+
+  @Property(seed = SEED, tries = 4 * TRIES)
+  void onlyKillTouchesASandboxInUseAndNothingOneThatIsNotOver(
+      @ForAll("escalations") Escalation escalation) {
+    Planner planner = escalation.planner();
+    List<Step> steps = escalation.plan().steps();
+    if (!(planner.verdict() instanceof Verdict.Over over
+        && planner.inspection() instanceof Inspection.Made seen)) {
+      assertThat(steps).isEmpty();
+      return;
+    }
+    if (over.running() || seen.hasTasks() || !seen.users().isEmpty()) {
+      assertThat(steps)
+          .allMatch(
+              step -> step instanceof Step.Kill kill && seen.cgroups().containsAll(kill.cgroups()));
+    }
+    if (!escalation.hung().isEmpty()) {
+      assertThat(steps)
+          .extracting(Step::action)
+          .doesNotContain(Action.UNMOUNT, Action.QUARANTINE, Action.REMOVE_DIRECTORY);
+    }
+  }
+
+  @Provide
+  Arbitrary<Escalation> escalations() {
+    return Arbitraries.randomValue(PlannerTest::escalation);
+  }
+
+  private static Escalation escalation(Random random) {
+    var busy = new Outcome.Failed(Action.UNMOUNT, MOUNT.point(), Errno.EBUSY, "busy");
+    return new Escalation(
+        planner(random),
+        random.nextBoolean() ? List.of(busy) : List.of(),
+        maybe(random, new Step.Unmount(MOUNT)),
+        maybe(random, new Step.Force(MOUNT)));
+  }
+
+  private static Allowance allowance(Random random) {
+    return new Allowance(
+        Arrays.stream(Means.values())
+            .filter(means -> random.nextBoolean())
+            .collect(Collectors.toSet()),
+        Duration.ofMinutes(random.nextBoolean() ? 0 : 10));
+  }
+
   @Test
   void aPauseAddsToTheRetentionWhatItLasted() {
     Timers timers = Timers.NONE.over(true, NOW).paused(NOW.plusSeconds(10));
@@ -149,7 +241,12 @@ class PlannerTest {
         inspection(random, parts),
         new Timers(
             minutesAgo(random), minutesAgo(random), rarely(random) ? minutesAgo(random) : null),
-        new Policy(pick(random, Mode.values()), Duration.ofMinutes(3), null, rarely(random)),
+        new Policy(
+            pick(random, Mode.values()),
+            Duration.ofMinutes(3),
+            null,
+            rarely(random),
+            allowance(random)),
         rarely(random),
         NOW);
   }
@@ -166,7 +263,8 @@ class PlannerTest {
         maybe(random, new Cgroup(HostPath.of("/cgroup/pod"), List.of(), rarely(random), List.of())),
         maybe(random, PROCESS),
         maybe(random, PROCESS),
-        rarely(random) ? null : new Inspection.Occupants(maybe(random, PROCESS), maybe(random, 7)));
+        rarely(random) ? null : new Inspection.Occupants(maybe(random, PROCESS), maybe(random, 7)),
+        new Ties(Map.of(), Map.of("0:9", random.nextBoolean() ? "" : "is shared"), List.of()));
   }
 
   private static Instant minutesAgo(Random random) {

@@ -1,7 +1,5 @@
 package io.sandsweep.orchestrator.kubernetes;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.sandsweep.linux.Directory;
 import io.sandsweep.linux.Fd;
 import io.sandsweep.linux.FileType;
@@ -18,7 +16,6 @@ import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Volume;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,6 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Where the kubelet keeps its pods. Uses no API, and loads no client. */
 final class PodLayout implements Layout {
@@ -65,34 +63,49 @@ final class PodLayout implements Layout {
   public List<Sandbox> find(MountTable table) throws IOException {
     Map<String, List<HostPath>> cgroups = PodCgroups.find(cgroupRoot);
     Map<String, String> names = names();
-    var found = new ArrayList<Sandbox>();
+    var roots = new LinkedHashMap<String, List<HostPath>>();
+    var volumes = new HashMap<String, List<Volume>>();
     try (Directory pods = Directory.at(pods())) {
-      Map<HostPath, List<Volume>> volumes = PodFiles.mountedVolumes(pods, table);
+      PodFiles.mountedVolumes(pods, table)
+          .forEach((pod, found) -> volumes.put(pod.toString(), found));
       for (Directory.Entry entry : pods.list()) {
         if (entry.type() == FileType.DIRECTORY) {
-          String id = entry.name().toString();
-          found.add(
-              new Sandbox(
-                  id,
-                  names.getOrDefault(id, id),
-                  List.of(pods.path().resolve(entry.name())),
-                  requireNonNullElse(cgroups.remove(id), List.of()),
-                  volumes.getOrDefault(entry.name(), List.of()),
-                  Map.of()));
+          roots.put(entry.name().toString(), List.of(pods.path().resolve(entry.name())));
         }
       }
     }
-    cgroups.forEach(
-        (id, paths) ->
-            found.add(
+    CsiPaths.blockBinds(Fd.realPath(root), table)
+        .forEach(
+            (id, binds) ->
+                roots.merge(
+                    id,
+                    List.copyOf(binds),
+                    (own, more) -> Stream.concat(own.stream(), more.stream()).toList()));
+    return Stream.concat(roots.keySet().stream(), cgroups.keySet().stream())
+        .distinct()
+        .map(
+            id ->
                 new Sandbox(
-                    id, names.getOrDefault(id, id), List.of(), paths, List.of(), Map.of())));
-    return found;
+                    id,
+                    names.getOrDefault(id, id),
+                    roots.getOrDefault(id, List.of()),
+                    cgroups.getOrDefault(id, List.of()),
+                    volumes.getOrDefault(id, List.of()),
+                    Map.of()))
+        .toList();
+  }
+
+  /** The empty file under a raw block volume's bind is left to the kubelet and the driver. */
+  @Override
+  public List<Part> examine(Sandbox sandbox) throws IOException {
+    return sandbox.roots().isEmpty() || CsiPaths.isBlockBind(sandbox.roots().get(0))
+        ? List.of()
+        : PodFiles.examine(sandbox.roots().get(0));
   }
 
   @Override
-  public List<Part> examine(Sandbox sandbox) throws IOException {
-    return sandbox.roots().isEmpty() ? List.of() : PodFiles.examine(sandbox.roots().get(0));
+  public boolean isStaging(HostPath mountPoint) {
+    return CsiPaths.isStaging(mountPoint);
   }
 
   @Override

@@ -1,0 +1,178 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.linux.Holder;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Location;
+import io.sandsweep.linux.LoopDevice;
+import io.sandsweep.linux.Mount;
+import io.sandsweep.linux.MountTable;
+import io.sandsweep.linux.Namespaces;
+import io.sandsweep.linux.UnlistedMounts;
+import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.sandbox.Survey;
+import io.sandsweep.store.Detached;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the {@link Ties} and loop devices of a batch of sandboxes. It only reads, and nothing at
+ * all for a sandbox that has neither.
+ */
+final class TieSearch {
+  /** A mount in any namespace. */
+  private record Row(Mount mount, Optional<Location> anchor, List<String> owners) {}
+
+  private final Layout layout;
+  private final Survey survey;
+  private final Namespaces namespaces;
+  private final List<Detached> detached;
+
+  // Each is made for the first sandbox that needs it.
+  private @Nullable Map<String, List<Row>> rowsByDevice;
+  private @Nullable List<Ties.Unreleased> unreleased;
+  private @Nullable List<LoopDevice> loops;
+
+  TieSearch(Layout layout, Survey survey, Namespaces namespaces, List<Detached> detached) {
+    this.layout = layout;
+    this.survey = survey;
+    this.namespaces = namespaces;
+    this.detached = detached;
+  }
+
+  Ties of(Sandbox sandbox, boolean mayEscalate) {
+    String id = sandbox.id();
+    var copies = new HashMap<Integer, List<Integer>>();
+    var sharers = new HashMap<String, String>();
+    var families = new HashMap<String, Map<Optional<Location>, List<Integer>>>();
+    for (Mount mount : mayEscalate ? survey.mountsOf(sandbox) : List.<Mount>of()) {
+      String device = mount.source().device();
+      copies.put(
+          mount.id(),
+          families
+              .computeIfAbsent(device, key -> families(id, key))
+              .getOrDefault(survey.table().anchorOf(mount), List.of(mount.id())));
+      if (mount.hasServer()) {
+        sharers.computeIfAbsent(device, key -> sharerOf(id, key));
+      }
+    }
+    return new Ties(
+        copies,
+        sharers,
+        detached.stream().anyMatch(each -> each.id().equals(id))
+            ? unreleased().stream().filter(each -> each.mount().id().equals(id)).toList()
+            : List.of());
+  }
+
+  /** The loop devices whose backing file is a bind on one of the sandbox's roots, in any view. */
+  List<Step> loopsOf(Sandbox sandbox) throws IOException {
+    MountTable table = survey.table();
+    Set<Optional<Location>> roots =
+        sandbox.roots().stream().map(table::locate).collect(Collectors.toSet());
+    var binds = new HashMap<HostPath, Mount>();
+    for (Mount mount : survey.mountsOf(sandbox)) {
+      if (roots.contains(table.anchorOf(mount))) {
+        binds.put(mount.point(), mount);
+      }
+    }
+    if (binds.isEmpty()) {
+      return List.of();
+    }
+    if (loops == null) {
+      loops = LoopDevice.attached();
+    }
+    var steps = new ArrayList<Step>();
+    for (LoopDevice loop : loops) {
+      Mount bind = binds.get(loop.backingFile());
+      if (bind != null) {
+        steps.add(new Step.DetachLoop(bind, loop));
+      }
+    }
+    return steps;
+  }
+
+  private Map<Optional<Location>, List<Integer>> families(String id, String device) {
+    return rowsOn(device).stream()
+        .filter(row -> row.owners.contains(id))
+        .collect(
+            Collectors.groupingBy(
+                Row::anchor, Collectors.mapping(row -> row.mount.id(), Collectors.toList())));
+  }
+
+  /** Names no other sandbox: this text goes into events. */
+  private String sharerOf(String id, String device) {
+    List<Row> others = rowsOn(device).stream().filter(row -> !row.owners.contains(id)).toList();
+    Set<Location> staging =
+        others.stream()
+            .filter(row -> survey.table().byId(row.mount.id()).isPresent())
+            .filter(row -> row.owners.isEmpty() && layout.isStaging(row.mount.point()))
+            .flatMap(row -> row.anchor.stream())
+            .collect(Collectors.toSet());
+    if (others.stream().anyMatch(row -> row.anchor.filter(staging::contains).isEmpty())) {
+      return "is also mounted elsewhere";
+    }
+    if (detached.stream().anyMatch(each -> each.device().equals(device) && !each.id().equals(id))) {
+      return "is still held through a detached mount of another " + layout.noun();
+    }
+    Set<Integer> ids = others.stream().map(row -> row.mount.id()).collect(Collectors.toSet());
+    return UnlistedMounts.holders(namespaces, ids, Set.of(device)).isEmpty()
+        ? ""
+        : "is in use through its staging mount";
+  }
+
+  private List<Ties.Unreleased> unreleased() {
+    if (unreleased != null) {
+      return unreleased;
+    }
+    var ids = new HashSet<Integer>();
+    detached.forEach(each -> ids.addAll(each.mountIds()));
+    // An id that a table lists has been released and reused, or is that of a copy that stayed.
+    rows().values().forEach(rows -> rows.forEach(row -> ids.remove(row.mount.id())));
+    Map<Integer, List<Holder>> byId =
+        UnlistedMounts.holders(
+            namespaces, ids, detached.stream().map(Detached::device).collect(Collectors.toSet()));
+    var found = new ArrayList<Ties.Unreleased>();
+    for (Detached each : detached) {
+      List<Holder> holders =
+          each.mountIds().stream()
+              .flatMap(id -> byId.getOrDefault(id, List.of()).stream())
+              .toList();
+      if (!holders.isEmpty()
+          || (rowsOn(each.device()).isEmpty()
+              && each.sysfsEntry() != 0
+              && each.sysfsEntry() == UnlistedMounts.sysfsEntry(each.type(), each.device()))) {
+        found.add(new Ties.Unreleased(each, holders));
+      }
+    }
+    unreleased = found;
+    return found;
+  }
+
+  private List<Row> rowsOn(String device) {
+    return rows().getOrDefault(device, List.of());
+  }
+
+  private Map<String, List<Row>> rows() {
+    if (rowsByDevice == null) {
+      rowsByDevice = new HashMap<>();
+      for (Namespaces.Namespace namespace : namespaces.all()) {
+        MountTable table = namespace.table();
+        Map<Mount, List<String>> claims = survey.territory().claims(table);
+        for (Mount mount : table.mounts()) {
+          rowsByDevice
+              .computeIfAbsent(mount.source().device(), device -> new ArrayList<>())
+              .add(new Row(mount, table.anchorOf(mount), claims.getOrDefault(mount, List.of())));
+        }
+      }
+    }
+    return rowsByDevice;
+  }
+}

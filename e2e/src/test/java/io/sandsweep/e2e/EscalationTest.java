@@ -1,0 +1,208 @@
+package io.sandsweep.e2e;
+
+import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sandsweep.e2e.api.Event;
+import io.sandsweep.e2e.node.Cgroups;
+import io.sandsweep.e2e.node.Fuse;
+import io.sandsweep.e2e.node.Needs;
+import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.e2e.node.TestPod;
+import io.sandsweep.e2e.node.Wait;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** The steps that can hurt. */
+class EscalationTest {
+
+  @Test
+  void nothingEscalatesUntilItIsAllowedAndDue(TestNode node) {
+    var busy = node.gonePod().csi("data", node.volumeWithCanaries());
+    node.openFileIn(busy.mount("data"));
+    var used = node.gonePod();
+    var task = node.process("app").in(used);
+
+    assertThat(node.clean("--now", busy.id(), used.id())).isStuck().changedNothing();
+    assertThat(node.clean("--allow=lazy,force,kill")).isStuck().changedNothing();
+    assertThat(task.isAlive()).isTrue();
+
+    var result = node.clean("--now", "--allow=kill", "--timeout=20s", used.id());
+    assertThat(result).isDone();
+    assertThat(result.column("changes", "step")).startsWith("kill");
+    assertThat(used).isRemoved();
+    assertThat(busy.mount("data")).isMounted();
+  }
+
+  @Test
+  void aDetachedMountIsReportedUntilItIsReleasedAlsoAfterARestart(TestNode node) {
+    var pod = node.terminatingPod().csi("data", node.volumeWithCanaries());
+    var reader = node.openFileIn(pod.mount("data"));
+    var shell = node.process("shell").inSlaveNamespace().cd(pod.mount("data"));
+    var plugin = node.process("plugin").mapFileIn(pod.mount("data"));
+    node.option("stuck-after", "0s");
+    var first = node.run("--allow=lazy", "--escalate-after=1s");
+
+    assertThat(node.awaitEvent("Escalated").note()).contains("\"data\"", "lazy");
+    assertThat(pod).hasNoMounts();
+    first.kill();
+    // The kubelet sees no mount, and finishes.
+    node.host().exec("rm", "-r", pod.directory());
+    pod.forceDelete();
+    var second = node.run();
+
+    second.awaitMetric(1, "sandsweep_stuck_unmounts");
+    Wait.eventually(
+        () ->
+            assertThat(node.api().events("UnmountStuck"))
+                .extracting(Event::note)
+                .anyMatch(note -> note.contains("not yet released") && note.contains("filebeat")));
+    assertThat(node.scan())
+        .isStuck()
+        .names(reader, "file")
+        .names(shell, "cwd")
+        .names(plugin, "map");
+    assertThat(node.api().events("Unmounted")).isEmpty();
+    assertThat(node.stateDir().resolve("journal.jsonl").read()).contains("lazy is allowed");
+
+    List.of(reader, shell, plugin).forEach(holder -> holder.exit());
+    second.awaitMetric(0, "sandsweep_stuck_unmounts");
+    node.awaitEvent("Unmounted");
+  }
+
+  @Test
+  void aDetachDoesNotPropagateAndWaitsForAHoldThatNoProcessShows(TestNode node) {
+    var share = Fuse.mountAt(node.path("share"));
+    var inner = share.point().resolve("dir").bind(node.volumeWithCanaries().directory());
+    var pod = node.gonePod().unmountedCsi("data");
+    pod.mount("data").bindRecursively(share.point());
+    share.stop();
+    var lone = node.gonePod();
+    var server = DeadMountTest.hang(lone, "data", true);
+    node.option("allow", "lazy").option("escalate-after", "0s");
+
+    assertThat(node.clean("--timeout=6s")).isStuck();
+
+    assertThat(pod).hasNoMounts();
+    assertThat(inner).isMounted();
+    // Only the call that the first command left in the kernel holds it now.
+    assertThat(node.scan().status(lone)).contains("not yet released");
+    server.die();
+    share.resume();
+    assertThat(node.clean()).isDone();
+    assertThat(lone).isRemoved();
+  }
+
+  @Test
+  void forceAbortsOnlyAFilesystemThatNothingElseUses(TestNode node) {
+    var alone = node.gonePod();
+    var aborted = stage(node, "alone", alone);
+    node.process("agent").inSlaveNamespace();
+    var sharing = node.gonePod();
+    var shared = stage(node, "shared", sharing);
+    node.runningPod().unmountedCsi("data").mount("data").bind(shared.point());
+    node.process("reader").open(sharing.mount("data").resolve("file"));
+    var visited = node.gonePod();
+    var staged = stage(node, "visited", visited);
+    node.process("reader").open(visited.mount("data").resolve("file"));
+    node.process("backup").cd(staged.point());
+    alone.mount("data").resolve("dir").mountTmpfs("1m");
+    aborted.swallowRequests();
+
+    var controller = node.run("--allow=force", "--escalate-after=0s", "--stuck-after=0s");
+
+    Wait.eventually(() -> assertThat(alone).isRemoved());
+    assertThat(node.awaitEvent("Escalated").note()).contains("force");
+    assertThat(aborted.point()).isMounted();
+    for (String why : List.of("also mounted elsewhere", "in use through its staging mount")) {
+      Wait.eventually(
+          () ->
+              assertThat(node.api().events("UnmountStuck"))
+                  .extracting(Event::note)
+                  .anyMatch(note -> note.contains("force is refused") && note.contains(why)));
+    }
+    assertThat(shared.point().resolve("file")).hasContent("served\n");
+    assertThat(staged.point().resolve("file")).hasContent("served\n");
+    assertThat(controller.metrics().value("sandsweep_attempts_total", "step=force")).isOne();
+  }
+
+  /** containerd#8102. */
+  @Test
+  void killThawsAFrozenTaskAndSparesEveryOtherProcess(TestNode node) {
+    var freezer = node.cgroupRoot().resolve("freezer");
+    Needs.that(
+        node.useCgroups(Cgroups.Layout.V1, Cgroups.Driver.CGROUPFS).hierarchies().contains(freezer),
+        "a cgroup v1 freezer");
+    var pod = node.gonePod().csi("data", node.volumeWithCanaries());
+    var frozen = node.process("app").in(pod);
+    // In one hierarchy only, and that without a freezer.
+    var loose = node.process("loose").inCgroup(pod.containerCgroups().get(0));
+    var live = node.runningPod();
+    var neighbour = node.process("neighbour").in(live);
+    var outsider = node.openFileIn(pod.mount("data"));
+    var state = pod.containerCgroups().get(1).resolve("freezer.state");
+    try {
+      state.write("FROZEN");
+      node.run("--allow=kill", "--escalate-after=0s");
+
+      Wait.eventually(() -> assertThat(List.of(frozen, loose)).noneMatch(task -> task.isAlive()));
+      assertThat(state).hasContent("THAWED\n");
+    } finally {
+      state.write("THAWED");
+    }
+    assertThat(node.awaitEvent("Escalated").note()).contains("SIGKILL");
+    assertThat(List.of(neighbour, outsider)).allMatch(task -> task.isAlive());
+
+    // What a kill -9 between the freeze and the thaw leaves.
+    var left = pod.cgroups().get(1).resolve("freezer.state").write("FROZEN");
+    var elsewhere = node.path("successor");
+    elsewhere
+        .resolve("frozen.jsonl")
+        .write("{\"format\":\"sandsweep-frozen\",\"version\":1}\n\"" + left.parent() + "\"\n");
+    assertThat(node.clean("--state-dir=" + elsewhere, live.id())).isStuck();
+    assertThat(left).hasContent("THAWED\n");
+  }
+
+  @Test
+  void killRefusesTheCgroupThatSandsweepRunsIn(TestNode node) {
+    var pod = node.gonePod();
+    var task = node.process("app").in(pod);
+    String enter = "echo $$ >\"$0\"; exec \"$@\"";
+    var procs = pod.containerCgroups().get(0).resolve("cgroup.procs");
+
+    var result =
+        node.host()
+            .start(
+                node.variables(),
+                "sh",
+                "-c",
+                enter,
+                procs,
+                TestNode.builtLauncher(),
+                "clean",
+                "--now",
+                "--allow=kill",
+                pod.id())
+            .await();
+
+    assertThat(result).isStuck().prints("own cgroup");
+    assertThat(task.isAlive()).isTrue();
+  }
+
+  /** A FUSE volume, staged and then published to the pod. */
+  private static Fuse stage(TestNode node, String volume, TestPod pod) {
+    var fuse =
+        Fuse.mountAt(
+            node.kubeletRoot()
+                .resolve(
+                    "plugins/kubernetes.io/csi/"
+                        + TestNode.DRIVER
+                        + "/"
+                        + volume
+                        + "/globalmount"));
+    pod.unmountedCsi("data").mount("data").bind(fuse.point());
+    // Mounts below the pod's bind are its own, and do not appear on the staging mount.
+    node.host().exec("mount", "--make-slave", pod.mount("data"));
+    return fuse;
+  }
+}
