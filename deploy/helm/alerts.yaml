@@ -25,6 +25,36 @@ dataQuarantined:
   description: >-
     {{ $value }} node(s) hold what may be somebody's only copy, among them NODES.
     `sandsweep quarantine list` there says whose it is.
+brokenMount:
+  nodes: sum by (node) (sandsweep_findings{kind="BrokenMount"}) > 0
+  summary: Running pods have volumes whose FUSE daemon has gone.
+  description: >-
+    {{ $value }} node(s) have pods that cannot use a volume, among them NODES.
+    Their BrokenMount events name the pods.
+volumeNotStaged:
+  nodes: sum by (node) (sandsweep_findings{kind="VolumeNotStaged"}) > 0
+  summary: Pods write to their node's disk instead of their volume.
+  description: >-
+    {{ $value }} node(s) have pods whose writes miss their volume, among them NODES.
+    Their VolumeNotStaged events name the pods.
+volumeNotReleased:
+  nodes: sum by (node) (sandsweep_findings{kind=~"MountPinned|OrphanedStaging"}) > 0
+  summary: Volumes that no pod uses are still held by their node.
+  description: >-
+    {{ $value }} node(s) keep volumes that may be needed elsewhere, among them NODES.
+    `sandsweep scan` there says what holds each.
+mountsPilingUp:
+  nodes: sum by (node) (sandsweep_findings{kind=~"MountStack|MountTableFull"}) > 0
+  summary: A path is mounted over and over, or a mount table is nearly full.
+  description: >-
+    {{ $value }} node(s) are heading for fs.mount-max, among them NODES.
+    `sandsweep scan` there gives the path and the counts.
+dyingCgroups:
+  nodes: sum by (node) (sandsweep_findings{kind="DyingCgroups"}) > 0
+  summary: Removed cgroups are piling up in the kernel.
+  description: >-
+    {{ $value }} node(s) lose memory to dying cgroups, among them NODES.
+    sandsweep_dying_cgroups shows how fast they grow.
 loopNotRunning:
   nodes: >-
     max by (node) (time() - sandsweep_last_pass_timestamp_seconds > STALE_SECONDS

@@ -166,5 +166,15 @@ prometheusRule:
     cannotKnow: {enabled: true, for: 15m, severity: warning}
     # -- `SandsweepDataQuarantined`.
     dataQuarantined: {enabled: true, for: 1m, severity: warning}
+    # -- `SandsweepBrokenMount`.
+    brokenMount: {enabled: true, for: 5m, severity: warning}
+    # -- `SandsweepVolumeNotStaged`.
+    volumeNotStaged: {enabled: true, for: 1m, severity: critical}
+    # -- `SandsweepVolumeNotReleased`.
+    volumeNotReleased: {enabled: true, for: 30m, severity: warning}
+    # -- `SandsweepMountsPilingUp`.
+    mountsPilingUp: {enabled: true, for: 15m, severity: warning}
+    # -- `SandsweepDyingCgroups`.
+    dyingCgroups: {enabled: true, for: 1h, severity: warning}
     # -- `SandsweepLoopNotRunning`.
     loopNotRunning: {enabled: true, for: 10m, severity: warning}

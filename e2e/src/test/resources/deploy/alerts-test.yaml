@@ -102,3 +102,90 @@ tests:
             exp_annotations:
               summary: sandsweep is not finishing its passes, or cannot be scraped.
               description: "The other alerts cannot be trusted for these nodes, and perhaps more: (no target is scraped)."
+
+  - name: BrokenMount alerts once it has lasted, and another kind does not
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_findings{node="a", kind="BrokenMount"}', values: 0x5 2x80}
+      - {series: 'sandsweep_findings{node="other", kind="LeakedRuntimeMount"}', values: 1x86}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: SandsweepBrokenMount}
+      - eval_time: 11m
+        alertname: SandsweepBrokenMount
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Running pods have volumes whose FUSE daemon has gone.
+              description: >-
+                1 node(s) have pods that cannot use a volume, among them a.
+                Their BrokenMount events name the pods.
+
+  - name: VolumeNotStaged alerts once it has lasted, and another kind does not
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_findings{node="a", kind="VolumeNotStaged"}', values: 0x5 2x80}
+      - {series: 'sandsweep_findings{node="other", kind="LeakedRuntimeMount"}', values: 1x86}
+    alert_rule_test:
+      - {eval_time: 6m, alertname: SandsweepVolumeNotStaged}
+      - eval_time: 7m
+        alertname: SandsweepVolumeNotStaged
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Pods write to their node's disk instead of their volume.
+              description: >-
+                1 node(s) have pods whose writes miss their volume, among them a.
+                Their VolumeNotStaged events name the pods.
+
+  - name: MountPinned or OrphanedStaging alerts once it has lasted, and another kind does not
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_findings{node="a", kind="MountPinned"}', values: 0x5 2x80}
+      - {series: 'sandsweep_findings{node="b", kind="OrphanedStaging"}', values: 0x5 2x80}
+      - {series: 'sandsweep_findings{node="other", kind="LeakedRuntimeMount"}', values: 1x86}
+    alert_rule_test:
+      - {eval_time: 35m, alertname: SandsweepVolumeNotReleased}
+      - eval_time: 36m
+        alertname: SandsweepVolumeNotReleased
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Volumes that no pod uses are still held by their node.
+              description: >-
+                2 node(s) keep volumes that may be needed elsewhere, among them a, b.
+                `sandsweep scan` there says what holds each.
+
+  - name: MountStack or MountTableFull alerts once it has lasted, and another kind does not
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_findings{node="a", kind="MountStack"}', values: 0x5 2x80}
+      - {series: 'sandsweep_findings{node="b", kind="MountTableFull"}', values: 0x5 2x80}
+      - {series: 'sandsweep_findings{node="other", kind="LeakedRuntimeMount"}', values: 1x86}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: SandsweepMountsPilingUp}
+      - eval_time: 21m
+        alertname: SandsweepMountsPilingUp
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: A path is mounted over and over, or a mount table is nearly full.
+              description: >-
+                2 node(s) are heading for fs.mount-max, among them a, b.
+                `sandsweep scan` there gives the path and the counts.
+
+  - name: DyingCgroups alerts once it has lasted, and another kind does not
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_findings{node="a", kind="DyingCgroups"}', values: 0x5 2x80}
+      - {series: 'sandsweep_findings{node="other", kind="LeakedRuntimeMount"}', values: 1x86}
+    alert_rule_test:
+      - {eval_time: 65m, alertname: SandsweepDyingCgroups}
+      - eval_time: 66m
+        alertname: SandsweepDyingCgroups
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Removed cgroups are piling up in the kernel.
+              description: >-
+                1 node(s) lose memory to dying cgroups, among them a.
+                sandsweep_dying_cgroups shows how fast they grow.

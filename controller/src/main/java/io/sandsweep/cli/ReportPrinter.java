@@ -39,7 +39,8 @@ record ReportPrinter(Report report, boolean withPlan) {
       Output.line("");
     }
     for (Report.FindingView finding : report.findings()) {
-      Output.line(finding.kind() + ": " + finding.message());
+      String about = finding.sandbox() == null ? "" : " (" + finding.sandbox() + ")";
+      Output.line(finding.kind() + about + ": " + finding.message());
     }
     summary();
   }
@@ -82,6 +83,10 @@ record ReportPrinter(Report report, boolean withPlan) {
             mount -> {
               table.note("mount " + mount.path() + " (" + mount.type() + ")");
               mount.holders().forEach(holder -> table.note("  held by " + holder.description()));
+              mount.holders().stream()
+                  .map(Report.HolderView::remedy)
+                  .distinct()
+                  .forEach(remedy -> table.note("  " + remedy));
             });
     if (sandbox.mounts().size() > MOUNTS_SHOWN) {
       table.note("and " + Text.count(sandbox.mounts().size() - MOUNTS_SHOWN, "more mount"));

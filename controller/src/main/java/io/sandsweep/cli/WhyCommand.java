@@ -2,6 +2,7 @@ package io.sandsweep.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.sandsweep.linux.HolderSearch;
 import io.sandsweep.linux.HostPath;
 import io.sandsweep.linux.Inquiry;
 import io.sandsweep.reconcile.Report;
@@ -38,7 +39,8 @@ final class WhyCommand implements Callable<Integer> {
       String path,
       String kind,
       List<Report.HolderView> holders,
-      List<Integer> hiddenPids) {}
+      List<Integer> hiddenPids,
+      List<String> unreadNamespaces) {}
 
   @Parameters(paramLabel = "PATH", description = "A mount point, a directory or a cgroup.")
   HostPath path;
@@ -73,10 +75,13 @@ final class WhyCommand implements Callable<Integer> {
     if (!answer.hiddenPids.isEmpty()) {
       Output.warn("the kernel does not show what these processes hold: " + answer.hiddenPids);
     }
+    answer.unreadNamespaces.forEach(keeper -> Output.warn("not searched: " + keeper));
     if (!answer.holders.isEmpty()) {
       return Exit.SOMETHING_LEFT;
     }
-    return answer.hiddenPids.isEmpty() ? Exit.DONE : Exit.CANNOT_KNOW;
+    return answer.hiddenPids.isEmpty() && answer.unreadNamespaces.isEmpty()
+        ? Exit.DONE
+        : Exit.CANNOT_KNOW;
   }
 
   private static Answer answer(Inquiry inquiry, Layout layout) {
@@ -86,14 +91,20 @@ final class WhyCommand implements Callable<Integer> {
         inquiry.path().toString(),
         inquiry.kind().name().toLowerCase(Locale.ROOT),
         inquiry.holders().stream()
-            .map(holder -> Report.HolderView.of(Culprit.trace(holder, layout, names::get)))
+            .map(holder -> Report.HolderView.of(Culprit.trace(holder, layout, names::get), layout))
             .toList(),
-        inquiry.hidden());
+        inquiry.hidden(),
+        inquiry.unread().stream()
+            .map(keeper -> Culprit.trace(keeper, layout, names::get).describe(name -> true))
+            .toList());
   }
 
   private static void forPeople(Answer answer, Layout layout) {
     if (answer.holders.isEmpty()) {
       Output.line("Nothing holds the " + answer.kind + " " + answer.path + ".");
+      if (!answer.kind.equals("cgroup")) {
+        Output.line("Searched: " + HolderSearch.SEARCHED + ", overlays and other mounts.");
+      }
       return;
     }
     var table = new Table("PID", "COMMAND", layout.noun().toUpperCase(Locale.ROOT), "HOW", "WHAT");
@@ -103,8 +114,13 @@ final class WhyCommand implements Callable<Integer> {
           holder.command(),
           requireNonNullElse(holder.sandbox(), ""),
           holder.how(),
-          holder.path());
+          holder.path() + (holder.detail() == null ? "" : ", " + holder.detail()));
     }
     table.print();
+    Output.line("");
+    answer.holders.stream()
+        .map(holder -> holder.how() + ": " + holder.remedy())
+        .distinct()
+        .forEach(Output::line);
   }
 }

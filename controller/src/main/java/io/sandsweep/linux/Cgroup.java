@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -123,14 +122,5 @@ public record Cgroup(
   /** This cgroup and its descendants, each before its parent. */
   public Stream<Cgroup> leavesFirst() {
     return Stream.concat(children.stream().flatMap(Cgroup::leavesFirst), Stream.of(this));
-  }
-
-  /** Up to {@code limit} of the processes in this cgroup and below it. */
-  public List<Holder> tasks(int limit) {
-    return leavesFirst()
-        .flatMap(each -> each.processes.stream().map(pid -> Map.entry(pid, each.path.name())))
-        .limit(limit)
-        .map(task -> Holder.of(Proc.of(task.getKey()), Holder.How.TASK, task.getValue()))
-        .toList();
   }
 }

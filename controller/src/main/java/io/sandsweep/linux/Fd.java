@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
+import java.util.List;
 import jnr.posix.FileStat;
 
 /** An open descriptor. Its path is for messages only. */
@@ -44,6 +45,16 @@ public sealed class Fd implements AutoCloseable permits Directory {
   public static byte[] readFile(HostPath path, int limit) throws SystemCallException {
     try (Fd file = open(path)) {
       return file.readAll(limit);
+    }
+  }
+
+  /** The lines of one of the kernel's small files, one char for each byte; none if it is gone. */
+  static List<String> linesIn(HostPath path) {
+    try {
+      String content = new String(readFile(path, 1 << 20), ISO_8859_1);
+      return content.isEmpty() ? List.of() : List.of(content.split("\n"));
+    } catch (SystemCallException gone) {
+      return List.of();
     }
   }
 

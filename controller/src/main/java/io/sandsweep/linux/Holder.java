@@ -8,12 +8,18 @@ import org.jspecify.annotations.Nullable;
  * Something that keeps a mount, a directory or a cgroup from going.
  *
  * @param pid 0 if no process stands behind it
- * @param path what it holds, relative to the mount; for a {@link How#MOUNT}, its mount point
+ * @param path what it holds, relative to the mount; for a mount or a copy, its mount point
  * @param cgroups the process's, by which it is traced to its sandbox
  * @param grip the link in procfs that shows the hold, if there is one
  */
 public record Holder(
-    int pid, String command, How how, HostPath path, List<HostPath> cgroups, @Nullable Grip grip) {
+    int pid,
+    String command,
+    How how,
+    HostPath path,
+    List<HostPath> cgroups,
+    @Nullable Grip grip,
+    @Nullable Detail detail) {
 
   public enum How {
     FILE("open file"),
@@ -21,7 +27,13 @@ public record Holder(
     ROOT("root directory"),
     PROGRAM("program"),
     MAP("mapped file"),
+    SOCKET("bound socket"),
+    LOOP("backing file"),
+    SWAP("swap file"),
+    OVERLAY("layer"),
     MOUNT("mount"),
+    COPY("private copy"),
+    NAMESPACE("mount"),
     TASK("task in cgroup");
 
     private final String phrase;
@@ -37,6 +49,47 @@ public record Holder(
     public String label() {
       return name().toLowerCase(Locale.ROOT);
     }
+
+    /** The others let the unmount succeed, and keep the filesystem and its device in use. */
+    public boolean makesBusy() {
+      return this != OVERLAY && this != COPY && this != NAMESPACE;
+    }
+  }
+
+  /** What there is to add for some kinds of holder. */
+  public sealed interface Detail permits InThread, OfLoop, OfOverlay, KeptBy, TaskState {
+    String phrase();
+  }
+
+  /** The thread has descriptors or directories of its own, which its process does not show. */
+  public record InThread(int id) implements Detail {
+    @Override
+    public String phrase() {
+      return "in thread " + id;
+    }
+  }
+
+  public record OfLoop(HostPath device) implements Detail {
+    @Override
+    public String phrase() {
+      return "of " + device;
+    }
+  }
+
+  public record OfOverlay(HostPath point) implements Detail {
+    @Override
+    public String phrase() {
+      return "of the overlay at " + point;
+    }
+  }
+
+  /** A namespace has no process, and lives because {@code file} is open or mounted. */
+  public record KeptBy(HostPath file, boolean isBind) implements Detail {
+    @Override
+    public String phrase() {
+      return "in a namespace kept alive by "
+          + (isBind ? "the bind at " + file : "descriptor " + file.name());
+    }
   }
 
   /** The hold lasts while {@code link} still points at {@code target}. */
@@ -50,19 +103,65 @@ public record Holder(
     }
   }
 
+  public Holder(
+      int pid,
+      String command,
+      How how,
+      HostPath path,
+      List<HostPath> cgroups,
+      @Nullable Grip grip) {
+    this(pid, command, how, path, cgroups, grip, null);
+  }
+
   public static Holder of(Proc process, How how, HostPath path) {
-    return new Holder(process.pid(), process.command(), how, path, process.cgroups(), null);
+    Detail thread = process.thread() == process.pid() ? null : new InThread(process.thread());
+    return new Holder(process.pid(), process.command(), how, path, process.cgroups(), null, thread);
+  }
+
+  static Holder ofKernel(How how, HostPath path) {
+    return new Holder(0, "", how, path, List.of(), null);
+  }
+
+  /** A mount, with whatever keeps its namespace alive to stand for it, unless that is the host. */
+  public static Holder of(Mount mount, Namespaces.Namespace in, Namespaces all) {
+    return of(How.MOUNT, mount.point(), in, all);
+  }
+
+  /** A copy that outlives the host's unmount. */
+  public static Holder ofCopy(Mount copy, Namespaces.Namespace in, Namespaces all) {
+    return of(How.COPY, copy.point(), in, all);
+  }
+
+  static Holder of(How how, HostPath path, Namespaces.Namespace in, Namespaces all) {
+    Holder keeper = in.keeper();
+    if (keeper != null) {
+      return keeper.at(path);
+    }
+    return in.table() == all.host().table()
+        ? ofKernel(how, path)
+        : of(in.processes().get(0), how, path);
   }
 
   /** With the whole path as its process sees it, for when no mount is in question. */
   public Holder inFull() {
-    return grip == null ? this : new Holder(pid, command, how, grip.target, cgroups, grip);
+    return grip == null || !grip.target.isAbsolute() || how == How.NAMESPACE
+        ? this
+        : at(grip.target);
   }
 
-  /** A mount, with a process of its namespace to stand for it unless that is the host's. */
-  public static Holder of(Mount mount, Namespaces.Namespace in, Namespaces all) {
-    return in.table() == all.host().table()
-        ? new Holder(0, "", How.MOUNT, mount.point(), List.of(), null)
-        : of(in.processes().get(0), How.MOUNT, mount.point());
+  Holder at(HostPath other) {
+    return new Holder(pid, command, how, other, cgroups, grip, detail);
+  }
+
+  Holder as(How other) {
+    return new Holder(pid, command, other, path, cgroups, grip, detail);
+  }
+
+  Holder with(Detail other) {
+    return new Holder(pid, command, how, path, cgroups, grip, other);
+  }
+
+  Holder with(Grip other) {
+    return new Holder(pid, command, how, path, cgroups, other, detail);
   }
 }

@@ -1,34 +1,47 @@
 package io.sandsweep.linux;
 
+import io.sandsweep.linux.Holder.How;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One pass over procfs for any number of targets. It reads links, {@code fdinfo} and {@code maps},
- * and never touches a held file: {@code stat} on a dead filesystem blocks.
+ * and never touches a held file: {@code stat} on a dead filesystem blocks. A process for which even
+ * those block is left out, and named as hidden.
  *
  * @param <K> what the caller files its holders under
  */
 public final class HolderSearch<K> {
+  /** What {@link Depth#EVERYTHING} covers, for when it finds nothing. */
+  public static final String SEARCHED =
+      "the open files, directories, programs, mappings and sockets of every thread in every mount"
+          + " namespace, loop devices and swap files";
+
   private static final int MAX_HOLDERS_PER_TARGET = 100;
   private static final int MAX_MAPS_BYTES = 16 << 20;
 
   public enum Depth {
-    /** Working directory, root and program: three calls for each process. */
+    /** Working directory, root and program. */
     PLACES,
-    /** Also every descriptor and mapping. */
+    /** Also every descriptor, socket and mapping, and what the kernel holds by itself. */
     EVERYTHING
   }
 
-  /** Says which targets, if any, a held file counts against. */
+  /** Says which targets, if any, a held file counts against. Pure: any thread may ask. */
   public interface Targets<K> {
-    Collection<K> hitBy(Mount mount, Location file, Holder.How how);
+    Collection<K> hitBy(Mount mount, Location file, How how);
   }
 
   /**
@@ -45,112 +58,183 @@ public final class HolderSearch<K> {
 
   private final Namespaces namespaces;
   private final Targets<K> targets;
+  private final Depth depth;
   private final Map<Integer, Mount> mountsById = new HashMap<>();
+  private final Map<Proc, MountTable> tables = new HashMap<>();
+  private final UnixSockets sockets = new UnixSockets();
   private final Map<K, List<Holder>> holders = new HashMap<>();
-  private final List<Integer> hidden = new ArrayList<>();
+  private final TreeSet<Integer> hidden;
 
-  private HolderSearch(Namespaces namespaces, Targets<K> targets) {
+  private HolderSearch(Namespaces namespaces, Depth depth, Targets<K> targets) {
     this.namespaces = namespaces;
+    this.depth = depth;
     this.targets = targets;
-    namespaces
-        .all()
-        .forEach(each -> each.table().mounts().forEach(mount -> mountsById.put(mount.id(), mount)));
+    this.hidden = new TreeSet<>(namespaces.hidden());
+    for (Namespaces.Namespace namespace : namespaces.all()) {
+      namespace.table().mounts().forEach(mount -> mountsById.put(mount.id(), mount));
+      namespace.processes().forEach(process -> tables.put(process, namespace.table()));
+    }
   }
 
-  public static <K> Result<K> run(Namespaces namespaces, Depth depth, Targets<K> targets) {
-    var search = new HolderSearch<>(namespaces, targets);
-    for (Namespaces.Namespace namespace : namespaces.all()) {
-      for (Proc process : namespace.processes()) {
-        search.examine(process, namespace.table(), depth);
+  public static <K> Result<K> run(Namespaces namespaces, Depth depth, Targets<K> targets)
+      throws IOException {
+    var search = new HolderSearch<>(namespaces, depth, targets);
+    search.sweep(Proc::errand, look -> look.links());
+    if (depth == Depth.EVERYTHING) {
+      // Apart, so that a process whose memory is locked still shows its files.
+      search.sweep(process -> "maps of " + process.pid(), look -> look.mappings());
+      for (KernelHolds.Hold hold : KernelHolds.all(namespaces)) {
+        Holder holder = hold.holder();
+        Holder within = holder.at(holder.path().relativeTo(hold.mount().point()));
+        targets
+            .hitBy(hold.mount(), hold.file(), holder.how())
+            .forEach(it -> search.add(it, within));
       }
     }
-    return new Result<>(search.holders, search.hidden);
+    return new Result<>(search.holders, List.copyOf(search.hidden));
   }
 
-  private void examine(Proc process, MountTable table, Depth depth) {
-    if (process.isHidden()) {
-      hidden.add(process.pid());
-      return;
-    }
-    place(process, table, Holder.How.CWD, "cwd");
-    place(process, table, Holder.How.ROOT, "root");
-    place(process, table, Holder.How.PROGRAM, "exe");
-    if (depth == Depth.EVERYTHING) {
-      descriptors(process);
-      mappings(process, table);
+  private void sweep(Function<Proc, String> errand, Consumer<Look> examine) throws IOException {
+    List<Proc> processes =
+        namespaces.shown().stream().filter(process -> !hidden.contains(process.pid())).toList();
+    Map<Proc, Look> looks =
+        Errands.each(
+            processes,
+            errand,
+            process -> {
+              var look = new Look(process);
+              examine.accept(look);
+              return look;
+            });
+    for (Proc process : processes) {
+      Look look = looks.get(process);
+      if (look == null) {
+        hidden.add(process.pid());
+      } else {
+        look.hits.forEach((hit, holder) -> add(hit.target, holder));
+      }
     }
   }
 
-  private void place(Proc process, MountTable table, Holder.How how, String link) {
-    process
-        .link(link)
-        .ifPresent(
-            path ->
-                containing(table, path).ifPresent(mount -> hit(process, how, mount, path, link)));
+  private void add(K target, Holder holder) {
+    List<Holder> found = holders.computeIfAbsent(target, key -> new ArrayList<>());
+    boolean repeats =
+        holder.pid() != 0
+            && found.stream().anyMatch(it -> it.pid() == holder.pid() && it.how() == holder.how());
+    if (found.size() < MAX_HOLDERS_PER_TARGET && !repeats) {
+      found.add(holder);
+    }
   }
 
-  private void descriptors(Proc process) {
-    List<Integer> descriptors;
-    try {
-      descriptors = Proc.numbersIn(process.directory().resolve("fd"));
-    } catch (SystemCallException exited) {
-      return;
+  private record Hit<K>(K target, How how) {}
+
+  /** What one process holds. It changes nothing outside itself, since it may be left behind. */
+  private final class Look {
+    private final Proc process;
+    private final MountTable table;
+    private final Map<Hit<K>, Holder> hits = new LinkedHashMap<>();
+
+    Look(Proc process) {
+      this.process = process;
+      this.table = tables.getOrDefault(process, namespaces.host().table());
     }
-    for (int descriptor : descriptors) {
-      String link = "fd/" + descriptor;
-      process
+
+    void links() {
+      place(process, How.PROGRAM, "exe");
+      Optional<HostPath> namespace = process.link("ns/mnt");
+      for (Proc thread : process.withOwn(Proc.Resource.DIRECTORIES)) {
+        // One in another namespace is listed there, and its paths belong to that table.
+        if (thread.equals(process) || thread.link("ns/mnt").equals(namespace)) {
+          place(thread, How.CWD, "cwd");
+          place(thread, How.ROOT, "root");
+        }
+      }
+      if (depth == Depth.EVERYTHING) {
+        process.withOwn(Proc.Resource.DESCRIPTORS).forEach(this::descriptors);
+      }
+    }
+
+    private void place(Proc thread, How how, String link) {
+      thread
           .link(link)
-          .filter(HostPath::isAbsolute)
-          .ifPresent(
-              path ->
-                  mountOf(process, descriptor)
-                      .ifPresent(mount -> hit(process, Holder.How.FILE, mount, path, link)));
+          .ifPresent(path -> hit(containing(path), path, how, () -> held(thread, how, link, path)));
     }
-  }
 
-  /** By id, not by path: a descriptor can outlive its namespace, or come from another. */
-  private Optional<Mount> mountOf(Proc process, int descriptor) {
-    try {
-      return Optional.ofNullable(
-          mountsById.get(Fd.mountIdIn(process.directory().resolve("fdinfo/" + descriptor))));
-    } catch (SystemCallException closed) {
-      return Optional.empty();
+    private void descriptors(Proc thread) {
+      Map<HostPath, HostPath> bound = sockets.namesFor(thread);
+      thread.forEachDescriptor(
+          (number, target) -> {
+            HostPath name = bound.get(target);
+            if (name != null) {
+              socket(thread, number, target, name);
+            } else if (target.isAbsolute()) {
+              hit(
+                  mountOf(thread, number),
+                  target,
+                  How.FILE,
+                  () -> held(thread, How.FILE, "fd/" + number, target));
+            }
+          });
     }
-  }
 
-  private void mappings(Proc process, MountTable table) {
-    var seen = new HashSet<HostPath>();
-    process.link("exe").ifPresent(seen::add);
-    for (String line : process.lines("maps", MAX_MAPS_BYTES)) {
-      int start = line.indexOf(" /");
-      if (start >= 0) {
-        HostPath path = HostPath.ofOctets(line.substring(start + 1).replace("\\012", "\n"));
-        if (seen.add(path)) {
-          containing(table, path)
-              .ifPresent(mount -> hit(process, Holder.How.MAP, mount, path, null));
+    private void socket(Proc thread, int number, HostPath socket, HostPath name) {
+      Supplier<Holder> holder = () -> held(thread, How.SOCKET, "fd/" + number, socket);
+      Optional<UnixSockets.Binding> exact = UnixSockets.bindingOf(thread, number, socket);
+      if (exact.isPresent()) {
+        hit(mountsById.get(exact.get().mountId()), exact.get().path(), How.SOCKET, holder);
+      } else {
+        HostPath start = thread.link(name.isAbsolute() ? "root" : "cwd").orElse(HostPath.ROOT);
+        HostPath path = start.resolve(name.isAbsolute() ? name.relativeTo(HostPath.ROOT) : name);
+        hit(containing(path), path, How.SOCKET, holder);
+      }
+    }
+
+    /** By id, not by path: a descriptor can outlive its namespace, or come from another. */
+    private @Nullable Mount mountOf(Proc thread, int descriptor) {
+      try {
+        return mountsById.get(Fd.mountIdIn(thread.directory().resolve("fdinfo/" + descriptor)));
+      } catch (SystemCallException closed) {
+        return null;
+      }
+    }
+
+    void mappings() {
+      var seen = new HashSet<HostPath>();
+      process.link("exe").ifPresent(seen::add);
+      for (String line : process.lines("maps", MAX_MAPS_BYTES)) {
+        int start = line.indexOf(" /");
+        if (start >= 0) {
+          HostPath path = HostPath.ofOctets(line.substring(start + 1).replace("\\012", "\n"));
+          if (seen.add(path)) {
+            hit(containing(path), path, How.MAP, () -> Holder.of(process, How.MAP, path));
+          }
         }
       }
     }
-  }
 
-  /** A table read through a chroot lacks the mount that the root is on; the host's may have it. */
-  private Optional<Mount> containing(MountTable table, HostPath path) {
-    return table.containing(path).or(() -> namespaces.host().table().containing(path));
-  }
+    /**
+     * A table read through a chroot lacks the mount that the root is on; the host's may have it.
+     */
+    private @Nullable Mount containing(HostPath path) {
+      return table
+          .containing(path)
+          .or(() -> namespaces.host().table().containing(path))
+          .orElse(null);
+    }
 
-  private void hit(
-      Proc process, Holder.How how, Mount mount, HostPath path, @Nullable String link) {
-    HostPath within = path.isWithin(mount.point()) ? path.relativeTo(mount.point()) : path.name();
-    for (K target : targets.hitBy(mount, mount.source().resolve(within), how)) {
-      List<Holder> found = holders.computeIfAbsent(target, key -> new ArrayList<>());
-      if (found.size() < MAX_HOLDERS_PER_TARGET
-          && found.stream()
-              .noneMatch(other -> other.pid() == process.pid() && other.how() == how)) {
-        Holder.Grip grip =
-            link == null ? null : new Holder.Grip(process.directory().resolve(link), path);
-        found.add(
-            new Holder(process.pid(), process.command(), how, within, process.cgroups(), grip));
+    private void hit(@Nullable Mount mount, HostPath path, How how, Supplier<Holder> holder) {
+      if (mount == null) {
+        return;
+      }
+      HostPath within = path.isWithin(mount.point()) ? path.relativeTo(mount.point()) : path.name();
+      for (K target : targets.hitBy(mount, mount.source().resolve(within), how)) {
+        hits.computeIfAbsent(new Hit<>(target, how), key -> holder.get().at(within));
       }
     }
+  }
+
+  private static Holder held(Proc thread, How how, String link, HostPath target) {
+    return Holder.of(thread, how, target)
+        .with(new Holder.Grip(thread.directory().resolve(link), target));
   }
 }

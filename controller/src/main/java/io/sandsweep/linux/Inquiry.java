@@ -1,20 +1,25 @@
 package io.sandsweep.linux;
 
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /**
  * Who holds one path, in any namespace.
  *
  * @param hidden the processes that the kernel would not show
+ * @param unread what keeps alive each namespace whose mounts could not be read
  */
-public record Inquiry(HostPath path, Kind kind, List<Holder> holders, List<Integer> hidden) {
+public record Inquiry(
+    HostPath path, Kind kind, List<Holder> holders, List<Integer> hidden, List<Holder> unread) {
   private static final int MAX_TASKS = 1000;
   private static final String IT = "it";
 
@@ -24,67 +29,113 @@ public record Inquiry(HostPath path, Kind kind, List<Holder> holders, List<Integ
     CGROUP
   }
 
+  /** What a mount and all its copies have in common. */
+  private record Likeness(Location source, Optional<Location> anchor) {}
+
   public static Inquiry into(HostPath named) throws IOException {
-    HostPath path = Fd.realPath(named);
     MountTable table = MountTable.read();
+    // A mount point is known from the table, and a dead one may refuse to be looked up.
+    HostPath path = named.isAbsolute() && table.at(named).isPresent() ? named : Fd.realPath(named);
     Mount containing =
         table
             .containing(path)
             .orElseThrow(() -> new IOException(path + " is on no mount of this namespace"));
     if (containing.point().equals(path)) {
-      return intoMount(containing, Namespaces.read(table));
+      Namespaces namespaces = Namespaces.read(table);
+      HolderSearch.Result<Mount> found = intoMounts(List.of(containing), namespaces);
+      return new Inquiry(
+          path, Kind.MOUNT, found.of(containing), found.hidden(), namespaces.unread());
     }
     if (containing.type().equals("cgroup") || containing.type().equals("cgroup2")) {
-      List<Holder> tasks =
-          Cgroup.read(path).map(cgroup -> cgroup.tasks(MAX_TASKS)).orElse(List.of());
-      return new Inquiry(path, Kind.CGROUP, tasks, List.of());
+      return new Inquiry(path, Kind.CGROUP, tasksIn(path, containing, table), List.of(), List.of());
     }
     return intoDirectory(path, containing.locate(path), Namespaces.read(table));
   }
 
-  /** Its own holders, those of its copies, and the mounts on any of them. */
-  private static Inquiry intoMount(Mount mount, Namespaces namespaces) {
-    Optional<Location> anchor = namespaces.host().table().anchorOf(mount);
-    var copies = new HashSet<>(Set.of(mount.id()));
-    var children = new LinkedHashMap<Optional<Location>, Holder>();
+  /** On cgroup v1, only the freezer's cgroup of the same name knows whether they are frozen. */
+  private static List<Holder> tasksIn(HostPath path, Mount hierarchy, MountTable table)
+      throws IOException {
+    var cgroups = new ArrayList<Cgroup>();
+    Cgroup.read(path).ifPresent(cgroups::add);
+    var own = new HashSet<Integer>();
+    cgroups.stream().flatMap(Cgroup::leavesFirst).forEach(each -> own.addAll(each.processes()));
+    Optional<Mount> freezer = table.at(hierarchy.point().parent().resolve("freezer"));
+    if (freezer.isPresent() && freezer.get().type().equals("cgroup")) {
+      Cgroup.read(freezer.get().point().resolve(path.relativeTo(hierarchy.point())))
+          .ifPresent(cgroups::add);
+    }
+    return TaskState.tasksIn(cgroups, MAX_TASKS).stream()
+        .filter(task -> own.contains(task.pid()))
+        .toList();
+  }
+
+  /**
+   * For each of the host's mounts: its holders and those of its copies, the mounts on any of them,
+   * and the copies that would outlive it. Those that make it busy come first.
+   */
+  public static HolderSearch.Result<Mount> intoMounts(
+      Collection<Mount> mounts, Namespaces namespaces) throws IOException {
+    var originals = new HashMap<Likeness, List<Mount>>();
+    for (Mount mount : mounts) {
+      var likeness = new Likeness(mount.source(), namespaces.host().table().anchorOf(mount));
+      originals.computeIfAbsent(likeness, key -> new ArrayList<>()).add(mount);
+    }
+    var copies = new Copies(namespaces);
+    var originalsById = new HashMap<Integer, List<Mount>>();
+    var others = new HashMap<Mount, Map<Object, Holder>>();
     for (Namespaces.Namespace namespace : namespaces.all()) {
       MountTable table = namespace.table();
       for (Mount copy : table.mounts()) {
-        if (copy.source().equals(mount.source()) && table.anchorOf(copy).equals(anchor)) {
-          copies.add(copy.id());
-          table
-              .childrenOf(copy)
-              .forEach(
-                  child ->
-                      children.computeIfAbsent(
-                          table.anchorOf(child), at -> Holder.of(child, namespace, namespaces)));
+        var likeness = new Likeness(copy.source(), table.anchorOf(copy));
+        for (Mount original : originals.getOrDefault(likeness, List.of())) {
+          originalsById.computeIfAbsent(copy.id(), id -> new ArrayList<>()).add(original);
+          Map<Object, Holder> found = others.computeIfAbsent(original, it -> new LinkedHashMap<>());
+          for (Mount child : table.childrenOf(copy)) {
+            found.computeIfAbsent(
+                table.anchorOf(child), at -> Holder.of(child, namespace, namespaces));
+          }
+          if (copies.isPrivate(copy, table, original)) {
+            found.putIfAbsent(table, Holder.ofCopy(copy, namespace, namespaces));
+          }
         }
       }
     }
-    var found =
+    HolderSearch.Result<Mount> found =
         HolderSearch.run(
             namespaces,
             HolderSearch.Depth.EVERYTHING,
-            (held, file, how) -> copies.contains(held.id()) ? List.of(IT) : List.<String>of());
-    return new Inquiry(
-        mount.point(),
-        Kind.MOUNT,
-        Stream.concat(found.of(IT).stream(), children.values().stream()).toList(),
-        found.hidden());
+            (held, file, how) -> originalsById.getOrDefault(held.id(), List.of()));
+    var holders = new HashMap<Mount, List<Holder>>();
+    for (Mount mount : mounts) {
+      holders.put(
+          mount,
+          Stream.concat(
+                  found.of(mount).stream(), others.getOrDefault(mount, Map.of()).values().stream())
+              .sorted(Comparator.comparing(holder -> !holder.how().makesBusy()))
+              .toList());
+    }
+    return new HolderSearch.Result<>(holders, found.hidden());
   }
 
   /** The holders of anything in it or mounted in it, the mounts in it, and the mounts of it. */
-  private static Inquiry intoDirectory(HostPath path, Location directory, Namespaces namespaces) {
+  private static Inquiry intoDirectory(HostPath path, Location directory, Namespaces namespaces)
+      throws IOException {
     var territory = new Territory(Map.of(directory, IT));
     var inside = new HashSet<Integer>();
     var mounts = new LinkedHashMap<Optional<Location>, Holder>();
     for (Namespaces.Namespace namespace : namespaces.all()) {
       MountTable table = namespace.table();
+      boolean isHost = table == namespaces.host().table();
       territory.claims(table).keySet().forEach(mount -> inside.add(mount.id()));
       for (Mount mount : table.mounts()) {
         if (inside.contains(mount.id()) || mount.source().isWithin(directory)) {
+          // The host comes first, so a mount in it that is new here is a copy that was left.
           mounts.computeIfAbsent(
-              table.anchorOf(mount), at -> Holder.of(mount, namespace, namespaces));
+              table.anchorOf(mount),
+              at ->
+                  !isHost && inside.contains(mount.id())
+                      ? Holder.ofCopy(mount, namespace, namespaces)
+                      : Holder.of(mount, namespace, namespaces));
         }
       }
     }
@@ -100,6 +151,7 @@ public record Inquiry(HostPath path, Kind kind, List<Holder> holders, List<Integ
         path,
         Kind.DIRECTORY,
         Stream.concat(found.of(IT).stream().map(Holder::inFull), mounts.values().stream()).toList(),
-        found.hidden());
+        found.hidden(),
+        namespaces.unread());
   }
 }

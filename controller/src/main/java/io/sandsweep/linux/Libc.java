@@ -5,6 +5,7 @@ import jnr.ffi.Pointer;
 import jnr.ffi.annotations.IgnoreError;
 import jnr.ffi.annotations.In;
 import jnr.ffi.annotations.Out;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The calls that jnr-posix lacks, or offers only with paths as Strings. Public because jnr-ffi
@@ -82,6 +83,21 @@ public interface Libc {
 
   /** pidfd_send_signal. */
   long syscall(long number, long a, long b, long c, long d);
+
+  /** fsopen. */
+  long syscall(long number, @In byte[] type, long flags);
+
+  /** fsconfig. */
+  long syscall(
+      long number,
+      long fd,
+      long command,
+      @In byte @Nullable [] key,
+      @In byte @Nullable [] value,
+      long aux);
+
+  /** kcmp. */
+  long syscall(long number, long a, long b, long c, long d, long e);
 
   /** getdents64. */
   long syscall(long number, long fd, @Out byte[] buffer, long size);

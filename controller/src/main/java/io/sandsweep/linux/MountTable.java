@@ -3,6 +3,7 @@ package io.sandsweep.linux;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -18,6 +19,9 @@ import java.util.Optional;
 public final class MountTable {
   static final HostPath OWN = HostPath.of("/proc/thread-self/mountinfo");
   static final int MAX_BYTES = 32 << 20;
+
+  private static final int MAX_READS = 4;
+  private static final boolean READS_MISS_ROWS = readsMissRows(System.getProperty("os.version"));
 
   private record Seat(int parentId, HostPath point) {}
 
@@ -42,11 +46,49 @@ public final class MountTable {
 
   /** The calling thread's table. Never empty: a bad read is an error, not "no mounts". */
   public static MountTable read() throws IOException {
-    var table = new MountTable(MountInfo.parse(Fd.readFile(OWN, MAX_BYTES)));
+    return read(() -> Fd.readFile(OWN, MAX_BYTES), READS_MISS_ROWS ? MAX_READS : 1);
+  }
+
+  /**
+   * Reads until two reads agree. A table that never rests gives every row of any read: a mount that
+   * has gone meanwhile costs a failed call, but one that is missed is a guard that is missed.
+   */
+  static MountTable read(Host.Task<byte[]> source, int maxReads) throws IOException {
+    byte[] last = source.run();
+    List<Mount> rows = MountInfo.parse(last);
+    for (int reads = 1; reads < maxReads; reads++) {
+      byte[] next = source.run();
+      if (Arrays.equals(next, last)) {
+        rows = reads == 1 ? rows : MountInfo.parse(next);
+        break;
+      }
+      rows.addAll(MountInfo.parse(next));
+      last = next;
+    }
+    var table = new MountTable(rows);
     if (table.containing(HostPath.ROOT).isEmpty()) {
       throw new IOException("the mount table has no root mount");
     }
     return table;
+  }
+
+  /** Before Linux 5.8 a read resumes by row number, and so skips a row for each one that goes. */
+  static boolean readsMissRows(String kernelRelease) {
+    return kernelRelease.matches("([34]\\.|5\\.[0-7](\\D|$)).*");
+  }
+
+  /** {@code fs.mount-max}, the most mounts that a namespace may have; 0 before Linux 4.9. */
+  public static int limit() {
+    return Fd.linesIn(HostPath.of("/proc/sys/fs/mount-max")).stream()
+        .mapToInt(Integer::parseInt)
+        .sum();
+  }
+
+  /** Where a kernel filesystem such as fusectl is mounted whole, if it is. */
+  Optional<Mount> firstOfType(String type) {
+    return byId.values().stream()
+        .filter(mount -> mount.type().equals(type) && mount.source().path().isRoot())
+        .findFirst();
   }
 
   public Collection<Mount> mounts() {

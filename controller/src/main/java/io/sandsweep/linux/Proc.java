@@ -2,8 +2,12 @@ package io.sandsweep.linux;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 
 /**
  * A process in procfs. It can exit at any moment, so an answer may be empty.
@@ -14,8 +18,26 @@ public record Proc(int pid, HostPath directory) {
   private static final HostPath PROC = HostPath.of("/proc");
   private static final int MAX_FILE_BYTES = 1 << 20;
 
+  /** What a thread can stop sharing with the others, with the number that kcmp(2) has for it. */
+  enum Resource {
+    DESCRIPTORS(2),
+    /** Working directory and root, and with them the mount namespace. */
+    DIRECTORIES(3);
+
+    private final int comparison;
+
+    Resource(int comparison) {
+      this.comparison = comparison;
+    }
+  }
+
   public static Proc of(int pid) {
     return new Proc(pid, PROC.resolve(Integer.toString(pid)));
+  }
+
+  static Proc callingThread() throws SystemCallException {
+    HostPath directory = Fd.readLink(PROC.resolve("thread-self"));
+    return new Proc(Integer.parseInt(directory.names().get(0).toString()), PROC.resolve(directory));
   }
 
   /** Every process but this one. */
@@ -52,6 +74,74 @@ public record Proc(int pid, HostPath directory) {
     } catch (SystemCallException exited) {
       return List.of();
     }
+  }
+
+  /** The id of the thread that this stands for; the pid for the first. */
+  int thread() {
+    return Integer.parseInt(directory.name().toString());
+  }
+
+  /** Names a read of its links to {@link Errands}. */
+  String errand() {
+    return "links of " + pid;
+  }
+
+  /** This, and one thread for each other copy of the resource that its process has. */
+  List<Proc> withOwn(Resource resource) {
+    var owners = new ArrayList<>(List.of(this));
+    for (Proc thread : threads()) {
+      // Against the first and the last only: a process may have thousands that share nothing.
+      if (thread.thread() != thread()
+          && !shares(thread, resource)
+          && !owners.get(owners.size() - 1).shares(thread, resource)) {
+        owners.add(thread);
+      }
+    }
+    return owners;
+  }
+
+  private boolean shares(Proc other, Resource resource) {
+    long order =
+        Libc.INSTANCE.syscall(Sys.KCMP, thread(), other.thread(), resource.comparison, 0, 0);
+    if (order >= 0 || resource == Resource.DIRECTORIES) {
+      return order == 0;
+    }
+    // Without kcmp, reading every thread's links would take too long. Their numbers must do.
+    return descriptorNumbers().equals(other.descriptorNumbers());
+  }
+
+  /** With what its link reads. One at a time: a proxy can have a million. */
+  void forEachDescriptor(BiConsumer<Integer, HostPath> action) {
+    try (Directory listing = Directory.at(directory.resolve("fd"))) {
+      for (var batch = listing.nextEntries(); !batch.isEmpty(); batch = listing.nextEntries()) {
+        for (Directory.Entry entry : batch) {
+          int number = Integer.parseInt(entry.name().toString());
+          link("fd/" + number).ifPresent(target -> action.accept(number, target));
+        }
+      }
+    } catch (SystemCallException exited) {
+      // It holds nothing any more.
+    }
+  }
+
+  private List<Integer> descriptorNumbers() {
+    try {
+      return numbersIn(directory.resolve("fd"));
+    } catch (SystemCallException exited) {
+      return List.of();
+    }
+  }
+
+  /** The fields of {@code status}, which, unlike {@code stat}, waits for no lock. */
+  Map<String, String> status() {
+    var fields = new HashMap<String, String>();
+    for (String line : lines("status", MAX_FILE_BYTES)) {
+      String[] field = line.split(":\t", 2);
+      if (field.length == 2) {
+        fields.put(field[0], field[1]);
+      }
+    }
+    return fields;
   }
 
   private boolean isAlive() {
@@ -94,7 +184,7 @@ public record Proc(int pid, HostPath directory) {
   }
 
   public String command() {
-    List<String> name = lines("comm", MAX_FILE_BYTES);
+    List<String> name = of(pid).lines("comm", MAX_FILE_BYTES);
     return name.isEmpty()
         ? "?"
         : Text.inert(Text.decode(String.join("\n", name).getBytes(ISO_8859_1)));

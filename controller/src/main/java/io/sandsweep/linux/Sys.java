@@ -28,11 +28,17 @@ final class Sys {
   static final int O_PATH = 0x200000;
 
   static final long GETDENTS64 = ARM64 ? 61 : 217;
+  static final long IOCTL = ARM64 ? 29 : 16;
+  static final long KCMP = ARM64 ? 272 : 312;
   static final long IOPRIO_SET = ARM64 ? 30 : 251;
   static final long RENAMEAT2 = ARM64 ? 276 : 316;
   static final long STATX = ARM64 ? 291 : 332;
+  static final long FSOPEN = 430;
+  static final long FSCONFIG = 431;
+  static final long FSMOUNT = 432;
   static final long PIDFD_OPEN = 434;
   static final long OPENAT2 = 437;
+  static final long PIDFD_GETFD = 438;
 
   private Sys() {}
 

@@ -2,6 +2,7 @@ package io.sandsweep.reconcile;
 
 import io.sandsweep.linux.Text;
 import io.sandsweep.sandbox.Action;
+import io.sandsweep.sandbox.Census;
 import io.sandsweep.sandbox.Durations;
 import io.sandsweep.sandbox.Finding;
 import io.sandsweep.sandbox.Mode;
@@ -38,6 +39,7 @@ final class Announcer {
   private @Nullable String unknown = "no pass has ended yet";
   private @Nullable Instant lastFullPass;
   private List<Finding> findings = List.of();
+  private List<Finding> audited = List.of();
   private int stuckMounts;
   private int stuckCgroups;
   private volatile int quarantineEntries;
@@ -60,11 +62,16 @@ final class Announcer {
   }
 
   boolean hasFindings() {
-    return !findings.isEmpty();
+    return findings.stream().anyMatch(finding -> finding.reason().kind() == Reason.Kind.STUCK);
   }
 
   void quarantined(int entries) {
     quarantineEntries = entries;
+  }
+
+  void audited(List<Finding> found, Census census) {
+    audited = found;
+    tell(reporter -> reporter.counted(census));
   }
 
   void retried(int count) {
@@ -202,13 +209,13 @@ final class Announcer {
             .result()
             .complete(
                 new Describer(world.orchestrator(), ledger)
-                    .report(request.selection, unknown, request.changes, now));
+                    .report(request.selection, unknown, request.changes, audited, now));
       }
     }
   }
 
   private void review(Instant now) {
-    var found = new ArrayList<Finding>();
+    var found = new ArrayList<>(audited);
     stuckMounts = 0;
     stuckCgroups = 0;
     for (Tracked each : ledger.all()) {

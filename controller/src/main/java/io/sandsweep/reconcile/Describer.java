@@ -5,8 +5,10 @@ import io.sandsweep.linux.HostPath;
 import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Culprit;
 import io.sandsweep.sandbox.Durations;
+import io.sandsweep.sandbox.Finding;
 import io.sandsweep.sandbox.Orchestrator;
 import io.sandsweep.sandbox.Outcome;
+import io.sandsweep.sandbox.Subject;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -17,7 +19,11 @@ import org.jspecify.annotations.Nullable;
 record Describer(Orchestrator orchestrator, Ledger ledger) {
 
   Report report(
-      Selection selection, @Nullable String unknown, List<Report.Change> changes, Instant now) {
+      Selection selection,
+      @Nullable String unknown,
+      List<Report.Change> changes,
+      List<Finding> audited,
+      Instant now) {
     List<Tracked> selected = ledger.all().stream().filter(selection::covers).toList();
     return new Report(
         Report.VERSION,
@@ -26,13 +32,29 @@ record Describer(Orchestrator orchestrator, Ledger ledger) {
         unknown,
         selected.stream().map(each -> view(each, selection.names(each), now)).toList(),
         List.copyOf(changes),
-        selected.stream()
-            .flatMap(each -> Stream.ofNullable(each.finding))
-            .map(
-                finding ->
-                    new Report.FindingView(
-                        finding.reason().label(), finding.path().toString(), finding.message()))
+        Stream.concat(
+                selected.stream().flatMap(each -> Stream.ofNullable(each.finding)),
+                audited.stream().filter(finding -> isAbout(selection, finding.subject())))
+            .map(this::view)
             .toList());
+  }
+
+  private static boolean isAbout(Selection selection, @Nullable Subject subject) {
+    return selection.ids().isEmpty() || (subject != null && selection.ids().contains(subject.id()));
+  }
+
+  private Report.FindingView view(Finding finding) {
+    Subject subject = finding.subject();
+    return new Report.FindingView(
+        finding.reason().label(),
+        finding.path().toString(),
+        subject == null ? null : subject.name(),
+        finding.message(),
+        finding.culprits().stream().map(this::view).toList());
+  }
+
+  private Report.HolderView view(Culprit culprit) {
+    return Report.HolderView.of(culprit, orchestrator.layout());
   }
 
   private Report.SandboxView view(Tracked each, boolean named, Instant now) {
@@ -106,9 +128,7 @@ record Describer(Orchestrator orchestrator, Ledger ledger) {
 
   private List<Report.HolderView> views(List<Holder> holders) {
     return holders.stream()
-        .map(
-            holder ->
-                Report.HolderView.of(Culprit.trace(holder, orchestrator.layout(), ledger::nameOf)))
+        .map(holder -> view(Culprit.trace(holder, orchestrator.layout(), ledger::nameOf)))
         .toList();
   }
 }

@@ -10,12 +10,11 @@ import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -98,11 +97,15 @@ final class Diagnosis {
 
   private void found(Tracked each, Map<Mount, List<Holder>> all, Instant now) {
     Map<Mount, List<Holder>> before = each.holders;
-    each.holders =
-        each.mounts.stream()
-            .filter(all::containsKey)
-            .collect(
-                Collectors.toMap(Function.identity(), mount -> all.getOrDefault(mount, List.of())));
+    each.holders = new HashMap<>();
+    for (Mount mount : each.mounts) {
+      // The others do not stand in the unmount's way, and are reported once it is done.
+      List<Holder> busy =
+          all.getOrDefault(mount, List.of()).stream().filter(it -> it.how().makesBusy()).toList();
+      if (!busy.isEmpty()) {
+        each.holders.put(mount, busy);
+      }
+    }
     each.holders.forEach(
         (mount, holders) -> {
           String who = Tracked.inBrief(holders);

@@ -77,6 +77,7 @@ public final class Reconciler {
   private final Announcer announcer;
   private final Dispatcher dispatcher;
   private final Diagnosis diagnosis;
+  private final Auditor auditor;
 
   private boolean started;
   private boolean passing;
@@ -109,6 +110,7 @@ public final class Reconciler {
     diagnosis =
         new Diagnosis(
             surveyor, Poller.start(world.host, new News()), lanes.search(), loop, this::settle);
+    auditor = new Auditor(world, ledger, settings.stuckAfter(), lanes.search(), loop, announcer);
   }
 
   public void start() {
@@ -263,6 +265,9 @@ public final class Reconciler {
               each ->
                   replan(
                       each, found.byId().getOrDefault(each.id(), new Inspection.NotMade()), known));
+          if (pass.full && requests.role() == Role.CONTROLLER) {
+            auditor.audit(look.survey, known, this::settle, nextFullPass::within);
+          }
           return chosen.stream().filter(each -> isCleared(each, look.answer.fresh())).toList();
         },
         loop);

@@ -2,6 +2,7 @@ package io.sandsweep.reconcile;
 
 import io.sandsweep.linux.Holder;
 import io.sandsweep.sandbox.Culprit;
+import io.sandsweep.sandbox.Layout;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -44,14 +45,21 @@ public record Report(
 
   public record CgroupView(String path, List<HolderView> tasks) {}
 
+  /**
+   * A holder or a task.
+   *
+   * @param detail its thread, device, overlay, namespace or state, in words
+   */
   public record HolderView(
       int pid,
       String command,
       String how,
       String path,
       @Nullable String sandbox,
-      String description) {
-    public static HolderView of(Culprit culprit) {
+      @Nullable String detail,
+      String description,
+      String remedy) {
+    public static HolderView of(Culprit culprit, Layout layout) {
       Holder holder = culprit.holder();
       return new HolderView(
           holder.pid(),
@@ -59,7 +67,9 @@ public record Report(
           holder.how().label(),
           holder.path().toString(),
           culprit.sandbox(),
-          culprit.describe(name -> true));
+          holder.detail() == null ? null : holder.detail().phrase(),
+          culprit.describe(name -> true),
+          culprit.remedy(layout));
     }
   }
 
@@ -68,7 +78,12 @@ public record Report(
   /** A step that was taken. {@code detail} names the entry that a quarantine step made. */
   public record Change(String id, String name, String step, String path, @Nullable String detail) {}
 
-  public record FindingView(String kind, String path, String message) {}
+  public record FindingView(
+      String kind,
+      String path,
+      @Nullable String sandbox,
+      String message,
+      List<HolderView> holders) {}
 
   public boolean anythingDue() {
     return sandboxes.stream().anyMatch(SandboxView::due);

@@ -6,6 +6,7 @@ import io.sandsweep.linux.Holder;
 import io.sandsweep.linux.Host;
 import io.sandsweep.linux.Mount;
 import io.sandsweep.sandbox.Desired;
+import io.sandsweep.sandbox.Finding;
 import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Orchestrator;
 import io.sandsweep.sandbox.Sandbox;
@@ -13,6 +14,7 @@ import io.sandsweep.sandbox.Survey;
 import io.sandsweep.store.Notes;
 import io.sandsweep.store.Remembered;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
@@ -58,6 +60,7 @@ public final class Scan {
     selection.requirePresent(ledger);
 
     String unknown = desired instanceof Desired.Unknown reason ? reason.reason() : null;
+    List<Finding> findings = List.of();
     if (desired instanceof Desired.Known known) {
       ledger.judge(known, now);
       ledger.relieve(survey.diskPercentUsed(), now);
@@ -75,10 +78,18 @@ public final class Scan {
       Map<Mount, List<Holder>> holders =
           mounted.isEmpty() ? Map.of() : host.call(() -> surveyor.holders(survey, mounted));
       over.forEach(each -> each.holders = holders);
+
+      // One look cannot wait to see what lasts.
+      Audit.Result audit = host.call(Audit.of(orchestrator.layout(), survey, ledger)::run);
+      findings =
+          new Findings(orchestrator.layout(), ledger, Duration.ZERO)
+              .review(audit.symptoms(), known, now)
+              .findings();
     }
     if (unknown != null) {
       ledger.blind(unknown, now);
+      findings = List.of();
     }
-    return new Describer(orchestrator, ledger).report(selection, unknown, List.of(), now);
+    return new Describer(orchestrator, ledger).report(selection, unknown, List.of(), findings, now);
   }
 }

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.Errno;
 import io.sandsweep.linux.Holder;
+import io.sandsweep.linux.HolderSearch;
 import io.sandsweep.linux.HostPath;
 import io.sandsweep.linux.Mount;
+import io.sandsweep.linux.TaskState;
 import io.sandsweep.reconcile.Plan.Obstacle;
 import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Culprit;
@@ -81,6 +83,11 @@ record Stuck(Layout layout, Duration stuckAfter, Function<String, @Nullable Stri
   }
 
   private Finding blocked(Tracked each, Plan.Blocked blocked, Instant now) {
+    List<Holder> helpless = blocked.holders().stream().filter(Stuck::cannotEnd).toList();
+    if (!helpless.isEmpty() && !each.sandbox.cgroups().isEmpty()) {
+      String advice = Culprit.remedies(trace(helpless), layout);
+      return cgroup(each, " A task in it cannot end.", helpless, advice, now);
+    }
     if (blocked.obstacle() == Obstacle.TASKS) {
       HostPath path =
           Stream.concat(each.sandbox.cgroups().stream(), each.sandbox.roots().stream())
@@ -107,7 +114,10 @@ record Stuck(Layout layout, Duration stuckAfter, Function<String, @Nullable Stri
         switch (blocked.obstacle()) {
           case PROPAGATION ->
               DATA_IS_SAFE + " If that other mount can go too, unmount this one by hand.";
-          case IN_USE -> "sandsweep touches nothing of it until that ends.";
+          case IN_USE ->
+              ("sandsweep touches nothing of it until that ends. "
+                      + Culprit.remedies(trace(blocked.holders()), layout))
+                  .strip();
           default -> DATA_IS_SAFE;
         };
     if (each.mounts.isEmpty()) {
@@ -120,6 +130,12 @@ record Stuck(Layout layout, Duration stuckAfter, Function<String, @Nullable Stri
     return mount(each, point, cause, blocked.holders(), advice, now);
   }
 
+  /** A task that is merely blocked may be a busy one, seen in the middle of a write. */
+  private static boolean cannotEnd(Holder task) {
+    return task.detail() instanceof TaskState state
+        && state.condition() != TaskState.Condition.BLOCKED;
+  }
+
   private Finding held(Tracked each, Instant now) {
     Optional<Mount> held = each.mounts.stream().filter(each.holders::containsKey).findFirst();
     if (held.isEmpty()) {
@@ -127,15 +143,12 @@ record Stuck(Layout layout, Duration stuckAfter, Function<String, @Nullable Stri
           each.failures.stream().map(Outcome::path).findFirst().orElse(each.mounts.get(0).point());
       String cause =
           each.isBusy()
-              ? " It is busy, and no process has a file, directory, program or mapping on it."
+              ? " It is busy, and has no visible holder among " + HolderSearch.SEARCHED + "."
               : "";
       return mount(each, point, cause, List.of(), notHeld(each, "unmount"), now);
     }
     List<Holder> holders = each.holders.getOrDefault(held.get(), List.of());
-    String remedy =
-        layout.ownerOf(holders.get(0).cgroups()).isPresent()
-            ? "Restart that " + layout.noun() + ", or keep it out of " + layout.home() + "."
-            : "Stop that process, or make it let go.";
+    String remedy = Culprit.remedies(trace(holders), layout);
     return mount(each, held.get().point(), "", holders, DATA_IS_SAFE + " " + remedy, now);
   }
 
@@ -148,6 +161,10 @@ record Stuck(Layout layout, Duration stuckAfter, Function<String, @Nullable Stri
     }
     return each.isBusy()
         ? "sandsweep keeps trying."
+            + (each.mounts.isEmpty()
+                ? ""
+                : " A blocked system call, a descriptor in transit, io_uring or an NFS export can"
+                    + " hold it unseen.")
         : "Nothing visible holds it. sandsweep will " + verb + " it when the grace is over.";
   }
 
@@ -190,15 +207,17 @@ record Stuck(Layout layout, Duration stuckAfter, Function<String, @Nullable Stri
       List<Holder> holders,
       String advice,
       Instant now) {
-    List<Culprit> culprits =
-        holders.stream().map(holder -> Culprit.trace(holder, layout, names)).toList();
     return new Finding(
         reason,
         each.subject(),
         path,
         requireNonNullElse(each.timers.overSince(), now),
         summary,
-        culprits,
+        trace(holders),
         each.refusal == null ? advice : advice + " " + each.refusal + ".");
+  }
+
+  private List<Culprit> trace(List<Holder> holders) {
+    return holders.stream().map(holder -> Culprit.trace(holder, layout, names)).toList();
   }
 }

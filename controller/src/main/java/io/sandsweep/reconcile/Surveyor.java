@@ -10,7 +10,9 @@ import io.sandsweep.linux.Mount;
 import io.sandsweep.linux.MountTable;
 import io.sandsweep.linux.Namespaces;
 import io.sandsweep.linux.Proc;
+import io.sandsweep.linux.TaskState;
 import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.store.Detached;
@@ -52,7 +54,19 @@ final class Surveyor {
   /** Reads every namespace's table once, for the whole batch. */
   Inspections inspect(Survey survey, List<Order> orders, List<Detached> detached)
       throws IOException {
-    Namespaces namespaces = Namespaces.read(survey.table());
+    var byId = new HashMap<String, Inspection>();
+    var parts = new HashMap<String, List<Part>>();
+    for (Order order : orders) {
+      try {
+        parts.put(order.sandbox.id(), layout.examine(order.sandbox));
+      } catch (IOException failure) {
+        byId.put(order.sandbox.id(), new Inspection.Failed(String.valueOf(failure.getMessage())));
+      }
+    }
+    Namespaces namespaces =
+        !detached.isEmpty() || orders.stream().anyMatch(order -> mayHaveSteps(order, survey, parts))
+            ? Namespaces.read(survey.table())
+            : Namespaces.readInhabited(survey.table());
     var views = new Views(survey, namespaces);
     Map<String, List<Holder>> strays =
         orders.stream().anyMatch(order -> order.sandbox.cgroups().isEmpty())
@@ -66,31 +80,32 @@ final class Surveyor {
     HolderSearch.Result<String> occupants = views.occupants(removable);
 
     var ties = new TieSearch(layout, survey, namespaces, detached);
-    var byId = new HashMap<String, Inspection>();
     for (Order order : orders) {
       Sandbox sandbox = order.sandbox;
       String id = sandbox.id();
+      List<Part> own = parts.get(id);
+      if (own == null) {
+        continue;
+      }
       try {
         List<Cgroup> cgroups = cgroupsOf(sandbox);
-        List<Holder> tasks =
-            cgroups.stream()
-                .map(cgroup -> cgroup.tasks(TASKS_NAMED))
-                .filter(found -> !found.isEmpty())
-                .findFirst()
-                .orElse(strays.getOrDefault(id, List.of()));
+        List<Holder> inCgroups = TaskState.tasksIn(cgroups, TASKS_NAMED);
+        List<Holder> tasks = inCgroups.isEmpty() ? strays.getOrDefault(id, List.of()) : inCgroups;
         byId.put(
             id,
             new Inspection.Made(
-                layout.examine(sandbox),
+                own,
                 views.unmounts(sandbox).after(ties.loopsOf(sandbox)),
                 cgroups,
                 tasks,
                 views.users(id),
                 order.forRemoval
                     ? new Inspection.Occupants(
-                        Stream.concat(
-                                occupants.of(id).stream().map(Holder::inFull),
-                                views.privateCopies(id).stream())
+                        Stream.of(
+                                occupants.of(id).stream().map(Holder::inFull).toList(),
+                                views.privateCopies(id),
+                                namespaces.unread())
+                            .flatMap(List::stream)
                             .toList(),
                         occupants.hidden())
                     : null,
@@ -100,6 +115,15 @@ final class Surveyor {
       }
     }
     return new Inspections(byId, layout.blindSpot(survey, namespaces).orElse(null));
+  }
+
+  /** Only then is it worth reading every descriptor, to find the namespaces with no process. */
+  private static boolean mayHaveSteps(Order order, Survey survey, Map<String, List<Part>> parts) {
+    return order.forRemoval
+        || !survey.mountsOf(order.sandbox).isEmpty()
+        || !order.sandbox.cgroups().isEmpty()
+        || parts.getOrDefault(order.sandbox.id(), List.of()).stream()
+            .anyMatch(part -> part.fate() == Part.Fate.RESCUE);
   }
 
   /**

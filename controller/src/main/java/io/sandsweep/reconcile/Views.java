@@ -1,28 +1,37 @@
 package io.sandsweep.reconcile;
 
+import io.sandsweep.linux.Copies;
 import io.sandsweep.linux.Holder;
 import io.sandsweep.linux.HolderSearch;
+import io.sandsweep.linux.KernelHolds;
 import io.sandsweep.linux.Location;
 import io.sandsweep.linux.Mount;
 import io.sandsweep.linux.MountTable;
 import io.sandsweep.linux.Namespaces;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The sandboxes' mounts as every namespace on the node sees them. */
 final class Views {
   private static final int USERS_NAMED = 20;
+  private static final Set<Holder.How> STANDING =
+      Set.of(Holder.How.CWD, Holder.How.ROOT, Holder.How.PROGRAM);
 
   /** A mount in a sandbox and all its copies. */
   private record Family(String id, Location anchor) {}
+
+  private record Copy(Mount mount, Namespaces.Namespace in) {}
 
   private final Survey survey;
   private final Namespaces namespaces;
@@ -36,6 +45,13 @@ final class Views {
     this.survey = survey;
     this.namespaces = namespaces;
     namespaces.all().forEach(this::add);
+    for (KernelHolds.Layer layer : KernelHolds.layers(namespaces)) {
+      for (String id : survey.territory().ownersOf(layer.hold().file())) {
+        if (familiesOf(layer.overlay()).stream().noneMatch(family -> family.id.equals(id))) {
+          note(privateCopies, id, layer.hold()::holder);
+        }
+      }
+    }
   }
 
   private void add(Namespaces.Namespace namespace) {
@@ -55,7 +71,8 @@ final class Views {
                               && parent.master() == 0)
                   .isPresent();
           if (isCutOff && table != namespaces.host().table()) {
-            ids.forEach(id -> note(privateCopies, id, mount, namespace));
+            ids.forEach(
+                id -> note(privateCopies, id, () -> Holder.ofCopy(mount, namespace, namespaces)));
           }
           table
               .anchorOf(mount)
@@ -67,21 +84,23 @@ final class Views {
     for (Mount mount : table.mounts()) {
       for (String id : survey.territory().ownersOf(mount.source())) {
         if (!claims.getOrDefault(mount, List.of()).contains(id)) {
-          note(users, id, mount, namespace);
+          note(users, id, () -> Holder.of(mount, namespace, namespaces));
         }
       }
     }
   }
 
-  private void note(
-      Map<String, List<Holder>> holders, String id, Mount mount, Namespaces.Namespace in) {
+  private static void note(Map<String, List<Holder>> holders, String id, Supplier<Holder> holder) {
     List<Holder> found = holders.computeIfAbsent(id, key -> new ArrayList<>());
     if (found.size() < USERS_NAMED) {
-      found.add(Holder.of(mount, in, namespaces));
+      found.add(holder.get());
     }
   }
 
-  /** Copies that no unmount on the host reaches. Removing their mount points would detach them. */
+  /**
+   * Copies that no unmount on the host reaches: removing their mount points would detach them. An
+   * overlay keeps such a copy of each of its layers.
+   */
   List<Holder> privateCopies(String id) {
     return privateCopies.getOrDefault(id, List.of());
   }
@@ -96,7 +115,7 @@ final class Views {
   }
 
   /** An open file in the plain directory, such as a log that is being read, does not count. */
-  HolderSearch.Result<String> occupants(Set<String> ids) {
+  HolderSearch.Result<String> occupants(Set<String> ids) throws IOException {
     if (ids.isEmpty()) {
       return new HolderSearch.Result<>(Map.of(), List.of());
     }
@@ -107,7 +126,7 @@ final class Views {
         namespaces,
         copiesRemain ? HolderSearch.Depth.EVERYTHING : HolderSearch.Depth.PLACES,
         (mount, file, how) -> {
-          boolean stands = how != Holder.How.FILE && how != Holder.How.MAP;
+          boolean stands = STANDING.contains(how);
           Stream<String> ofCopy =
               familiesOf(mount).stream()
                   .map(Family::id)
@@ -120,7 +139,7 @@ final class Views {
         });
   }
 
-  Map<Mount, List<Holder>> holders(List<Sandbox> sandboxes) {
+  Map<Mount, List<Holder>> holders(List<Sandbox> sandboxes) throws IOException {
     Set<String> ids = sandboxes.stream().map(Sandbox::id).collect(Collectors.toSet());
     HolderSearch.Result<Family> found =
         HolderSearch.run(
@@ -129,17 +148,55 @@ final class Views {
             (mount, file, how) ->
                 familiesOf(mount).stream().filter(family -> ids.contains(family.id)).toList());
     var holders = new HashMap<Mount, List<Holder>>();
+    Map<Family, List<Copy>> copies = copiesElsewhere(ids);
+    var propagation = new Copies(namespaces);
     for (Sandbox sandbox : sandboxes) {
       for (Mount mount : survey.mountsOf(sandbox)) {
         survey
             .table()
             .anchorOf(mount)
-            .map(anchor -> found.of(new Family(sandbox.id(), anchor)))
+            .map(anchor -> new Family(sandbox.id(), anchor))
+            .map(
+                family ->
+                    Stream.concat(
+                            found.of(family).stream(),
+                            outliving(mount, copies.getOrDefault(family, List.of()), propagation))
+                        .sorted(Comparator.comparing(holder -> !holder.how().makesBusy()))
+                        .toList())
             .filter(any -> !any.isEmpty())
             .ifPresent(any -> holders.put(mount, any));
       }
     }
     return holders;
+  }
+
+  /** Of a stack, one layer for each namespace. */
+  private Map<Family, List<Copy>> copiesElsewhere(Set<String> ids) {
+    var copies = new HashMap<Family, List<Copy>>();
+    for (Namespaces.Namespace namespace : namespaces.others()) {
+      var seen = new HashSet<Family>();
+      for (Mount mount : namespace.table().mounts()) {
+        for (Family family : familiesOf(mount)) {
+          if (ids.contains(family.id) && seen.add(family)) {
+            copies
+                .computeIfAbsent(family, key -> new ArrayList<>())
+                .add(new Copy(mount, namespace));
+          }
+        }
+      }
+    }
+    return copies;
+  }
+
+  private Stream<Holder> outliving(Mount original, List<Copy> copies, Copies propagation) {
+    // What is mounted on a mount of the sandbox shares that one's fate.
+    if (survey.table().parentOf(original).filter(it -> !familiesOf(it).isEmpty()).isPresent()) {
+      return Stream.empty();
+    }
+    return copies.stream()
+        .filter(copy -> propagation.isPrivate(copy.mount, copy.in.table(), original))
+        .limit(USERS_NAMED)
+        .map(copy -> Holder.ofCopy(copy.mount, copy.in, namespaces));
   }
 
   private List<Family> familiesOf(Mount mount) {

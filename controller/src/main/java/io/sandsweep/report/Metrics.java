@@ -10,6 +10,7 @@ import io.micrometer.prometheus.PrometheusMeterRegistry;
 import io.sandsweep.linux.Errno;
 import io.sandsweep.linux.Text;
 import io.sandsweep.sandbox.Action;
+import io.sandsweep.sandbox.Census;
 import io.sandsweep.sandbox.Finding;
 import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.NodeStatus;
@@ -61,6 +62,7 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
           .register(registry);
 
   private volatile @Nullable NodeStatus latest;
+  private volatile Census census = Census.NONE;
 
   public Metrics(String version) {
     Gauge.builder("sandsweep.build.info", () -> 1)
@@ -84,6 +86,10 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
     gauge("oldest.stuck.seconds", "Age of the oldest stuck teardown.", Metrics::oldestStuck);
     gauge("queue.depth", "Sandboxes being worked on or awaiting a retry.", NodeStatus::queueDepth);
     gauge("hung.calls", "System calls that are past their deadline.", NodeStatus::hungCalls);
+    gauge("host.mounts", "Mounts in the host's namespace.", status -> census.mounts());
+    gauge("host.mounts.limit", "The sysctl fs.mount-max.", status -> census.mountLimit());
+    gauge(
+        "dying.cgroups", "Removed cgroups that the kernel keeps.", status -> census.dyingCgroups());
     gauge("quarantine.entries", "Entries held in quarantine.", NodeStatus::quarantineEntries);
     gauge(
         "desired.state.known",
@@ -131,6 +137,11 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
   @Override
   public void observed(NodeStatus status) {
     latest = status;
+  }
+
+  @Override
+  public void counted(Census newest) {
+    census = newest;
   }
 
   @Override

@@ -1,9 +1,12 @@
 package io.sandsweep.sandbox;
 
 import io.sandsweep.linux.Holder;
+import io.sandsweep.linux.TaskState;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param sandbox that sandbox's name; null for a process of the host
  */
 public record Culprit(Holder holder, String noun, @Nullable String sandbox) {
+  private static final int REMEDIES_GIVEN = 3;
 
   public static Culprit trace(
       Holder holder, Layout layout, Function<String, @Nullable String> names) {
@@ -22,7 +26,8 @@ public record Culprit(Holder holder, String noun, @Nullable String sandbox) {
 
   /** "filebeat (pid 4121, pod logging/filebeat-x7k2p): open file wal/0001.log". */
   public String describe(Predicate<String> mayName) {
-    String what = holder.how().phrase() + " " + holder.path();
+    String detail = holder.detail() == null ? "" : " " + holder.detail().phrase();
+    String what = holder.how().phrase() + " " + holder.path() + detail;
     if (holder.pid() == 0) {
       return what;
     }
@@ -40,6 +45,51 @@ public record Culprit(Holder holder, String noun, @Nullable String sandbox) {
             + holder.pid()
             + (sandbox == null ? "" : ", " + noun + " " + sandbox)
             + ")";
-    return holder.how() == Holder.How.TASK ? who : who + ": " + what;
+    if (holder.how() == Holder.How.TASK) {
+      return detail.isEmpty() ? who : who + "," + detail;
+    }
+    return who + ": " + what;
+  }
+
+  /** What makes this kind of holder let go. It names no sandbox, so any reader may see it. */
+  public String remedy(Layout layout) {
+    if (holder.detail() instanceof Holder.OfLoop loop) {
+      return "Stop what uses the loop device, then run: losetup -d " + loop.device() + ".";
+    }
+    if (holder.detail() instanceof Holder.KeptBy kept && kept.isBind()) {
+      return "Unmount the bind that keeps that namespace alive.";
+    }
+    if (holder.detail() instanceof TaskState task) {
+      return task.condition() == TaskState.Condition.FROZEN
+          ? "Thaw its cgroup: a frozen task does not run, and on cgroup v1 does not die."
+          : "No signal ends that wait. Restore the storage that it waits for, or reboot the node.";
+    }
+    String end = sandbox == null ? "Stop that process" : "Restart that " + noun;
+    return switch (holder.how()) {
+      case FILE, CWD, ROOT, PROGRAM, MAP, LOOP ->
+          end
+              + (sandbox == null
+                  ? ", or make it let go."
+                  : ", or keep it out of " + layout.home() + ".");
+      case SOCKET ->
+          end + ", or make it close the socket: deleting the socket's file is not enough.";
+      case SWAP -> "Run swapoff on that file.";
+      case OVERLAY -> "Unmount that overlay.";
+      case MOUNT ->
+          holder.pid() == 0
+              ? "Unmount that mount first."
+              : end + ", or unmount it in its namespace.";
+      case COPY -> end + ". To stop it recurring, give its mount of the host slave propagation.";
+      case NAMESPACE -> end + ", or make it close that descriptor.";
+      case TASK -> "Stop it through its runtime.";
+    };
+  }
+
+  public static String remedies(List<Culprit> culprits, Layout layout) {
+    return culprits.stream()
+        .limit(REMEDIES_GIVEN)
+        .map(culprit -> culprit.remedy(layout))
+        .distinct()
+        .collect(Collectors.joining(" "));
   }
 }

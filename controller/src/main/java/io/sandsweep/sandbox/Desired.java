@@ -14,6 +14,11 @@ public sealed interface Desired {
   non-sealed interface Known extends Desired {
     Verdict judge(Question question);
 
+    /** Whether a workload that is still being set up could account for this. */
+    default boolean mayBeStarting(Symptom symptom) {
+      return false;
+    }
+
     /** A mode set for this node in the orchestrator, which overrides the controller's own. */
     default Optional<Mode> mode() {
       return Optional.empty();

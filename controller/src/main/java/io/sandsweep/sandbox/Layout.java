@@ -53,6 +53,16 @@ public interface Layout {
     return false;
   }
 
+  /** What looks wrong among the agent's other mounts. Once a full pass; enters no mount. */
+  default List<Symptom> symptoms(Survey survey) throws IOException {
+    return List.of();
+  }
+
+  /** Where its cgroups are looked for, and dying ones are counted. */
+  default Optional<HostPath> cgroupRoot() {
+    return Optional.empty();
+  }
+
   /** Why this view of the node is not the agent's, if there is a sign of that. */
   default Optional<String> blindSpot(Survey survey, Namespaces namespaces) throws IOException {
     return Optional.empty();

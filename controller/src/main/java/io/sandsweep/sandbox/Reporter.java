@@ -8,6 +8,9 @@ public interface Reporter {
   /** After every pass, and so possibly many times a second. */
   default void observed(NodeStatus status) {}
 
+  /** After every full pass. */
+  default void counted(Census census) {}
+
   default void happened(Notice notice) {}
 
   default void attempted(Outcome outcome) {}

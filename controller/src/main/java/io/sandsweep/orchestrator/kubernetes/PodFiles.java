@@ -200,6 +200,20 @@ final class PodFiles {
     return volumes;
   }
 
+  /** The CSI volumes that a pod has a record of, mounted or not. */
+  static List<Volume> recordedVolumes(HostPath pod) {
+    try (Directory pods = Directory.at(pod.parent());
+        Directory plugin = pods.descend(pod.name().resolve("volumes").resolve(CSI))) {
+      return plugin.list().stream().flatMap(it -> recordIn(plugin, it.name()).stream()).toList();
+    } catch (SystemCallException none) {
+      return List.of();
+    }
+  }
+
+  static Optional<Volume> recordIn(Directory base, HostPath volumeDirectory) {
+    return metadata(base, volumeDirectory).map(Metadata::volume);
+  }
+
   /** Empty unless the file is there and names a driver and a handle. */
   private static Optional<Metadata> metadata(Directory base, HostPath volumeDirectory) {
     try (Directory directory = base.descend(volumeDirectory)) {

@@ -14,8 +14,10 @@ import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.Volume;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -106,6 +108,18 @@ final class PodLayout implements Layout {
   @Override
   public boolean isStaging(HostPath mountPoint) {
     return CsiPaths.isStaging(mountPoint);
+  }
+
+  @Override
+  public List<Symptom> symptoms(Survey survey) throws IOException {
+    var symptoms = new ArrayList<>(StagedVolumes.symptoms(this, survey));
+    symptoms.addAll(RuntimeLeaks.symptoms(survey.table()));
+    return symptoms;
+  }
+
+  @Override
+  public Optional<HostPath> cgroupRoot() {
+    return Optional.of(cgroupRoot);
   }
 
   @Override

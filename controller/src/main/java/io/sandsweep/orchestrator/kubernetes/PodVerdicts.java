@@ -9,6 +9,7 @@ import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.Volume;
 import java.time.Duration;
@@ -222,6 +223,22 @@ final class PodVerdicts implements Desired.Known {
     return parts.stream()
         .flatMap(part -> Stream.ofNullable(part.volume()))
         .filter(volume -> !volume.driver().isEmpty());
+  }
+
+  /**
+   * The kubelet stages a volume, and the runtime makes its mounts, before anything names the pod.
+   */
+  @Override
+  public boolean mayBeStarting(Symptom symptom) {
+    Stream<PodFacts> pending =
+        byUid.values().stream()
+            .filter(pod -> pod.phase().equals("Pending") && pod.deletion() == null);
+    return switch (symptom.reason()) {
+      case ORPHANED_STAGING -> pending.anyMatch(PodFacts::hasClaims);
+      case LEAKED_NETWORK_NAMESPACE, LEAKED_RUNTIME_MOUNT ->
+          symptom.sandbox() == null && pending.findAny().isPresent();
+      default -> false;
+    };
   }
 
   @Override

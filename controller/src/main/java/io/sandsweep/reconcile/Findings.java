@@ -1,0 +1,81 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.sandbox.Culprit;
+import io.sandsweep.sandbox.Desired;
+import io.sandsweep.sandbox.Finding;
+import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Symptom;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Turns the symptoms that last into findings. Much that looks wrong is only half way: a volume is
+ * staged before a pod has it, and a container's mounts come before its process. No I/O, no clock.
+ */
+final class Findings {
+  /** On top of the usual wait, for a symptom that a starting workload may account for. */
+  static final Duration START_UP = Duration.ofMinutes(10);
+
+  /** {@code nextDue}: when to look again, because a symptom will then have lasted long enough. */
+  record Review(List<Finding> findings, Optional<Instant> nextDue) {}
+
+  private record Sighting(Instant since, boolean reported) {}
+
+  private final Layout layout;
+  private final Ledger ledger;
+  private final Duration patience;
+  private Map<String, Sighting> sightings = Map.of();
+
+  Findings(Layout layout, Ledger ledger, Duration patience) {
+    this.layout = layout;
+    this.ledger = ledger;
+    this.patience = patience;
+  }
+
+  /** {@code symptoms} is all that there is now. */
+  Review review(List<Symptom> symptoms, Desired.Known known, Instant now) {
+    var current = new HashMap<String, Sighting>();
+    var findings = new ArrayList<Finding>();
+    var due = new ArrayList<Instant>();
+    for (Symptom symptom : symptoms) {
+      Sighting before = sightings.getOrDefault(symptom.key(), new Sighting(now, false));
+      Instant ripe =
+          before.since.plus(known.mayBeStarting(symptom) ? patience.plus(START_UP) : patience);
+      // Once reported it stays so: the next workload to start must not end it.
+      boolean reported = before.reported || !now.isBefore(ripe);
+      if (current.put(symptom.key(), new Sighting(before.since, reported)) != null) {
+        continue;
+      }
+      if (reported) {
+        findings.add(finding(symptom, before.since));
+      } else {
+        due.add(ripe);
+      }
+    }
+    sightings = current;
+    return new Review(findings, due.stream().min(Instant::compareTo));
+  }
+
+  private Finding finding(Symptom symptom, Instant since) {
+    List<Culprit> culprits =
+        symptom.holders().stream()
+            .map(holder -> Culprit.trace(holder, layout, ledger::nameOf))
+            .toList();
+    return new Finding(
+        symptom.reason(),
+        Optional.ofNullable(symptom.sandbox())
+            .flatMap(ledger::get)
+            .map(Tracked::subject)
+            .orElse(null),
+        symptom.path(),
+        since,
+        symptom.summary(),
+        culprits,
+        symptom.advice().isEmpty() ? Culprit.remedies(culprits, layout) : symptom.advice());
+  }
+}

@@ -1,0 +1,51 @@
+package io.sandsweep.sandbox;
+
+import io.sandsweep.linux.Holder;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Mount;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something on the node that looks wrong, and is not sandsweep's to change. One that lasts becomes
+ * a {@link Finding}, whose rules its sentences follow.
+ *
+ * @param sandbox the id of the sandbox that it is about; null for the node
+ * @param excusedBy it is nothing while one of these sandboxes is on the node and not over
+ * @param leaked a mount whose holders are worth a search
+ */
+public record Symptom(
+    Reason reason,
+    HostPath path,
+    String summary,
+    String advice,
+    @Nullable String sandbox,
+    Set<String> excusedBy,
+    @Nullable Mount leaked,
+    List<Holder> holders) {
+
+  public static Symptom of(Reason reason, HostPath path, String summary, String advice) {
+    return new Symptom(reason, path, summary, advice, null, Set.of(), null, List.of());
+  }
+
+  public Symptom about(@Nullable String id) {
+    return new Symptom(reason, path, summary, advice, id, excusedBy, leaked, holders);
+  }
+
+  public Symptom unlessWanted(Set<String> ids) {
+    return new Symptom(reason, path, summary, advice, sandbox, ids, leaked, holders);
+  }
+
+  public Symptom leaking(Mount mount) {
+    return new Symptom(reason, path, summary, advice, sandbox, excusedBy, mount, holders);
+  }
+
+  public Symptom heldBy(List<Holder> found) {
+    return new Symptom(reason, path, summary, advice, sandbox, excusedBy, leaked, found);
+  }
+
+  public String key() {
+    return reason.label() + "/" + path;
+  }
+}

@@ -1,0 +1,56 @@
+package io.sandsweep.linux;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(60)
+class ErrandsTest {
+  @Test
+  void blockedItemCostsOneThreadAndIsReadAgainOnceThatReturns() throws Exception {
+    var release = new CompletableFuture<String>();
+    var tries = new AtomicInteger();
+    Function<String, String> read =
+        item -> item.equals("hung") && tries.incrementAndGet() > 0 ? release.join() : item;
+    List<String> items = List.of("before", "hung", "after");
+
+    for (int round = 0; round < 3; round++) {
+      assertThat(Errands.each(items, item -> item, read)).containsOnlyKeys("before", "after");
+    }
+    assertThat(tries).hasValue(1);
+
+    release.complete("late");
+    while (!Errands.each(items, item -> item, read).containsKey("hung")) {
+      Thread.sleep(10);
+    }
+    assertThat(tries).hasValue(2);
+  }
+
+  @Test
+  void itemThatIsOnlySlowIsWaitedFor() throws IOException {
+    long end = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(1400);
+    Function<String, String> slow =
+        item -> {
+          while (System.nanoTime() - end < 0) {
+            Thread.onSpinWait();
+          }
+          return item;
+        };
+
+    assertThat(Errands.one("slow", slow)).contains("slow");
+  }
+
+  @Test
+  void failureIsNotTakenForNoResult() {
+    assertThatThrownBy(() -> Errands.one("broken", Integer::valueOf))
+        .hasCauseInstanceOf(NumberFormatException.class);
+  }
+}
