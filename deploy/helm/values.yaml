@@ -18,6 +18,10 @@ diskPressure: null
 allow: []
 # -- How long a pod is over before an allowed step is taken.
 escalateAfter: 10m
+# -- How long a container's logs outlive their deletion, such as `24h`. Needs `mode: clean`. Off when null.
+keepLogs: null
+# -- The most that those deleted logs may take on a node. `1Gi` when null.
+keepLogsSize: null
 # -- Threads that delete directories.
 deleteThreads: 2
 # -- Keep the names of other namespaces' pods out of a pod's events.

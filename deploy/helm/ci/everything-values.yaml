@@ -8,6 +8,8 @@ resync: 10m
 diskPressure: 85
 allow: [lazy, force, kill]
 escalateAfter: 30m
+keepLogs: 24h
+keepLogsSize: 2Gi
 deleteThreads: 4
 hideOtherNamespaces: true
 nodeCondition: true

@@ -47,7 +47,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- range list
       "mode" "grace" "retention" "stuckAfter" "resync" "diskPressure" "deleteThreads"
       "hideOtherNamespaces" "nodeCondition" "kubeletRoot" "podLogsDir" "cgroupRoot" "stateDir"
-      "hostNamespace" "listen" "logFormat" "allow" "escalateAfter" -}}
+      "hostNamespace" "listen" "logFormat" "allow" "escalateAfter" "keepLogs" "keepLogsSize" -}}
 {{- $value := index $.Values . -}}
 {{- if or $value (kindIs "bool" $value) -}}
 {{- $_ := set $config (kebabcase .) $value -}}

@@ -95,6 +95,19 @@ final class Converters {
     }
   }
 
+  static final class Size implements CommandLine.ITypeConverter<Long> {
+    private static final Pattern SIZE = Pattern.compile("([1-9]\\d{0,5})([KMGT])iB?");
+
+    @Override
+    public Long convert(String text) {
+      Matcher size = SIZE.matcher(text);
+      if (!size.matches()) {
+        throw new TypeConversionException("'" + text + "' is not a size, such as 500Mi or 2Gi");
+      }
+      return Long.parseLong(size.group(1)) << (10 * (1 + "KMGT".indexOf(size.group(2))));
+    }
+  }
+
   static final class ThreadCount implements CommandLine.ITypeConverter<Integer> {
     @Override
     public Integer convert(String text) {

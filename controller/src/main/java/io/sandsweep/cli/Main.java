@@ -54,6 +54,7 @@ public final class Main {
     commands.put("rm", RmCommand::new);
     commands.put("quarantine", QuarantineCommand::new);
     commands.put("history", HistoryCommand::new);
+    commands.put("logs", LogsCommand::new);
     commands.put("status", StatusCommand::new);
     commands.put("completion", CompletionCommand::new);
     return commands;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.sandsweep.linux.HostPath;
 import io.sandsweep.orchestrator.kubernetes.KubernetesOptions;
 import io.sandsweep.reconcile.Allowance;
+import io.sandsweep.orchestrator.nomad.NomadOptions;
 import io.sandsweep.reconcile.Policy;
 import io.sandsweep.reconcile.Settings;
 import io.sandsweep.report.Logging;
@@ -85,7 +86,8 @@ final class NodeOptions {
   @Option(
       names = "--retention",
       paramLabel = "DURATION",
-      description = "How long a gone sandbox's directory is kept. Default: 1h.")
+      description =
+          "How long a gone sandbox's directory is kept. Default: 1h; for Nomad 24h; for Mesos its gc_delay.")
   @Nullable Duration retention;
 
   @Option(
@@ -121,6 +123,19 @@ final class NodeOptions {
   Duration escalateAfter = Duration.ofMinutes(10);
 
   @Option(
+      names = "--keep-logs",
+      paramLabel = "DURATION",
+      description = "How long run keeps logs that the orchestrator has deleted. Default: 0s, off.")
+  Duration keepLogs = Duration.ZERO;
+
+  @Option(
+      names = "--keep-logs-size",
+      paramLabel = "SIZE",
+      converter = Converters.Size.class,
+      description = "The most that those logs may take, such as 500Mi. Default: 1Gi.")
+  long keepLogsSize = 1L << 30;
+
+  @Option(
       names = "--delete-threads",
       paramLabel = "N",
       converter = Converters.ThreadCount.class,
@@ -137,6 +152,7 @@ final class NodeOptions {
   Logging.Format logFormat = Logging.Format.TEXT;
 
   @Mixin KubernetesOptions kubernetes = new KubernetesOptions();
+  @Mixin NomadOptions nomad = new NomadOptions();
 
   OrchestratorOptions chosenOrchestrator() {
     List<OrchestratorOptions> all =

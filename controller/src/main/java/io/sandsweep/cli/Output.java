@@ -39,16 +39,20 @@ final class Output {
   /** Prints {@code document} as JSON, or else lets {@code forPeople} print. */
   void print(Object document, Runnable forPeople) {
     if (format == Format.JSON) {
-      // Jackson escapes the C0 controls; a terminal also obeys C1, and the bidirectional marks.
-      Json.MAPPER
-          .writerWithDefaultPrettyPrinter()
-          .writeValueAsString(document)
-          .chars()
-          .forEach(c -> OUT.print(c < 0x7F ? Character.toString(c) : "\\u%04x".formatted(c)));
-      OUT.println();
+      json(Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(document));
     } else {
       forPeople.run();
     }
+  }
+
+  boolean isJson() {
+    return format == Format.JSON;
+  }
+
+  static void json(String text) {
+    // Jackson escapes the C0 controls; a terminal also obeys C1, and the bidirectional marks.
+    text.chars().forEach(c -> OUT.print(c < 0x7F ? Character.toString(c) : "\\u%04x".formatted(c)));
+    OUT.println();
   }
 
   static void line(String text) {

@@ -83,7 +83,8 @@ final class RunCommand implements Callable<Integer> {
 
     reporters =
         Stream.concat(
-                Stream.of(metrics, new LogReporter()), orchestrator.reporters(metrics).stream())
+                Stream.of(metrics, new LogReporter(), KeptLogs.start(node, orchestrator, store)),
+                orchestrator.reporters(metrics).stream())
             .toList();
     var world =
         new Reconciler.World(orchestrator, node.host(), store, reporters, InstantSource.system());

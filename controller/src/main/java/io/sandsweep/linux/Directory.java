@@ -209,6 +209,22 @@ public final class Directory extends Fd {
     check(Libc.INSTANCE.unlinkat(number(), name.cString(), Sys.AT_REMOVEDIR), "rmdir", name);
   }
 
+  /** A hard link to a regular file. EAGAIN if the name no longer leads to that inode. */
+  public void link(HostPath name, long inode, Directory to, HostPath newName)
+      throws SystemCallException {
+    try (Fd handle = handle(name)) {
+      FileStatus status = handle.status();
+      if (status.type() != FileType.REGULAR || status.inode() != inode) {
+        throw new SystemCallException("link", handle.path(), Errno.EAGAIN);
+      }
+      int followMagicLink = 0x400;
+      byte[] file = handle.magicLink().cString();
+      int result =
+          Libc.INSTANCE.linkat(Sys.AT_FDCWD, file, to.number(), newName.cString(), followMagicLink);
+      check(result, "link", name);
+    }
+  }
+
   /** EEXIST rather than overwrite, and EXDEV rather than copy. */
   public void move(HostPath name, Directory to, HostPath newName) throws SystemCallException {
     rename(name, to, newName, RENAME_NOREPLACE);

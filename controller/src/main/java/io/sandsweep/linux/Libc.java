@@ -30,6 +30,8 @@ public interface Libc {
 
   int mkdirat(int directory, @In byte[] path, int mode);
 
+  int linkat(int from, @In byte[] name, int to, @In byte[] newName, int flags);
+
   int symlinkat(@In byte[] target, int directory, @In byte[] path);
 
   int fchownat(int directory, @In byte[] path, int uid, int gid, int flags);

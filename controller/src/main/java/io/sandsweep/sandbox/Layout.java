@@ -40,6 +40,11 @@ public interface Layout {
     return Map.of();
   }
 
+  /** Empty for an orchestrator that does not delete logs early. Does no I/O. */
+  default Optional<Logs> logs() {
+    return Optional.empty();
+  }
+
   /** What the orchestrator's users call a sandbox. */
   String noun();
 

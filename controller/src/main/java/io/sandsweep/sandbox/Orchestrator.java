@@ -28,6 +28,11 @@ public interface Orchestrator {
   /** Returns when the watch has begun or failed, within seconds. It then reconnects by itself. */
   void watch(Watcher watcher);
 
+  /** A sandbox's name as of the last read, where the node does not tell it. Does no I/O. */
+  default Optional<String> nameOf(String sandboxId) {
+    return Optional.empty();
+  }
+
   /** Reporters that write to the orchestrator itself, where it has a place for reports. */
   default List<Reporter> reporters(Reporter.Deliveries deliveries) {
     return List.of();

@@ -46,7 +46,7 @@ public final class KubernetesOptions implements OrchestratorOptions {
   @Option(
       names = "--pod-logs-dir",
       paramLabel = "DIR",
-      description = "Where gone pods' names are looked up. Default: /var/log/pods.")
+      description = "Pods' logs, which also give gone pods' names. Default: /var/log/pods.")
   private @Nullable HostPath podLogs;
 
   @Option(

@@ -11,6 +11,7 @@ import io.sandsweep.linux.Namespaces;
 import io.sandsweep.linux.Proc;
 import io.sandsweep.linux.SystemCallException;
 import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Logs;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
@@ -32,7 +33,6 @@ import java.util.stream.Stream;
 final class PodLayout implements Layout {
   private static final Set<String> KUBELET_COMMANDS =
       Set.of("kubelet", "kubelite", "k3s", "k3s-server", "k3s-agent");
-  private static final Pattern LOG_DIRECTORY = Pattern.compile("([^_]+)_([^_]+)_(.+)");
   private static final Pattern VOLUME = Pattern.compile("/volumes/[^/]+/([^/]+)(?:/mount)?$");
   private static final Pattern SUBPATH = Pattern.compile("/volume-subpaths/([^/]+)/[^/]+/[^/]+$");
 
@@ -127,13 +127,18 @@ final class PodLayout implements Layout {
     return PodCgroups.podOf(name);
   }
 
+  @Override
+  public Optional<Logs> logs() {
+    return Optional.of(new PodLogs(logs));
+  }
+
   /** The names of the log directories are often the only trace of a gone pod's. */
   @Override
   public Map<String, String> names() {
     var names = new HashMap<String, String>();
     try (Directory directory = Directory.at(logs)) {
       for (Directory.Entry entry : directory.list()) {
-        Matcher pod = LOG_DIRECTORY.matcher(entry.name().toString());
+        Matcher pod = PodLogs.DIRECTORY.matcher(entry.name().toString());
         if (pod.matches()) {
           names.put(pod.group(3), pod.group(1) + "/" + pod.group(2));
         }

@@ -1,0 +1,45 @@
+package io.sandsweep.orchestrator.nomad;
+
+import io.sandsweep.linux.Directory;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.orchestrator.Listing;
+import io.sandsweep.sandbox.Logs;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** {@code <id>/alloc/logs/<task>.<stdout|stderr>.<n>}: a rotation starts the next number. */
+record AllocLogs(HostPath base, HostPath home) implements Logs {
+  private static final Pattern FILE = Pattern.compile("([^.].*\\.std(?:out|err))\\.(\\d{1,18})");
+
+  @Override
+  public HostPath shelf() {
+    return home.resolve(SHELF);
+  }
+
+  @Override
+  public List<Source> find(Directory allocations) throws IOException {
+    var sources = new ArrayList<Source>();
+    for (Directory.Entry entry : allocations.list()) {
+      String id = entry.name().toString();
+      if (AllocLayout.isId(id)) {
+        HostPath logs = entry.name().resolve("alloc/logs");
+        var files = new ArrayList<File>();
+        Listing.eachIn(
+            allocations,
+            logs,
+            (parent, name) -> {
+              Matcher file = FILE.matcher(name.toString());
+              if (file.matches()) {
+                files.add(
+                    new File(logs.resolve(name), file.group(1), Long.parseLong(file.group(2))));
+              }
+            });
+        sources.add(new Source(id, id, files));
+      }
+    }
+    return sources;
+  }
+}

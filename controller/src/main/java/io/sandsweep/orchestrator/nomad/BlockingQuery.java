@@ -1,0 +1,89 @@
+package io.sandsweep.orchestrator.nomad;
+
+import io.sandsweep.orchestrator.Fields;
+import io.sandsweep.orchestrator.JsonApi;
+import io.sandsweep.sandbox.Threads;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Follows one of Nomad's endpoints on a thread of its own, for as long as the process lives. */
+final class BlockingQuery<T> {
+  private static final Duration WAIT = Duration.ofMinutes(1);
+  private static final Duration PACE = Duration.ofMillis(250);
+  private static final Duration SLOWEST_RETRY = Duration.ofSeconds(15);
+  private static final Duration FIRST_ANSWER_PATIENCE = Duration.ofSeconds(5);
+
+  interface Parser<T> {
+    T parse(JsonNode json) throws IOException;
+  }
+
+  /** Hears of every change. Null is a query that is broken, or has not been answered yet. */
+  interface Listener<T> {
+    void changed(@Nullable T before, @Nullable T after);
+  }
+
+  private final JsonApi api;
+  private final Supplier<String> path;
+  private final Fields fields;
+  private final Parser<T> parser;
+  private final CompletableFuture<Boolean> tried = new CompletableFuture<>();
+  private volatile @Nullable T latest;
+
+  BlockingQuery(JsonApi api, Supplier<String> path, Fields fields, Parser<T> parser) {
+    this.api = api;
+    this.path = path;
+    this.fields = fields;
+    this.parser = parser;
+  }
+
+  /** The future completes when it has been answered, has failed, or has taken too long. */
+  CompletableFuture<Boolean> start(Listener<T> listener) {
+    Threads.daemon("nomad-watch", () -> follow(listener)).start();
+    return tried.completeOnTimeout(false, FIRST_ANSWER_PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  boolean isUnbroken() {
+    return latest != null;
+  }
+
+  private void follow(Listener<T> listener) {
+    long index = 0;
+    Duration pause = PACE;
+    while (true) {
+      T answer = null;
+      try {
+        String query = path.get() + "?index=" + index + "&wait=" + WAIT.toSeconds() + "s";
+        JsonApi.Reply reply = api.get(query, fields, WAIT.plus(JsonApi.TIMEOUT));
+        long next = reply.headers().firstValueAsLong("X-Nomad-Index").orElse(0);
+        answer = parser.parse(reply.json());
+        // An index that goes back, as after a restore, would block through every change.
+        index = next < index ? 0 : next;
+      } catch (IOException | RuntimeException broken) {
+        // The read that this sets off will say why.
+        index = 0;
+      }
+      T before = latest;
+      latest = answer;
+      if (!Objects.equals(before, answer)) {
+        listener.changed(before, answer);
+      }
+      tried.complete(true);
+      boolean blocks = answer != null && index > 0;
+      pause = blocks ? PACE : Collections.min(List.of(pause.multipliedBy(2), SLOWEST_RETRY));
+      try {
+        Thread.sleep(pause.toMillis());
+      } catch (InterruptedException stopped) {
+        latest = null;
+        return;
+      }
+    }
+  }
+}

@@ -1,0 +1,96 @@
+package io.sandsweep.orchestrator.nomad;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.orchestrator.JsonApi;
+import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Orchestrator;
+import io.sandsweep.sandbox.OrchestratorOptions;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options of {@code --orchestrator nomad}. */
+public final class NomadOptions implements OrchestratorOptions {
+  private static final String USUAL_ADDRESS = "http://127.0.0.1:4646";
+
+  /** Only for {@code why}, which needs no orchestrator and so no data directory. */
+  private static final HostPath PACKAGED_DATA_DIR = HostPath.of("/opt/nomad/data");
+
+  @Option(
+      names = "--nomad-addr",
+      paramLabel = "URL",
+      description =
+          "The local Nomad agent. Token and TLS come from Nomad's own variables. Default: $NOMAD_ADDR, else "
+              + USUAL_ADDRESS
+              + ".")
+  private @Nullable String address;
+
+  @Option(
+      names = "--nomad-data-dir",
+      paramLabel = "DIR",
+      description = "The Nomad agent's data_dir. Required for Nomad.")
+  private @Nullable HostPath dataDir;
+
+  @Option(
+      names = "--nomad-alloc-dir",
+      paramLabel = "DIR",
+      description = "Its alloc_dir, if that is set or is a mount. Default: alloc in the data_dir.")
+  private @Nullable HostPath allocDir;
+
+  @Option(
+      names = "--nomad-mounts-dir",
+      paramLabel = "DIR",
+      description = "Its alloc_mounts_dir. Default: alloc_mounts beside the data_dir.")
+  private @Nullable HostPath mountsDir;
+
+  @Option(
+      names = "--nomad-netns-dir",
+      paramLabel = "DIR",
+      description = "Where it pins network namespaces. Default: /var/run/netns.")
+  private HostPath netnsDir = HostPath.of("/var/run/netns");
+
+  @Override
+  public String name() {
+    return Nomad.NAME;
+  }
+
+  @Override
+  public Layout layout(HostPath cgroupRoot) {
+    HostPath data = requireNonNullElse(dataDir, PACKAGED_DATA_DIR);
+    return new AllocLayout(
+        new AllocLayout.Places(
+            requireNonNullElse(allocDir, data),
+            data.resolve("client"),
+            requireNonNullElse(allocDir, data.resolve("alloc")),
+            requireNonNullElse(mountsDir, data.parent().resolve("alloc_mounts")),
+            netnsDir,
+            cgroupRoot));
+  }
+
+  @Override
+  public void check(Layout layout) throws IOException {
+    if (dataDir == null) {
+      throw new IOException("--orchestrator nomad needs --nomad-data-dir, the agent's data_dir");
+    }
+    OrchestratorOptions.requireDirectory("--nomad-data-dir", dataDir);
+    OrchestratorOptions.requireDirectory(
+        allocDir == null ? "--nomad-data-dir" : "--nomad-alloc-dir",
+        requireNonNullElse(allocDir, dataDir.resolve("alloc")));
+    ((AllocLayout) layout).readNodeId();
+  }
+
+  @Override
+  public Orchestrator connect(String nodeName, Layout layout) throws IOException {
+    var variables = new NomadVariables(System.getenv());
+    String url = address != null ? address : variables.get("NOMAD_ADDR").orElse(USUAL_ADDRESS);
+    var api =
+        new JsonApi(
+            address == null ? "NOMAD_ADDR" : "--nomad-addr",
+            url,
+            variables.headers(),
+            url.startsWith("https:") ? NomadTls.context(variables) : null);
+    return new Nomad(nodeName, (AllocLayout) layout, api);
+  }
+}

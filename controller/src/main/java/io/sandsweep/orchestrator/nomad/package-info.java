@@ -1,0 +1,4 @@
+@NullMarked
+package io.sandsweep.orchestrator.nomad;
+
+import org.jspecify.annotations.NullMarked;

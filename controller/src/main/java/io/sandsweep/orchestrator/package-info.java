@@ -1,0 +1,4 @@
+@NullMarked
+package io.sandsweep.orchestrator;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,48 @@
+package io.sandsweep.e2e.nomad;
+
+import io.sandsweep.e2e.node.NodePath;
+import io.sandsweep.e2e.node.TestNode;
+import java.util.UUID;
+
+/** A Nomad client's directories on a test node, and the options that lead there. */
+final class NomadDirectories {
+  private final TestNode node;
+
+  NomadDirectories(TestNode node) {
+    this.node = node;
+    node.option("orchestrator", "nomad")
+        .option("nomad-data-dir", data())
+        .option("nomad-netns-dir", namespaces().mkdirs());
+    data().resolve("alloc").mkdirs();
+  }
+
+  NodePath data() {
+    return node.path("nomad/data");
+  }
+
+  NodePath namespaces() {
+    return node.path("netns");
+  }
+
+  NodePath of(String id) {
+    return data().resolve("alloc/" + id);
+  }
+
+  /** An allocation with one task, {@code web}, whose secrets are mounted. Returns its id. */
+  String plant() {
+    String id = UUID.randomUUID().toString();
+    of(id).resolve("alloc/data").mkdirs();
+    of(id).resolve("alloc/logs/web.stdout.0").write("started\n");
+    of(id).resolve("web/local").mkdirs();
+    secrets(id).mountTmpfs("1m").resolve("token").write("s3cret");
+    return id;
+  }
+
+  NodePath secrets(String id) {
+    return of(id).resolve("web/secrets");
+  }
+
+  NodePath csi(String path) {
+    return data().resolve("client/csi/node/ebs/" + path);
+  }
+}

@@ -1,0 +1,169 @@
+package io.sandsweep.e2e.nomad;
+
+import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
+
+import io.sandsweep.e2e.node.Controller;
+import io.sandsweep.e2e.node.Holder;
+import io.sandsweep.e2e.node.NodePath;
+import io.sandsweep.e2e.node.StandIn;
+import io.sandsweep.e2e.node.StandIn.Outage;
+import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.e2e.node.Volume;
+import io.sandsweep.e2e.node.Wait;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** The mounts and cgroups of a root agent, which the real one in {@link RealNomadTest} lacks. */
+class NomadTest {
+  private static final String NODE = "0c1a8bb5-52e3-4f0e-9d5c-3f6f0e7d2a11";
+
+  @AutoClose private final StandIn agent = new StandIn().require("X-Nomad-Token", "t0ken");
+  private final Map<String, String> listed = new ConcurrentHashMap<>();
+  private volatile String agentsNode = NODE;
+  private volatile String status = "ready";
+  private volatile String visible = "*";
+
+  private NomadDirectories nomadOn(TestNode node) {
+    var nomad = new NomadDirectories(node);
+    nomad.data().resolve("client/client-id").write(NODE);
+    node.option("nomad-addr", agent.url()).variable("NOMAD_TOKEN", "t0ken");
+    agent
+        .serve("/v1/agent/self", () -> json("{'stats': {'client': {'node_id': '%s'}}}", agentsNode))
+        .serve("/v1/node/" + NODE, () -> json("{'ID': '%s', 'Status': '%s'}", NODE, status))
+        .serve("/v1/node/" + NODE + "/allocations", () -> List.copyOf(listed.values()))
+        .serve("/v1/acl/token/self", () -> json("{'Type': 'client', 'Policies': ['p']}"))
+        .serve(
+            "/v1/acl/policy/p",
+            () ->
+                json(
+                    "{'RulesJSON': {'Namespaces': [{'Name': '%s', 'Capabilities': ['read-job']}]}}",
+                    visible));
+    return nomad;
+  }
+
+  private static String json(String template, Object... values) {
+    return template.replace('\'', '"').formatted(values);
+  }
+
+  private void list(String id, String desired, String client, String previous) {
+    listed.put(
+        id,
+        json(
+            """
+            {'ID': '%s', 'Namespace': 'shop', 'Name': 'db.db[0]', 'TaskGroup': 'db',
+             'DesiredStatus': '%s', 'ClientStatus': '%s', 'PreviousAllocation': '%s',
+             'Job': {'TaskGroups': [{'Name': 'db', 'EphemeralDisk': {'Sticky': true}}]}}
+            """,
+            id, desired, client, previous));
+  }
+
+  /** nomad#18034. */
+  @Test
+  void aReplacedAllocationIsNomadsUntilItIsHalfDeleted(TestNode node) {
+    NomadDirectories nomad = nomadOn(node);
+    String old = nomad.plant();
+    String next = nomad.plant();
+    list(old, "stop", "running", "");
+    list(next, "run", "pending", old);
+    Holder poststop = node.process("poststop").open(nomad.secrets(old).resolve("token"));
+    poststop.run("exec 4>>" + nomad.of(old).resolve("alloc/logs/web.stdout.0"));
+
+    Controller controller = node.run("--resync=250ms", "--stuck-after=0s", "--keep-logs=1h");
+    controller.awaitPass().awaitMetric(2, "sandsweep_sandboxes", "standing=wanted");
+    Wait.eventually(
+        () -> assertThat(nomad.data().resolve("sandsweep-logs/" + old + "/record.jsonl")).exists());
+
+    node.host().sh("rm -r \"$1/alloc\" \"$1/web/local\"", nomad.of(old));
+    poststop.run("echo last words >&4");
+    list(old, "stop", "complete", "");
+    Wait.eventually(
+        () -> assertThat(controller.log()).containsPattern("Held by poststop .*UnmountStuck"));
+    assertThat(nomad.secrets(old).resolve("token")).hasContent("s3cret");
+
+    poststop.exit();
+    Wait.eventually(() -> assertThat(nomad.secrets(old)).isNotMounted());
+    controller.awaitPass();
+    assertThat(nomad.of(old)).exists();
+    assertThat(nomad.secrets(next)).isMounted();
+    assertThat(node.cli("logs", "shop/db.db[0]").out()).isEqualTo("started\nlast words\n");
+  }
+
+  /** nomad#28467, nomad#3838 and nomad#20424. */
+  @Test
+  void aForgottenAllocationGoesAndNothingElseDoes(TestNode node) {
+    NomadDirectories nomad = nomadOn(node);
+    String live = nomad.plant();
+    String dead = nomad.plant();
+    list(live, "run", "running", "");
+    NodePath task = nomad.of(dead).resolve("web");
+    List.of("private", "dev", "proc").forEach(name -> task.resolve(name).mountTmpfs("1m"));
+    task.resolve("alloc").bind(nomad.of(dead).resolve("alloc"));
+    NodePath taskMount = node.path("nomad/alloc_mounts/" + dead + "-web").bindRecursively(task);
+    NodePath hostFile = node.path("bin/sh").write("the host's");
+    node.host().exec("ln", hostFile, task.resolve("bin").mkdirs());
+    NodePath netns = nomad.namespaces().resolve(dead).write("");
+    NodePath foreignNetns = nomad.namespaces().resolve(UUID.randomUUID().toString()).write("");
+    node.host().sh("unshare --net=\"$1\" true; unshare --net=\"$2\" true", netns, foreignNetns);
+    Volume data = Volume.plantIn(nomad.of(dead).resolve("alloc/data"));
+    NodePath staging = nomad.csi("staging/db/rw").bind(node.volumeWithCanaries().directory());
+    NodePath liveBind = nomad.csi("per-alloc/" + live + "/db/rw").bind(staging);
+    nomad.csi("per-alloc/" + dead + "/db/rw").bind(staging);
+    NodePath slice = node.cgroups().hierarchies().get(0).resolve("nomad.slice/share.slice");
+    NodePath deadCgroup = slice.resolve(dead + ".web.scope").mkdirs();
+    NodePath liveCgroup = slice.resolve(live + ".web.scope").mkdirs();
+
+    node.option("retention", null);
+    assertThat(node.clean()).isDone().prints("retention of 1d");
+    assertThat(node.host().mountPoints()).noneMatch(point -> point.contains(dead));
+    assertThat(deadCgroup).doesNotExist();
+    assertThat(data).isIntact();
+
+    assertThat(node.clean("--retention=0s")).isDone();
+    List.of(nomad.of(dead), taskMount, netns, nomad.csi("per-alloc/" + dead))
+        .forEach(path -> assertThat(path).doesNotExist());
+    List.of(staging, liveBind, nomad.secrets(live), foreignNetns)
+        .forEach(path -> assertThat(path).isMounted());
+    assertThat(liveCgroup).exists();
+    assertThat(hostFile).hasContent("the host's");
+    NodePath quarantine = nomad.data().resolve("sandsweep-quarantine");
+    assertThat(quarantine.list()).hasSize(1);
+    assertThat(data).isIntactIn(quarantine.resolve(quarantine.list().get(0) + "/data"));
+    assertThat(node.stateDir().resolve("journal.jsonl").read())
+        .contains("Nomad has forgotten it")
+        .doesNotContain("s3cret");
+  }
+
+  @Test
+  void nothingIsTouchedWhileTheAnswerCannotBeTrusted(TestNode node) {
+    NomadDirectories nomad = nomadOn(node);
+    Controller controller = node.run("--resync=250ms");
+    var faults = new LinkedHashMap<String, Runnable>();
+    faults.put("is node another", () -> agentsNode = "another");
+    faults.put("lacks read-job", () -> visible = "default");
+    faults.put("not ready", () -> status = "initializing");
+    faults.put("answered 403", () -> agent.suffer(Outage.FORBIDDEN));
+    faults.put("answered 503", () -> agent.suffer(Outage.UNAVAILABLE));
+    faults.put("cut off", () -> agent.suffer(Outage.CUT_OFF));
+    faults.put("cannot connect", () -> agent.suffer(Outage.DOWN));
+
+    faults.forEach(
+        (reason, fault) -> {
+          fault.run();
+          String orphan = nomad.plant();
+          Wait.eventually(() -> assertThat(controller.log()).contains(reason));
+          controller.awaitMetric(1, "sandsweep_sandboxes", "standing=unknown");
+          assertThat(nomad.secrets(orphan)).isMounted();
+
+          agentsNode = NODE;
+          visible = "*";
+          status = "ready";
+          agent.suffer(Outage.NONE);
+          Wait.eventually(() -> assertThat(nomad.of(orphan)).doesNotExist());
+        });
+  }
+}
