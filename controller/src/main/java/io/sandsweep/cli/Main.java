@@ -55,6 +55,7 @@ public final class Main {
     commands.put("quarantine", QuarantineCommand::new);
     commands.put("history", HistoryCommand::new);
     commands.put("logs", LogsCommand::new);
+    commands.put("volumes", VolumesCommand::new);
     commands.put("status", StatusCommand::new);
     commands.put("completion", CompletionCommand::new);
     return commands;

@@ -4,8 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.HostPath;
 import io.sandsweep.orchestrator.kubernetes.KubernetesOptions;
-import io.sandsweep.reconcile.Allowance;
+import io.sandsweep.orchestrator.mesos.MesosOptions;
 import io.sandsweep.orchestrator.nomad.NomadOptions;
+import io.sandsweep.reconcile.Allowance;
 import io.sandsweep.reconcile.Policy;
 import io.sandsweep.reconcile.Settings;
 import io.sandsweep.report.Logging;
@@ -153,6 +154,7 @@ final class NodeOptions {
 
   @Mixin KubernetesOptions kubernetes = new KubernetesOptions();
   @Mixin NomadOptions nomad = new NomadOptions();
+  @Mixin MesosOptions mesos = new MesosOptions();
 
   OrchestratorOptions chosenOrchestrator() {
     List<OrchestratorOptions> all =

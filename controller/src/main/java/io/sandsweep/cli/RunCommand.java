@@ -79,6 +79,7 @@ final class RunCommand implements Callable<Integer> {
     Directory state = node.stateDirectory();
     acquireLock(node, state, metrics);
     Store store = node.store(state);
+    orchestrator.readings(node.host()).forEach(metrics::register);
     listen(metrics);
 
     reporters =

@@ -16,6 +16,7 @@ import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.NodeStatus;
 import io.sandsweep.sandbox.Notice;
 import io.sandsweep.sandbox.Outcome;
+import io.sandsweep.sandbox.Reading;
 import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Reporter;
 import io.sandsweep.sandbox.Standing;
@@ -125,6 +126,12 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
             reason.label());
       }
     }
+  }
+
+  public void register(Reading reading) {
+    var gauge = Gauge.builder("sandsweep." + reading.name(), () -> reading.value().getAsDouble());
+    reading.labels().forEach(gauge::tag);
+    gauge.description(reading.help()).register(registry);
   }
 
   /** In the Prometheus text format 0.0.4. The lock is shared only with other scrapes. */

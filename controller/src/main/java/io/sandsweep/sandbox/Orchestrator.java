@@ -1,5 +1,6 @@
 package io.sandsweep.sandbox;
 
+import io.sandsweep.linux.Host;
 import java.util.List;
 import java.util.Optional;
 
@@ -35,6 +36,11 @@ public interface Orchestrator {
 
   /** Reporters that write to the orchestrator itself, where it has a place for reports. */
   default List<Reporter> reporters(Reporter.Deliveries deliveries) {
+    return List.of();
+  }
+
+  /** Gauges of its own, which it keeps up to date from now on. */
+  default List<Reading> readings(Host host) {
     return List.of();
   }
 

@@ -34,6 +34,9 @@ public final class LogKeeper {
   /** A deleted file can still grow, while its writer has it open. */
   private static final int ROUNDS_BETWEEN_MEASURES = 30;
 
+  /** Of one sandbox, whose task may be able to make as many as it likes. */
+  private static final int MAX_FILES = 2000;
+
   private record Seen(long inode, Logs.File file) {}
 
   private final Logs logs;
@@ -103,6 +106,12 @@ public final class LogKeeper {
       }
     }
     for (Seen each : seen) {
+      if (files.size() >= MAX_FILES) {
+        if (warned.add("too many")) {
+          LOG.warn("only {} log files are kept of one sandbox: {} is the first", MAX_FILES, name);
+        }
+        break;
+      }
       if (files.stream().noneMatch(file -> file.inode() == each.inode)) {
         announce(id, name, shelf, now);
         var file = new KeptLog.File(each.inode, each.file.stream(), null);
@@ -144,7 +153,7 @@ public final class LogKeeper {
   /** The regular files among the source's, in order. */
   private List<Seen> look(Logs.Source source, Directory base) throws IOException {
     var seen = new ArrayList<Seen>();
-    for (Logs.File file : source.files()) {
+    for (Logs.File file : source.files().stream().limit(MAX_FILES).toList()) {
       try (Directory parent = base.descend(file.path().parent())) {
         FileStatus status = parent.statusOf(file.path().name());
         if (status.type() == FileType.REGULAR) {

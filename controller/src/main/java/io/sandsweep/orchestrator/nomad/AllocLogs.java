@@ -2,6 +2,7 @@ package io.sandsweep.orchestrator.nomad;
 
 import io.sandsweep.linux.Directory;
 import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.SystemCallException;
 import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.sandbox.Logs;
 import java.io.IOException;
@@ -25,21 +26,27 @@ record AllocLogs(HostPath base, HostPath home) implements Logs {
     for (Directory.Entry entry : allocations.list()) {
       String id = entry.name().toString();
       if (AllocLayout.isId(id)) {
-        HostPath logs = entry.name().resolve("alloc/logs");
-        var files = new ArrayList<File>();
-        Listing.eachIn(
-            allocations,
-            logs,
-            (parent, name) -> {
-              Matcher file = FILE.matcher(name.toString());
-              if (file.matches()) {
-                files.add(
-                    new File(logs.resolve(name), file.group(1), Long.parseLong(file.group(2))));
-              }
-            });
-        sources.add(new Source(id, id, files));
+        sources.add(new Source(id, id, filesIn(allocations, entry.name().resolve("alloc/logs"))));
       }
     }
     return sources;
+  }
+
+  private static List<File> filesIn(Directory allocations, HostPath logs) throws IOException {
+    var files = new ArrayList<File>();
+    try {
+      Listing.eachIn(
+          allocations,
+          logs,
+          (parent, name) -> {
+            Matcher file = FILE.matcher(name.toString());
+            if (file.matches()) {
+              files.add(new File(logs.resolve(name), file.group(1), Long.parseLong(file.group(2))));
+            }
+          });
+    } catch (SystemCallException unreadable) {
+      // The directory is its tasks' to fill, and that must not cost the others their logs.
+    }
+    return files;
   }
 }

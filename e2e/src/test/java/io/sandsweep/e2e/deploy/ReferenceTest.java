@@ -32,6 +32,7 @@ class ReferenceTest {
   void everyOptionOfTheControllerIsAValueOfTheChart() {
     var configurable = new HashSet<>(options(help(List.of("run"))));
     configurable.removeAll(WITHOUT_A_VALUE);
+    configurable.removeIf(option -> option.matches("(nomad|mesos|marathon).*"));
 
     assertThat(Manifests.render(Manifests.EVERYTHING).config().propertyNames())
         .hasSameElementsAs(configurable);

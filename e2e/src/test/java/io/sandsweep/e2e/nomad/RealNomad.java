@@ -80,6 +80,8 @@ final class RealNomad {
             "--clear-groups",
             "--no-new-privs",
             "env",
+            "--ignore-environment",
+            "PATH=" + System.getenv("PATH"),
             "HOME=" + home,
             "TMPDIR=" + home.resolve("tmp"),
             program,

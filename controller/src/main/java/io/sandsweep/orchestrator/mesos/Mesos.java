@@ -1,0 +1,66 @@
+package io.sandsweep.orchestrator.mesos;
+
+import io.sandsweep.linux.Host;
+import io.sandsweep.orchestrator.JsonApi;
+import io.sandsweep.sandbox.Desired;
+import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Orchestrator;
+import io.sandsweep.sandbox.Reading;
+import io.sandsweep.sandbox.Survey;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/** The local Mesos agent as an {@link Orchestrator}. It offers no watch, so every pass reads. */
+final class Mesos implements Orchestrator {
+  static final String NAME = "mesos";
+
+  private final String nodeName;
+  private final RunLayout layout;
+  private final JsonApi agent;
+  private final VolumeCensus volumes;
+
+  Mesos(String nodeName, RunLayout layout, JsonApi agent, VolumeCensus volumes) {
+    this.nodeName = nodeName;
+    this.layout = layout;
+    this.agent = agent;
+    this.volumes = volumes;
+  }
+
+  @Override
+  public String name() {
+    return NAME;
+  }
+
+  @Override
+  public String nodeName() {
+    return nodeName;
+  }
+
+  @Override
+  public Layout layout() {
+    return layout;
+  }
+
+  @Override
+  public Desired read(Survey survey) {
+    try {
+      return new RunVerdicts(AgentState.read(agent, layout.identity()), survey);
+    } catch (IOException failure) {
+      return new Desired.Unknown("Mesos: " + failure.getMessage());
+    }
+  }
+
+  @Override
+  public Optional<Desired> lastHeard(Survey survey) {
+    return Optional.empty();
+  }
+
+  @Override
+  public void watch(Watcher watcher) {}
+
+  @Override
+  public List<Reading> readings(Host host) {
+    return VolumeGauges.start(volumes, host);
+  }
+}

@@ -1,0 +1,219 @@
+package io.sandsweep.orchestrator.mesos;
+
+import io.sandsweep.linux.Cgroup;
+import io.sandsweep.linux.Directory;
+import io.sandsweep.linux.Errno;
+import io.sandsweep.linux.Fd;
+import io.sandsweep.linux.FileStatus;
+import io.sandsweep.linux.FileType;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.MountTable;
+import io.sandsweep.linux.Namespaces;
+import io.sandsweep.linux.SystemCallException;
+import io.sandsweep.orchestrator.HiddenMounts;
+import io.sandsweep.orchestrator.Listing;
+import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Part;
+import io.sandsweep.sandbox.Part.Fate;
+import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.sandbox.Survey;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+
+/**
+ * Where a Mesos agent keeps its executors' runs. A nested container lies inside its parent's
+ * directory and cgroup, and so is part of that sandbox. No root is ever in {@code volumes} or
+ * {@code meta}.
+ */
+final class RunLayout implements Layout {
+  private static final HostPath LATEST = HostPath.of("latest");
+  private static final HostPath NESTED = HostPath.of("containers");
+  private static final int MAX_NESTING = 32;
+  private static final Pattern CONTAINER =
+      Pattern.compile("[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+
+  // The keys of a sandbox's evidence.
+  static final String AGENT = "agent";
+  static final String SENTINEL = "sentinel";
+  static final String MODIFIED = "modified";
+  static final String STANDALONE = "standalone";
+
+  /**
+   * Whose directory this is.
+   *
+   * @param spellings the directory as it was named, and without symlinks
+   */
+  record Identity(String agentId, List<HostPath> spellings) {}
+
+  private final HostPath workDir;
+  private final HostPath cgroupRoot;
+  private volatile Identity identity = new Identity("", List.of());
+
+  RunLayout(HostPath workDir, HostPath cgroupRoot) {
+    this.workDir = workDir;
+    this.cgroupRoot = cgroupRoot;
+  }
+
+  @Override
+  public HostPath home() {
+    return workDir;
+  }
+
+  @Override
+  public String noun() {
+    return "container";
+  }
+
+  /** As the last survey found it. Does no I/O. */
+  Identity identity() {
+    return identity;
+  }
+
+  Identity readIdentity() throws SystemCallException {
+    String agentId = latestIn("meta/slaves").or(() -> latestIn("slaves")).orElse("");
+    return new Identity(agentId, List.of(workDir, Fd.realPath(workDir)));
+  }
+
+  private Optional<String> latestIn(String directory) {
+    try (Directory agents = Directory.at(workDir.resolve(directory))) {
+      return Optional.of(HostPath.of(agents.linkTarget(LATEST)).name().toString());
+    } catch (SystemCallException none) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public List<Sandbox> find(MountTable table) throws IOException {
+    identity = readIdentity();
+    Map<String, List<HostPath>> cgroups = cgroups();
+    var found = new TreeMap<String, Sandbox>();
+    for (Sandbox run : runs()) {
+      List<HostPath> own = cgroups.getOrDefault(run.id(), List.of());
+      found.put(
+          run.id(), new Sandbox(run.id(), run.name(), run.roots(), own, List.of(), run.evidence()));
+    }
+    for (HostPath root : Listing.of(workDir.resolve(NESTED), FileType.DIRECTORY)) {
+      String id = root.name().toString();
+      List<HostPath> own = cgroups.getOrDefault(id, List.of());
+      found.put(id, new Sandbox(id, id, List.of(root), own, List.of(), Map.of(STANDALONE, "")));
+    }
+    cgroups.forEach(
+        (id, own) ->
+            found.putIfAbsent(id, new Sandbox(id, id, List.of(), own, List.of(), Map.of())));
+    return List.copyOf(found.values());
+  }
+
+  /** {@code slaves/<agent>/frameworks/<framework>/executors/<executor>/runs/<container>}. */
+  List<Sandbox> runs() throws IOException {
+    var runs = new ArrayList<Sandbox>();
+    try (Directory slaves = Directory.at(Fd.realPath(workDir.resolve("slaves")))) {
+      List<HostPath> level = List.of(HostPath.DOT);
+      for (String below : List.of(".", "frameworks", "executors", "runs")) {
+        var next = new ArrayList<HostPath>();
+        for (HostPath above : level) {
+          HostPath directory = above.resolve(below);
+          Listing.eachIn(slaves, directory, (parent, name) -> next.add(directory.resolve(name)));
+        }
+        level = next;
+      }
+      for (HostPath relative : level) {
+        run(slaves, relative).ifPresent(runs::add);
+      }
+    }
+    return runs;
+  }
+
+  private Optional<Sandbox> run(Directory slaves, HostPath relative) throws IOException {
+    var evidence = new HashMap<>(Map.of(AGENT, relative.names().get(0).toString()));
+    try (Directory runs = slaves.descend(relative.parent())) {
+      FileStatus status = runs.statusOf(relative.name());
+      if (status.type() != FileType.DIRECTORY) {
+        return Optional.empty();
+      }
+      evidence.put(MODIFIED, String.valueOf(status.modifiedEpochSecond()));
+    } catch (SystemCallException failure) {
+      if (failure.is(Errno.ENOENT)) {
+        return Optional.empty();
+      }
+      // The run's directory may itself be a mount point. Its age shows once that is gone.
+      if (!failure.is(Errno.EXDEV)) {
+        throw failure;
+      }
+    }
+    try (Directory twin = Directory.at(workDir.resolve("meta/slaves").resolve(relative))) {
+      twin.requirePlain(HostPath.of("executor.sentinel"));
+      evidence.put(SENTINEL, "");
+    } catch (SystemCallException none) {
+      // It has not ended, or its framework does not checkpoint.
+    }
+    return Optional.of(
+        new Sandbox(
+            relative.name().toString(),
+            relative.parent().parent().name().toString(),
+            List.of(slaves.path().resolve(relative)),
+            List.of(),
+            List.of(),
+            evidence));
+  }
+
+  private Map<String, List<HostPath>> cgroups() throws IOException {
+    var found = new HashMap<String, List<HostPath>>();
+    for (HostPath hierarchy : Cgroup.hierarchies(Fd.realPath(cgroupRoot))) {
+      for (HostPath cgroup : Cgroup.childrenOf(hierarchy.resolve("mesos"))) {
+        ownerOfCgroup(cgroup.name().toString())
+            .ifPresent(id -> found.computeIfAbsent(id, key -> new ArrayList<>()).add(cgroup));
+      }
+    }
+    return found;
+  }
+
+  /** The agent names a run with a UUID. {@code mesos/slave} is the agent itself. */
+  @Override
+  public Optional<String> ownerOfCgroup(String name) {
+    return Optional.of(name).filter(CONTAINER.asMatchPredicate());
+  }
+
+  @Override
+  public List<Part> examine(Sandbox sandbox) throws IOException {
+    var parts = new ArrayList<Part>();
+    for (HostPath root : sandbox.roots()) {
+      try (Directory runs = Directory.at(root.parent())) {
+        Listing.eachIn(runs, root.name(), (run, name) -> examine(run, name, 0, parts));
+      }
+      parts.add(new Part(root, Fate.PRUNE, "the run's directory"));
+    }
+    return parts;
+  }
+
+  /** Entry by entry, so that a former mount point can be told from the rest. */
+  private static void examine(Directory run, HostPath name, int depth, List<Part> parts)
+      throws IOException {
+    Listing.Visitor nested =
+        (containers, id) -> {
+          if (!Listing.eachIn(
+              containers, id, (child, entry) -> examine(child, entry, depth + 1, parts))) {
+            parts.add(scratch(containers, id));
+          }
+        };
+    if (!name.equals(NESTED) || depth == MAX_NESTING || !Listing.eachIn(run, name, nested)) {
+      parts.add(scratch(run, name));
+    }
+  }
+
+  private static Part scratch(Directory parent, HostPath name) throws IOException {
+    return Listing.part(parent, name, Fate.DELETE, "a sandbox's files, which the agent collects");
+  }
+
+  @Override
+  public Optional<String> blindSpot(Survey survey, Namespaces namespaces) throws IOException {
+    return HiddenMounts.of(
+        "the Mesos agent", Set.of("mesos-agent", "mesos-slave"), survey, namespaces);
+  }
+}

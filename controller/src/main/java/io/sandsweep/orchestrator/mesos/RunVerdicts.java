@@ -1,0 +1,70 @@
+package io.sandsweep.orchestrator.mesos;
+
+import io.sandsweep.linux.Mount;
+import io.sandsweep.orchestrator.FormerMounts;
+import io.sandsweep.sandbox.Desired;
+import io.sandsweep.sandbox.Part;
+import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Verdict;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The standing of each run on the node, given one answer from the agent. Pure. */
+record RunVerdicts(AgentState state, Survey survey) implements Desired.Known {
+  private static final String ENDED = "ended";
+
+  @Override
+  public Verdict judge(Question question) {
+    Sandbox run = question.sandbox();
+    var facts = new HashMap<>(question.remembered());
+    FormerMounts.remember(facts, survey.mountsOf(run).stream().map(Mount::point));
+    String executor = state.running().get(run.id());
+    if (executor != null) {
+      facts.remove(ENDED);
+      return new Verdict.Wanted(executor, "its executor runs", facts, null);
+    }
+    if (run.evidence().containsKey(RunLayout.STANDALONE)) {
+      return new Verdict.Unknown(
+          run.name(), "a standalone container, which the agent's state never lists", facts);
+    }
+    Optional<String> end = evidenceOfItsEnd(question);
+    if (end.isEmpty()) {
+      return new Verdict.Unknown(
+          run.name(),
+          "the agent's state omits it, perhaps by a filter, and nothing here shows that it has ended",
+          facts);
+    }
+    // The evidence can go before a cgroup does.
+    facts.put(ENDED, end.get());
+    List<Part> parts =
+        question.parts().stream().map(part -> FormerMounts.guard(part, facts)).toList();
+    String modified = run.evidence().get(RunLayout.MODIFIED);
+    Instant lastChange =
+        modified == null ? question.now() : Instant.ofEpochSecond(Long.parseLong(modified));
+    return new Verdict.Over(
+        state.completed().getOrDefault(run.id(), run.name()),
+        end.get(),
+        facts,
+        false,
+        false,
+        new Verdict.Disposal(parts, state.gcDelay(), null, lastChange.plus(state.gcDelay())));
+  }
+
+  private Optional<String> evidenceOfItsEnd(Question question) {
+    Map<String, String> evidence = question.sandbox().evidence();
+    if (state.completed().containsKey(question.sandbox().id())) {
+      return Optional.of("its executor has completed");
+    }
+    if (evidence.containsKey(RunLayout.SENTINEL)) {
+      return Optional.of("the agent has written its sentinel");
+    }
+    String agent = evidence.getOrDefault(RunLayout.AGENT, state.id());
+    return agent.equals(state.id())
+        ? Optional.ofNullable(question.remembered().get(ENDED))
+        : Optional.of("it ran under an earlier agent id, " + agent);
+  }
+}

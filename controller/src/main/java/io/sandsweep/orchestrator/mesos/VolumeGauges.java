@@ -1,0 +1,108 @@
+package io.sandsweep.orchestrator.mesos;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sandsweep.linux.Host;
+import io.sandsweep.orchestrator.mesos.PersistentVolume.State;
+import io.sandsweep.sandbox.Reading;
+import io.sandsweep.sandbox.Threads;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes the census now and then, on a thread of its own, and offers the last as gauges. */
+final class VolumeGauges {
+  private static final Logger LOG = LoggerFactory.getLogger(VolumeGauges.class);
+
+  /** A census walks every volume. */
+  private static final Duration INTERVAL = Duration.ofMinutes(10);
+
+  private static final Duration RETRY = Duration.ofSeconds(30);
+
+  private volatile List<PersistentVolume> volumes = List.of();
+  private volatile long takenAt;
+  private String trouble = "";
+
+  private VolumeGauges() {}
+
+  static List<Reading> start(VolumeCensus census, Host host) {
+    var gauges = new VolumeGauges();
+    Threads.daemon("volumes", () -> gauges.follow(census, host)).start();
+    return gauges.readings();
+  }
+
+  private void follow(VolumeCensus census, Host host) {
+    try {
+      while (true) {
+        Thread.sleep((take(census, host) ? INTERVAL : RETRY).toMillis());
+      }
+    } catch (InterruptedException stopped) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private boolean take(VolumeCensus census, Host host) {
+    try {
+      volumes = census.take(host);
+      takenAt = Instant.now().getEpochSecond();
+      trouble = "";
+      return true;
+    } catch (IOException | RuntimeException failure) {
+      String now = String.valueOf(failure.getMessage());
+      if (!now.equals(trouble)) {
+        LOG.warn("cannot count the persistent volumes: {}", now);
+      }
+      trouble = now;
+      return false;
+    }
+  }
+
+  private List<Reading> readings() {
+    var readings = new ArrayList<Reading>();
+    for (State state : State.values()) {
+      Map<String, String> labels = Map.of("state", state.label());
+      readings.add(
+          new Reading(
+              "volumes",
+              "Persistent volumes on this agent.",
+              labels,
+              () -> sum(volume -> volume.state() == state, volume -> 1)));
+      readings.add(
+          new Reading(
+              "volume.bytes",
+              "The size of their files.",
+              labels,
+              () ->
+                  sum(
+                      volume -> volume.state() == state,
+                      volume -> requireNonNullElse(volume.bytes(), 0L))));
+    }
+    readings.add(
+        new Reading(
+            "duplicate.volumes",
+            "Left-over volumes whose app has another of the same name.",
+            Map.of(),
+            () ->
+                sum(
+                    volume -> volume.state().isLeftOver() && !volume.duplicates().isEmpty(),
+                    volume -> 1)));
+    readings.add(
+        new Reading(
+            "volumes.timestamp.seconds",
+            "When the volumes were last counted.",
+            Map.of(),
+            () -> (double) takenAt));
+    return readings;
+  }
+
+  private double sum(Predicate<PersistentVolume> which, ToLongFunction<PersistentVolume> amount) {
+    return (double) volumes.stream().filter(which).mapToLong(amount).sum();
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.sandsweep.orchestrator.mesos;
+
+import org.jspecify.annotations.NullMarked;
