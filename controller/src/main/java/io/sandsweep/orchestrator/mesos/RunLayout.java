@@ -67,6 +67,11 @@ final class RunLayout implements Layout {
   }
 
   @Override
+  public Optional<HostPath> cgroupRoot() {
+    return Optional.of(cgroupRoot);
+  }
+
+  @Override
   public String noun() {
     return "container";
   }

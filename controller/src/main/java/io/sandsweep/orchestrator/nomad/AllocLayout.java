@@ -91,6 +91,11 @@ final class AllocLayout implements Layout {
   }
 
   @Override
+  public Optional<HostPath> cgroupRoot() {
+    return Optional.of(places.cgroups);
+  }
+
+  @Override
   public String noun() {
     return "allocation";
   }

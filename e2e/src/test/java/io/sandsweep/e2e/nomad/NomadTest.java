@@ -139,6 +139,16 @@ class NomadTest {
   }
 
   @Test
+  void anAgentWithMountsOfItsOwnIsOutOfSight(TestNode node) {
+    NomadDirectories nomad = nomadOn(node);
+    NodePath task = nomad.of(nomad.plant()).resolve("web");
+    node.process("nomad").inSlaveNamespace().run("mount -t tmpfs tmpfs " + task.resolve("local"));
+
+    assertThat(node.clean()).cannotKnow("the Nomad agent", "--host-namespace");
+    assertThat(task.resolve("secrets")).isMounted();
+  }
+
+  @Test
   void nothingIsTouchedWhileTheAnswerCannotBeTrusted(TestNode node) {
     NomadDirectories nomad = nomadOn(node);
     Controller controller = node.run("--resync=250ms");

@@ -94,6 +94,10 @@ final class RealNomad {
           }
           assertThat(Files.readString(agent.outFile())).contains("node registration complete");
         });
+    return this;
+  }
+
+  RealNomad bootstrapAcls() {
     variables.put("NOMAD_TOKEN", Json.text(run("acl", "bootstrap", "-json").json(), "/SecretID"));
     return this;
   }

@@ -38,7 +38,7 @@ class RealNomadTest {
   @Test
   void logsOutliveCollectionAndOnlyTheOrphanGoes(TestNode node) throws IOException {
     var directories = new NomadDirectories(node);
-    RealNomad nomad = new RealNomad(node, directories, agentConfig()).start();
+    RealNomad nomad = new RealNomad(node, directories, agentConfig()).start().bootstrapAcls();
     nomad.run("namespace", "apply", "shop");
     nomad.run("acl", "policy", "apply", "sandsweep", SHIPPED.resolve("policy.hcl"));
     nomad.run("acl", "role", "create", "-name=sweeper", "-policy=sandsweep");
@@ -73,6 +73,17 @@ class RealNomadTest {
 
     theShippedJobGivesItsTaskTheSettings(node, nomad, directories);
     assertThat(controller.err()).doesNotContain(token);
+  }
+
+  @Test
+  void withoutAclsItNeedsNoToken(TestNode node) throws IOException {
+    var directories = new NomadDirectories(node);
+    String config = agentConfig().replace("acl {\n  enabled = true", "acl {\n  enabled = false");
+    new RealNomad(node, directories, config).start();
+    String orphan = directories.plant();
+
+    assertThat(node.clean()).isDone();
+    assertThat(directories.of(orphan)).doesNotExist();
   }
 
   /** With {@code env} in the launcher's place, since this agent cannot start a task as root. */
