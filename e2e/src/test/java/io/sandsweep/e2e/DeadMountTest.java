@@ -44,11 +44,11 @@ class DeadMountTest {
   @Test
   void aHungMountStallsNeitherScanNorCleanNorTheRestOfItsPod(TestNode node) {
     var pod = node.gonePod().secret("token");
-    hang(pod, "a", false);
-    hang(pod, "b", true);
+    hang(pod, "data", true);
+    hang(node.gonePod(), "data", false);
 
     assertThat(node.scan()).isStuck();
-    var result = node.clean("--timeout=8s");
+    var result = node.clean("--timeout=6s");
 
     assertThat(result).isStuck();
     assertThat(result.status(pod)).contains("has not returned");

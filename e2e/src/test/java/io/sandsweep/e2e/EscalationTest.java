@@ -81,11 +81,12 @@ class EscalationTest {
     var server = DeadMountTest.hang(lone, "data", true);
     node.option("allow", "lazy").option("escalate-after", "0s");
 
-    assertThat(node.clean("--timeout=6s")).isStuck();
+    var controller = node.run();
 
-    assertThat(pod).hasNoMounts();
+    Wait.eventually(() -> List.of(pod, lone).forEach(each -> assertThat(each).hasNoMounts()));
+    assertThat(controller.stop()).isDone();
     assertThat(inner).isMounted();
-    // Only the call that the first command left in the kernel holds it now.
+    // Only the call that the controller left in the kernel holds it now.
     assertThat(node.scan().status(lone)).contains("not yet released");
     server.die();
     share.resume();
