@@ -119,6 +119,9 @@ final class TieSearch {
     if (others.stream().anyMatch(row -> row.anchor.filter(staging::contains).isEmpty())) {
       return "is also mounted elsewhere";
     }
+    if (!namespaces.unread().isEmpty()) {
+      return "may be mounted in a namespace that cannot be read";
+    }
     if (detached.stream().anyMatch(each -> each.device().equals(device) && !each.id().equals(id))) {
       return "is still held through a detached mount of another " + layout.noun();
     }

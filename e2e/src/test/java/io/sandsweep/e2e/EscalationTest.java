@@ -72,10 +72,11 @@ class EscalationTest {
 
   @Test
   void aDetachDoesNotPropagateAndWaitsForAHoldThatNoProcessShows(TestNode node) {
-    var share = Fuse.mountAt(node.path("share"));
-    var inner = share.point().resolve("dir").bind(node.volumeWithCanaries().directory());
+    var inner = node.path("tree/inner").bind(node.volumeWithCanaries().directory());
     var pod = node.gonePod().unmountedCsi("data");
-    pod.mount("data").bindRecursively(share.point());
+    var share = Fuse.mountAt(pod.mount("data"));
+    // Behind the silent server, this shared bind cannot be reached to make it a slave.
+    share.point().resolve("dir").bindRecursively(inner.parent());
     share.stop();
     var lone = node.gonePod();
     var server = DeadMountTest.hang(lone, "data", true);
