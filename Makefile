@@ -1,6 +1,8 @@
 MVN ?= mvn --batch-mode --no-transfer-progress
+E2E_JAVA = $(if $(JAVA_HOME),$(JAVA_HOME)/bin/)java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dsandsweep.repository=. \
+	-Dlogback.configurationFile=logback-test.xml -cp 'e2e/target/test-classes:controller/target/classes:e2e/target/lib/*'
 
-.PHONY: build demo test format clean
+.PHONY: build demo test class-list bench format clean
 
 build: ## Build controller/target/sandsweep/bin/sandsweep
 	$(MVN) --quiet --projects controller -Dmaven.test.skip package
@@ -8,10 +10,6 @@ build: ## Build controller/target/sandsweep/bin/sandsweep
 demo: ## Watch the controller at work on a scratch node; needs root or user namespaces
 	$(MVN) --quiet -DskipTests package
 	@e2e/demo.sh
-
-.PHONY: class-list bench
-E2E_JAVA = $(if $(JAVA_HOME),$(JAVA_HOME)/bin/)java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dsandsweep.repository=. \
-	-Dlogback.configurationFile=logback-test.xml -cp 'e2e/target/test-classes:controller/target/classes:e2e/target/lib/*'
 
 test: tools ## Run every check and test
 	$(MVN) -Pchecks clean verify

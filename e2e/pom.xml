@@ -32,6 +32,22 @@
       <version>2.0.5</version>
       <scope>test</scope>
     </dependency>
+    <!-- Kinds that the chart renders and the product never reads. -->
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-model-admissionregistration</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-model-networking</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-model-rbac</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- Evaluates the chart's admission policy. -->
     <dependency>
       <groupId>dev.cel</groupId>

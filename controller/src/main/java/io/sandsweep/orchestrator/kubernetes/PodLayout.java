@@ -4,12 +4,10 @@ import io.sandsweep.linux.Directory;
 import io.sandsweep.linux.Fd;
 import io.sandsweep.linux.FileType;
 import io.sandsweep.linux.HostPath;
-import io.sandsweep.linux.Location;
-import io.sandsweep.linux.Mount;
 import io.sandsweep.linux.MountTable;
 import io.sandsweep.linux.Namespaces;
-import io.sandsweep.linux.Proc;
 import io.sandsweep.linux.SystemCallException;
+import io.sandsweep.orchestrator.HiddenMounts;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Logs;
 import io.sandsweep.sandbox.Part;
@@ -167,37 +165,6 @@ final class PodLayout implements Layout {
    */
   @Override
   public Optional<String> blindSpot(Survey survey, Namespaces namespaces) throws IOException {
-    for (Namespaces.Namespace other : namespaces.others()) {
-      Map<Location, Mount> unseen = podMounts(survey, other.table());
-      if (unseen.isEmpty()) {
-        continue;
-      }
-      Optional<Proc> kubelet =
-          other.processes().stream()
-              .filter(process -> KUBELET_COMMANDS.contains(process.command()))
-              .findFirst();
-      if (kubelet.isPresent()) {
-        // Our table from before the kubelet's was read, and from after: pods come and go.
-        unseen.keySet().removeAll(podMounts(survey, survey.table()).keySet());
-        unseen.keySet().removeAll(podMounts(survey, MountTable.read()).keySet());
-        if (!unseen.isEmpty()) {
-          int pid = kubelet.get().pid();
-          return Optional.of(
-              "the kubelet (pid %d) has pod mounts that this mount namespace lacks, such as %s; set --host-namespace to /proc/%d/ns/mnt"
-                  .formatted(pid, unseen.values().iterator().next().point(), pid));
-        }
-      }
-    }
-    return Optional.empty();
-  }
-
-  private static Map<Location, Mount> podMounts(Survey survey, MountTable table) {
-    var mounts = new LinkedHashMap<Location, Mount>();
-    survey
-        .territory()
-        .claims(table)
-        .keySet()
-        .forEach(mount -> table.anchorOf(mount).ifPresent(anchor -> mounts.put(anchor, mount)));
-    return mounts;
+    return HiddenMounts.of("the kubelet", KUBELET_COMMANDS, survey, namespaces);
   }
 }
