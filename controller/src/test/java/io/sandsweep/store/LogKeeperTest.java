@@ -8,7 +8,6 @@ import io.sandsweep.linux.HostPath;
 import io.sandsweep.linux.Scratch;
 import io.sandsweep.sandbox.Logs;
 import java.io.ByteArrayOutputStream;
-import java.io.File;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

@@ -5,7 +5,6 @@ import io.sandsweep.linux.Fd;
 import io.sandsweep.linux.HostPath;
 import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.sandbox.Logs;
-import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
