@@ -31,10 +31,13 @@ final class NomadDirectories {
   /** An allocation with one task, {@code web}, whose secrets are mounted. Returns its id. */
   String plant() {
     String id = UUID.randomUUID().toString();
-    of(id).resolve("alloc/data").mkdirs();
-    of(id).resolve("alloc/logs/web.stdout.0").write("started\n");
-    of(id).resolve("web/local").mkdirs();
-    secrets(id).mountTmpfs("1m").resolve("token").write("s3cret");
+    // Made aside, so that a running controller never sees half of it.
+    NodePath draft = node.path("drafts/" + id);
+    draft.resolve("alloc/data").mkdirs();
+    draft.resolve("alloc/logs/web.stdout.0").write("started\n");
+    draft.resolve("web/local").mkdirs();
+    draft.resolve("web/secrets").mountTmpfs("1m").resolve("token").write("s3cret");
+    node.host().exec("mv", draft, of(id));
     return id;
   }
 

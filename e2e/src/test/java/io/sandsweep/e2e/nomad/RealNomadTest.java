@@ -60,6 +60,8 @@ class RealNomadTest {
         .isEqualTo("hello from v1\ngoodbye from v1\n");
 
     String orphan = directories.plant();
+    // A change to the mount table makes it look.
+    node.path("any-mount").mountTmpfs("1m");
     Wait.eventually(() -> assertThat(directories.of(orphan)).doesNotExist());
     assertThat(directories.of(second).resolve("alloc/logs/main.stdout.0"))
         .hasContent("hello from v2\n");
