@@ -1,7 +1,9 @@
 package io.sandsweep.e2e.api;
 
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -17,6 +19,8 @@ final class Store {
   private static final int FIRST_VERSION = 100;
 
   private final List<Change> history = new ArrayList<>();
+  private final Map<Resource, NavigableMap<String, ObjectNode>> newest =
+      new EnumMap<>(Resource.class);
 
   static String key(String namespace, String name) {
     return namespace + "/" + name;
@@ -36,37 +40,42 @@ final class Store {
         object.deepCopy().put("apiVersion", resource.apiVersion()).put("kind", resource.kind);
     stored.withObjectProperty("metadata").put("resourceVersion", Integer.toString(version));
     String key = key(stored);
-    history.add(new Change(version, resource, key, get(resource, key).orElse(null), stored));
+    record(new Change(version, resource, key, get(resource, key).orElse(null), stored));
     return stored.deepCopy();
   }
 
   void delete(Resource resource, String key) {
-    history.add(new Change(version() + 1, resource, key, get(resource, key).orElseThrow(), null));
+    record(new Change(version() + 1, resource, key, get(resource, key).orElseThrow(), null));
   }
 
   /** A copy of the newest version. */
   Optional<ObjectNode> get(Resource resource, String key) {
-    for (int i = history.size() - 1; i >= 0; i--) {
-      Change change = history.get(i);
-      if (change.resource() == resource && change.key().equals(key)) {
-        return Optional.ofNullable(change.after()).map(ObjectNode::deepCopy);
-      }
-    }
-    return Optional.empty();
+    return Optional.ofNullable(newest(resource).get(key)).map(ObjectNode::deepCopy);
+  }
+
+  private NavigableMap<String, ObjectNode> newest(Resource resource) {
+    return newest.computeIfAbsent(resource, unseen -> new TreeMap<>());
+  }
+
+  private void record(Change change) {
+    history.add(change);
+    newest(change.resource()).compute(change.key(), (key, old) -> change.after());
   }
 
   NavigableMap<String, ObjectNode> at(Resource resource, int version) {
-    var objects = new TreeMap<String, ObjectNode>();
-    for (Change change : between(resource, FIRST_VERSION, version)) {
-      objects.compute(change.key(), (key, old) -> change.after());
+    var objects = new TreeMap<>(newest(resource));
+    List<Change> later = between(resource, version, version());
+    for (int i = later.size() - 1; i >= 0; i--) {
+      Change undone = later.get(i);
+      objects.compute(undone.key(), (key, old) -> undone.before());
     }
     return objects;
   }
 
   List<Change> between(Resource resource, int after, int upTo) {
-    return history.stream()
+    int end = Math.max(0, Math.min(upTo - FIRST_VERSION, history.size()));
+    return history.subList(Math.max(0, Math.min(after - FIRST_VERSION, end)), end).stream()
         .filter(change -> change.resource() == resource)
-        .filter(change -> change.version() > after && change.version() <= upTo)
         .toList();
   }
 }
