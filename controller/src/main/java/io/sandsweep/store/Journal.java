@@ -44,6 +44,7 @@ public final class Journal {
     public Entry {
       Stream.of(time, id, name, step, path, reason).forEach(Objects::requireNonNull);
       files = requireNonNullElse(files, Map.of());
+      files.values().forEach(Objects::requireNonNull);
     }
   }
 
