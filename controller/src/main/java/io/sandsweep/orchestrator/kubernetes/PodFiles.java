@@ -1,6 +1,7 @@
 package io.sandsweep.orchestrator.kubernetes;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Comparator.comparing;
 
 import io.sandsweep.linux.Directory;
 import io.sandsweep.linux.Errno;
@@ -60,6 +61,9 @@ final class PodFiles {
     try (Directory pods = Directory.at(pod.parent())) {
       files.eachIn(pods, pod.name(), files::topLevel);
     }
+    // A removal stops at the first part that stays. On a full disk that is one which the quarantine
+    // had no room for, and what can make the room must have gone before it.
+    files.parts.sort(comparing(part -> part.fate() != Fate.DELETE || part.content() != null));
     files.parts.add(new Part(pod, Fate.PRUNE, "the pod's directory"));
     return List.copyOf(files.parts);
   }
