@@ -6,6 +6,7 @@ import io.sandsweep.reconcile.Selection;
 import io.sandsweep.reconcile.Settings;
 import io.sandsweep.report.Logging;
 import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Orchestrator;
 import io.sandsweep.store.NewerFormatException;
 import io.sandsweep.store.Notes;
 import io.sandsweep.store.Remembered;
@@ -42,17 +43,25 @@ final class ScanCommand implements Callable<Integer> {
       ThisNode node = ThisNode.openToLook(options);
       Layout layout = node.wholeLayout();
       List<Remembered> remembered = remembered(node);
-      Report report =
-          Scan.run(
-              node.connect(layout),
-              node.host(),
-              remembered,
-              node.readState(Notes::read).orElse(Notes.NONE),
-              settings,
-              selection,
-              InstantSource.system());
-      node.warnIfNoCgroups(Output::warn);
-      return report;
+      Orchestrator orchestrator = node.connect(layout);
+      Notes notes = node.readState(Notes::read).orElse(Notes.NONE);
+      try {
+        Report report =
+            Scan.run(
+                orchestrator,
+                node.host(),
+                remembered,
+                notes,
+                settings,
+                selection,
+                InstantSource.system());
+        node.warnIfNoCgroups(Output::warn);
+        return report;
+      } catch (IOException failure) {
+        // The options were in order, so this is not the caller's mistake.
+        throw new Exit.Failure(
+            Exit.CANNOT_KNOW, "cannot look at the node: " + failure.getMessage());
+      }
     } finally {
       Logging.flush();
     }

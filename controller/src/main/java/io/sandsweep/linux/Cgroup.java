@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /**
@@ -56,10 +57,14 @@ public record Cgroup(
 
   /** Empty if it has gone meanwhile. */
   public static Optional<Cgroup> read(HostPath path) throws SystemCallException {
-    return read(path, 0);
+    return read(path, 0, new AtomicInteger());
   }
 
-  private static Optional<Cgroup> read(HostPath path, int depth) throws SystemCallException {
+  private static Optional<Cgroup> read(HostPath path, int depth, AtomicInteger count)
+      throws SystemCallException {
+    if (Limit.CGROUPS.isPassed(count.incrementAndGet())) {
+      throw new SystemCallException("read " + Limit.CGROUPS + ", at", path, Errno.EFBIG);
+    }
     if (depth > MAX_DEPTH) {
       throw new SystemCallException(
           "read more than " + MAX_DEPTH + " levels of cgroups at", path, Errno.ELOOP);
@@ -70,7 +75,7 @@ public record Cgroup(
     }
     var children = new ArrayList<Cgroup>();
     for (HostPath child : childrenOf(path)) {
-      read(child, depth + 1).ifPresent(children::add);
+      read(child, depth + 1, count).ifPresent(children::add);
     }
     // v2 shows a task of another pid namespace as 0; v1 does not show it at all.
     List<Integer> processes =

@@ -7,6 +7,7 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * An open directory. Its methods take one name, never a path, and follow no symlink; those that
@@ -141,15 +142,29 @@ public final class Directory extends Fd {
     return new Fd(boundary.open(this, name, Sys.O_PATH), path().resolve(name));
   }
 
-  /** Every entry, sorted by name, with its type known unless it is a mount point. */
+  /**
+   * Every entry, sorted by name, with its type known unless it is a mount point. EFBIG for more
+   * than the heap should hold.
+   */
   public List<Entry> list() throws SystemCallException {
     seek(0);
     var entries = new ArrayList<Entry>();
     for (List<Entry> batch = nextEntries(); !batch.isEmpty(); batch = nextEntries()) {
       entries.addAll(batch);
+      if (Limit.LISTED.isPassed(entries.size())) {
+        throw new SystemCallException("list " + Limit.LISTED + " of", path(), Errno.EFBIG);
+      }
     }
     entries.sort(Comparator.comparing(Entry::name));
     return entries;
+  }
+
+  /** Like {@link #list}, in no order and with no limit. */
+  public void forEach(Consumer<Entry> action) throws SystemCallException {
+    seek(0);
+    for (List<Entry> batch = nextEntries(); !batch.isEmpty(); batch = nextEntries()) {
+      batch.forEach(action);
+    }
   }
 
   /** What one {@code getdents64} gives, without the dots. Empty at the end. */

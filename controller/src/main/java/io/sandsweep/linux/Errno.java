@@ -20,6 +20,7 @@ public record Errno(int number) {
   public static final Errno EINVAL = new Errno(22);
   public static final Errno EFBIG = new Errno(27);
   public static final Errno ENOSPC = new Errno(28);
+  public static final Errno ENAMETOOLONG = new Errno(36);
   public static final Errno ENOSYS = new Errno(38);
   public static final Errno ENOTEMPTY = new Errno(39);
   public static final Errno ELOOP = new Errno(40);

@@ -26,14 +26,17 @@ final class KeptNamespaces {
   private final Deque<Lead> leads = new ArrayDeque<>();
   private final List<Namespaces.Namespace> found = new ArrayList<>();
   private final List<Holder> unread = new ArrayList<>();
+  private final MountTally tally;
 
-  private KeptNamespaces(Collection<HostPath> known) {
+  private KeptNamespaces(Collection<HostPath> known, MountTally tally) {
+    this.tally = tally;
     this.known.addAll(known);
   }
 
   /** {@code inhabited}, and those that it keeps alive. {@code ids} are the former's. */
-  static Namespaces addTo(Namespaces inhabited, Collection<HostPath> ids) throws IOException {
-    var search = new KeptNamespaces(ids);
+  static Namespaces addTo(Namespaces inhabited, Collection<HostPath> ids, MountTally tally)
+      throws IOException {
+    var search = new KeptNamespaces(ids, tally);
     for (Namespaces.Namespace namespace : inhabited.all()) {
       if (namespace.table() == inhabited.host().table()) {
         search.binds(
@@ -101,7 +104,7 @@ final class KeptNamespaces {
         Optional<MountTable> table = tableOf(lead);
         if (table.isPresent()) {
           known.add(lead.id);
-          found.add(new Namespaces.Namespace(table.get(), List.of(), lead.keeper));
+          found.add(new Namespaces.Namespace(tally.add(table.get()), List.of(), lead.keeper));
           binds(table.get(), lead.route, lead.keeper);
         } else {
           failed.add(lead);

@@ -46,6 +46,7 @@ public final class MountInfo {
               "row " + (mounts.size() + 1) + " of the mount table is malformed", malformed);
         }
         fields.clear();
+        Limit.MOUNTS_IN_A_TABLE.check(mounts.size());
       }
     }
     if (start < table.length || !fields.isEmpty()) {
@@ -73,17 +74,22 @@ public final class MountInfo {
     if (source.endsWith(DELETED)) {
       source = source.substring(0, source.length() - DELETED.length());
     }
-    HostPath point = unescape(fields.get(4));
+    HostPath point = path(fields.get(4));
     return new Mount(
         Integer.parseInt(fields.get(0)),
         Integer.parseInt(fields.get(1)),
-        new Location(share(fields.get(2)), unescape(source)),
+        new Location(share(fields.get(2)), path(source)),
         root.isRoot() ? point : root.resolve(point.relativeTo(HostPath.ROOT)),
         peerGroup,
         master,
         share(text(unescapeOctets(fields.get(separator + 1)))),
         share(text(unescapeOctets(fields.get(separator + 2)))),
         share(fields.get(separator + 3)));
+  }
+
+  /** Every namespace's copy, every layer of a stack and every survey repeat the same paths. */
+  private static HostPath path(String field) {
+    return HostPath.ofOctets(unescapeOctets(field).intern());
   }
 
   private String share(String text) {

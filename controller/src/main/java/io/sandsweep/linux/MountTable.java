@@ -18,7 +18,7 @@ import java.util.Optional;
  */
 public final class MountTable {
   static final HostPath OWN = HostPath.of("/proc/thread-self/mountinfo");
-  static final int MAX_BYTES = 32 << 20;
+  static final int MAX_BYTES = (int) Math.min(Limit.TABLE_BYTES.value(), 1 << 30);
 
   private static final int MAX_READS = 4;
   private static final boolean READS_MISS_ROWS = readsMissRows(System.getProperty("os.version"));
@@ -69,7 +69,18 @@ public final class MountTable {
     if (table.containing(HostPath.ROOT).isEmpty()) {
       throw new IOException("the mount table has no root mount");
     }
-    return table;
+    return table.whole();
+  }
+
+  /**
+   * Rows from different moments, with ids reused between them, can be each other's parents. No walk
+   * from the root would find them, and a guard would miss them.
+   */
+  MountTable whole() throws IOException {
+    if (parentsFirst().size() != byId.size()) {
+      throw new IOException("a mount table changed while it was read");
+    }
+    return this;
   }
 
   /** Before Linux 5.8 a read resumes by row number, and so skips a row for each one that goes. */

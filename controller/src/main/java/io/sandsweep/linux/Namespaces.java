@@ -62,23 +62,26 @@ public record Namespaces(List<Namespace> all, List<Integer> hidden, List<Holder>
   /** Every namespace, for which it reads every descriptor. {@code host} is the caller's table. */
   public static Namespaces read(MountTable host) throws IOException {
     Map<HostPath, List<Member>> members = members();
-    return KeptNamespaces.addTo(of(members, host), members.keySet());
+    var tally = new MountTally();
+    return KeptNamespaces.addTo(of(members, host, tally), members.keySet(), tally);
   }
 
   /** Cheaper: only the namespaces that have a process. */
   public static Namespaces readInhabited(MountTable host) throws IOException {
-    return of(members(), host);
+    return of(members(), host, new MountTally());
   }
 
-  private static Namespaces of(Map<HostPath, List<Member>> members, MountTable host)
-      throws IOException {
+  private static Namespaces of(
+      Map<HostPath, List<Member>> members, MountTable host, MountTally tally) throws IOException {
     var all = new ArrayList<Namespace>();
     var hidden = new ArrayList<Integer>();
     for (List<Member> each : members.values()) {
       each.stream().filter(Member::hidden).forEach(member -> hidden.add(member.process.pid()));
       List<Proc> processes = each.stream().map(Member::process).toList();
-      (all.isEmpty() ? Optional.of(host) : tableOf(each))
-          .ifPresent(table -> all.add(new Namespace(table, processes)));
+      Optional<MountTable> table = all.isEmpty() ? Optional.of(host) : tableOf(each);
+      if (table.isPresent()) {
+        all.add(new Namespace(tally.add(table.get()), processes));
+      }
     }
     return new Namespaces(List.copyOf(all), List.copyOf(hidden), List.of());
   }
@@ -133,6 +136,7 @@ public record Namespaces(List<Namespace> all, List<Integer> hidden, List<Holder>
     var glimpses = new ArrayList<Mount>();
     for (var process : chrooted.entrySet()) {
       mountsOf(process.getValue(), process.getKey()).ifPresent(glimpses::addAll);
+      Limit.MOUNTS.check(glimpses.size());
     }
     return chrooted.isEmpty() ? Optional.empty() : Optional.of(new MountTable(glimpses));
   }

@@ -2,6 +2,7 @@ package io.sandsweep.linux;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -41,19 +42,25 @@ public record Proc(int pid, HostPath directory) {
   }
 
   /** Every process but this one. */
-  static List<Proc> all() throws SystemCallException {
+  static List<Proc> all() throws IOException {
     int self = Integer.parseInt(Fd.readLink(PROC.resolve("self")).toString());
-    return numbersIn(PROC).stream().filter(pid -> pid != self).map(Proc::of).toList();
+    List<Integer> pids = numbersIn(PROC);
+    Limit.PROCESSES.check(pids.size());
+    return pids.stream().filter(pid -> pid != self).map(Proc::of).toList();
   }
 
   static List<Integer> numbersIn(HostPath directory) throws SystemCallException {
     try (Directory listing = Directory.at(directory)) {
-      return listing.list().stream()
-          .map(entry -> entry.name().toString())
-          .filter(name -> Character.isDigit(name.charAt(0)))
-          .map(Integer::valueOf)
-          .sorted()
-          .toList();
+      var numbers = new ArrayList<Integer>();
+      listing.forEach(
+          entry -> {
+            String name = entry.name().toString();
+            if (Character.isDigit(name.charAt(0))) {
+              numbers.add(Integer.valueOf(name));
+            }
+          });
+      numbers.sort(null);
+      return numbers;
     }
   }
 

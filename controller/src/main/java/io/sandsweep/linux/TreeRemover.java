@@ -2,11 +2,14 @@ package io.sandsweep.linux;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** {@code rm -rf} on a {@link TreeWalk}: removes all that it can, and says what it left. */
 public final class TreeRemover implements TreeWalk.Visitor {
   private static final int MAX_LEFTOVERS = 1000;
+  private static final int PATH_MAX = 4096;
+  private static final int SHOWN_BYTES = 300;
 
   public enum Scope {
     EVERYTHING,
@@ -88,8 +91,19 @@ public final class TreeRemover implements TreeWalk.Visitor {
   public void failed(TreeWalk.Visit visit, SystemCallException failure) {
     boolean explained = failure.is(Errno.ENOTEMPTY) && !left.isEmpty();
     if (!failure.is(Errno.ENOENT) && !explained && left.size() < MAX_LEFTOVERS) {
-      left.add(new Leftover(base.resolve(visit.path().get()), failure.errno()));
+      left.add(new Leftover(shortened(base.resolve(visit.path().get())), failure.errno()));
     }
+  }
+
+  /** A path from the bottom of a deep tree can take megabytes, and no call would accept it. */
+  private static HostPath shortened(HostPath path) {
+    byte[] bytes = path.bytes();
+    if (bytes.length < PATH_MAX) {
+      return path;
+    }
+    HostPath start = HostPath.of(Arrays.copyOf(bytes, SHOWN_BYTES)).parent();
+    int omitted = path.names().size() - start.names().size() - 1;
+    return start.resolve("[" + omitted + " more levels]").resolve(path.name());
   }
 
   @Override

@@ -20,6 +20,14 @@ public final class TreeWalk {
   /** Ancestors below this depth are closed, and reopened through "..". */
   private static final int OPEN_ANCESTORS = 32;
 
+  /** An ancestor with more subdirectories than this still to visit stays open, unread. */
+  private static final int READ_AHEAD = 1000;
+
+  /**
+   * The ancestors, and their subdirectories that are read and still to visit, that fit the heap.
+   */
+  private static final int MAX_NAMES_HELD = 30_000;
+
   /** {@code path} is relative to the directory that the walk started in, and costs its depth. */
   public record Visit(Directory parent, HostPath name, Supplier<HostPath> path) {}
 
@@ -58,6 +66,7 @@ public final class TreeWalk {
 
   private final List<Level> levels = new ArrayList<>();
   private final Visitor visitor;
+  private int toVisit = 1;
 
   private TreeWalk(Visitor visitor) {
     this.visitor = visitor;
@@ -82,6 +91,7 @@ public final class TreeWalk {
       Level level = top();
       HostPath next = level.subdirectories.poll();
       if (next != null) {
+        toVisit--;
         descend(level, next);
       } else if (!level.listed) {
         listMore(level);
@@ -104,6 +114,7 @@ public final class TreeWalk {
     for (Directory.Entry entry : entries) {
       if (entry.type() == FileType.DIRECTORY || entry.type() == FileType.UNLISTED) {
         level.subdirectories.add(entry.name());
+        toVisit++;
       } else if (!visitor.isFinished()) {
         call(visitor::file, entry.name());
       }
@@ -113,6 +124,12 @@ public final class TreeWalk {
   private void descend(Level level, HostPath name) throws IOException {
     Directory child;
     try {
+      if (levels.size() + toVisit > MAX_NAMES_HELD) {
+        throw new SystemCallException(
+            "walk with more than " + MAX_NAMES_HELD + " directories in hand into",
+            name,
+            Errno.ENAMETOOLONG);
+      }
       child = level.directory.enter(name, name);
     } catch (SystemCallException failure) {
       if (failure.is(Errno.ENOTDIR, Errno.ELOOP)) {
@@ -126,11 +143,13 @@ public final class TreeWalk {
       call(visitor::before, name);
       if (levels.size() > OPEN_ANCESTORS) {
         // Its place in the listing is lost with the descriptor.
-        while (!level.listed) {
+        while (!level.listed && level.subdirectories.size() < READ_AHEAD) {
           listMore(level);
         }
-        level.identity = level.directory.status();
-        level.directory.close();
+        if (level.listed) {
+          level.identity = level.directory.status();
+          level.directory.close();
+        }
       }
     } finally {
       levels.add(new Level(name, child));
@@ -144,7 +163,9 @@ public final class TreeWalk {
       reopen(top(), child);
     } catch (SystemCallException lost) {
       while (top().identity != null) {
-        name = levels.remove(levels.size() - 1).name;
+        Level abandoned = levels.remove(levels.size() - 1);
+        toVisit -= abandoned.subdirectories.size();
+        name = abandoned.name;
       }
       visitor.failed(visitOf(name), lost);
       return;

@@ -6,6 +6,7 @@ import io.sandsweep.linux.Holder;
 import io.sandsweep.linux.HolderSearch;
 import io.sandsweep.linux.Host;
 import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Limit;
 import io.sandsweep.linux.Mount;
 import io.sandsweep.linux.MountTable;
 import io.sandsweep.linux.Namespaces;
@@ -46,6 +47,7 @@ final class Surveyor {
   Survey survey() throws IOException {
     MountTable table = MountTable.read();
     List<Sandbox> sandboxes = layout.find(table);
+    Limit.SANDBOXES.check(sandboxes.size());
     try (Directory home = Directory.at(layout.home())) {
       return Survey.of(Host.bootId(), table, sandboxes, home.filesystem().percentUsed());
     }

@@ -37,6 +37,7 @@ final class Views {
   private final Namespaces namespaces;
   private final Unmounts.Receivers receivers = new Unmounts.Receivers();
   private final Map<Integer, List<Family>> familiesByMountId = new HashMap<>();
+  private final Map<List<Family>, List<Family>> distinctFamilies = new HashMap<>();
   private final Map<String, List<Holder>> users = new HashMap<>();
   private final Map<String, List<Holder>> privateCopies = new HashMap<>();
   private final Set<String> mountedSomewhere = new HashSet<>();
@@ -76,10 +77,9 @@ final class Views {
           }
           table
               .anchorOf(mount)
-              .ifPresent(
-                  anchor ->
-                      familiesByMountId.put(
-                          mount.id(), ids.stream().map(id -> new Family(id, anchor)).toList()));
+              .map(anchor -> ids.stream().map(id -> new Family(id, anchor)).toList())
+              .map(families -> distinctFamilies.computeIfAbsent(families, first -> first))
+              .ifPresent(families -> familiesByMountId.put(mount.id(), families));
         });
     for (Mount mount : table.mounts()) {
       for (String id : survey.territory().ownersOf(mount.source())) {

@@ -167,10 +167,16 @@ public final class Quarantine {
   /** Oldest first. */
   public List<String> names() throws SystemCallException {
     try (Directory quarantine = open()) {
-      return quarantine.list().stream()
-          .filter(entry -> entry.type() == FileType.DIRECTORY)
-          .map(entry -> entry.name().toString())
-          .toList();
+      var names = new ArrayList<String>();
+      // Not list(), whose limit would shut the operator out of a quarantine that needs purging.
+      quarantine.forEach(
+          entry -> {
+            if (entry.type() == FileType.DIRECTORY) {
+              names.add(entry.name().toString());
+            }
+          });
+      names.sort(null);
+      return names;
     } catch (SystemCallException failure) {
       // Nothing can have been renamed into a mount.
       if (failure.is(Errno.ENOENT, Errno.EXDEV)) {

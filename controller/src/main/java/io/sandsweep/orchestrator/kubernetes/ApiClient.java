@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.exc.StreamConstraintsException;
 
 /** Builds the fabric8 client, and puts its failures into one line. */
 final class ApiClient {
@@ -50,6 +51,8 @@ final class ApiClient {
           .withConfig(config)
           .withKubernetesSerialization(serialization)
           .withHttpClientFactory(new JdkHttpClientFactory())
+          .withHttpClientBuilderConsumer(
+              http -> http.addOrReplaceInterceptor("reply-limit", new ReplyLimit()))
           .build();
     } catch (RuntimeException malformed) {
       // Not the parser's message, which quotes the file, and so perhaps a credential.
@@ -70,10 +73,19 @@ final class ApiClient {
     } else {
       Throwable root = rootOf(failure);
       text =
-          root.getClass().getSimpleName()
-              + (root.getMessage() == null ? "" : ": " + root.getMessage());
+          root instanceof ReplyLimit.ExceededException tooLarge
+              ? tooLarge.getMessage()
+              : root.getClass().getSimpleName()
+                  + (root.getMessage() == null ? "" : ": " + root.getMessage());
     }
     return Text.inert(text.substring(0, Math.min(text.length(), MAX_MESSAGE_CHARS)));
+  }
+
+  /** Whether a smaller page might be accepted. */
+  static boolean isTooLarge(RuntimeException failure) {
+    Throwable root = rootOf(failure);
+    return root instanceof ReplyLimit.ExceededException
+        || root instanceof StreamConstraintsException;
   }
 
   private static Throwable rootOf(Throwable failure) {

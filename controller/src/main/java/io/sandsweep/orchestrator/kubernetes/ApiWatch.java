@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** One informer on this node's pods and one on the Node, which feed an {@link ApiCache}. */
 final class ApiWatch {
@@ -21,6 +22,9 @@ final class ApiWatch {
 
   /** The server ends a healthy watch every few minutes; a gap that short is no news. */
   private static final int SECONDS_UNTIL_BROKEN = 3;
+
+  /** An informer cannot fall back on smaller pages, so it starts with modest ones. */
+  private static final long PAGE_SIZE = 50;
 
   private final ApiCache cache;
   private final List<SharedIndexInformer<?>> informers;
@@ -37,7 +41,7 @@ final class ApiWatch {
             .pods()
             .inAnyNamespace()
             .withField("spec.nodeName", nodeName)
-            .withLimit(Kubernetes.PAGE_SIZE)
+            .withLimit(PAGE_SIZE)
             .runnableInformer(0);
     SharedIndexInformer<Node> node = client.nodes().withName(nodeName).runnableInformer(0);
     informers = List.of(pods, node);
@@ -64,7 +68,17 @@ final class ApiWatch {
             new ReducedStateItemStore<>(
                 ReducedStateItemStore.UID_KEY_STATE,
                 informer.getApiTypeClass(),
-                client.getKubernetesSerialization()))
+                client.getKubernetesSerialization()) {
+              @Override
+              public @Nullable T put(String key, T item) {
+                // Past the limit it stays broken, and every pass then reads for itself.
+                if (size() > Kubernetes.MAX_PODS) {
+                  informer.stop();
+                  throw new IllegalStateException("too many objects to watch");
+                }
+                return super.put(key, item);
+              }
+            })
         .removeNamespaceIndex()
         .exceptionHandler(
             (started, failure) -> {

@@ -19,7 +19,12 @@ import org.jspecify.annotations.Nullable;
 /** The kubelet as an {@link Orchestrator}. */
 final class Kubernetes implements Orchestrator {
   static final String NAME = "kubernetes";
-  static final long PAGE_SIZE = 250;
+  private static final long PAGE_SIZE = 250;
+  static final int MAX_PODS = 20_000;
+
+  /** This many of the largest objects that etcd stores still make a reply within the limit. */
+  private static final long SMALL_PAGE_SIZE = 10;
+
   private static final int MAX_PAGES = 10_000;
 
   /**
@@ -78,11 +83,22 @@ final class Kubernetes implements Orchestrator {
     }
   }
 
-  /** With no resourceVersion, so that the answer is the latest; all of it, or an exception. */
   private List<PodFacts> listPods() {
+    try {
+      return listPods(PAGE_SIZE);
+    } catch (RuntimeException failure) {
+      if (ApiClient.isTooLarge(failure)) {
+        return listPods(SMALL_PAGE_SIZE);
+      }
+      throw failure;
+    }
+  }
+
+  /** With no resourceVersion, so that the answer is the latest; all of it, or an exception. */
+  private List<PodFacts> listPods(long pageSize) {
     var pods = new ArrayList<PodFacts>();
     var options = new ListOptions();
-    options.setLimit(PAGE_SIZE);
+    options.setLimit(pageSize);
     for (int page = 0; page < MAX_PAGES; page++) {
       PodList list =
           client.pods().inAnyNamespace().withField("spec.nodeName", nodeName()).list(options);
@@ -92,6 +108,9 @@ final class Kubernetes implements Orchestrator {
         throw new IllegalStateException("the answer is not a list of pods");
       }
       list.getItems().forEach(pod -> pods.add(PodFacts.of(pod)));
+      if (pods.size() > MAX_PODS) {
+        throw new IllegalStateException("it lists more than " + MAX_PODS + " pods on this node");
+      }
       if (isBlank(list.getMetadata().getContinue())) {
         return pods;
       }

@@ -8,6 +8,7 @@ import io.sandsweep.linux.Errno;
 import io.sandsweep.linux.FileStatus;
 import io.sandsweep.linux.FileType;
 import io.sandsweep.linux.HostPath;
+import io.sandsweep.linux.Limit;
 import io.sandsweep.linux.Mount;
 import io.sandsweep.linux.MountTable;
 import io.sandsweep.linux.SystemCallException;
@@ -174,6 +175,7 @@ final class PodFiles {
     try (directory) {
       for (Directory.Entry entry : directory.list()) {
         examiner.examine(directory, entry.name());
+        Limit.PARTS.check(parts.size());
       }
     }
   }

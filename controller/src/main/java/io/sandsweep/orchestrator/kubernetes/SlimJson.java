@@ -14,6 +14,8 @@ import io.fabric8.kubernetes.api.model.Status;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.util.List;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -21,6 +23,9 @@ import tools.jackson.databind.json.JsonMapper;
  * of its bytes and hundreds of classes, and may hold secrets in its environment.
  */
 final class SlimJson {
+  /** A reply of tiny values takes many times its size once it is parsed. */
+  private static final int MAX_TOKENS = 500_000;
+
   @JsonIncludeProperties({"apiVersion", "kind", "metadata", "status"})
   private interface NodeFields {}
 
@@ -66,7 +71,12 @@ final class SlimJson {
 
   static KubernetesSerialization serialization() {
     JsonMapper mapper =
-        JsonMapper.builderWithJackson2Defaults()
+        JsonMapper.builder(
+                JsonFactory.builderWithJackson2Defaults()
+                    .streamReadConstraints(
+                        StreamReadConstraints.builder().maxTokenCount(MAX_TOKENS).build())
+                    .build())
+            .configureForJackson2()
             .addMixIn(Node.class, NodeFields.class)
             .addMixIn(NodeStatus.class, NodeStatusFields.class)
             .addMixIn(ObjectMeta.class, MetaFields.class)

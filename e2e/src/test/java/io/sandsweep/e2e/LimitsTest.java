@@ -1,0 +1,99 @@
+package io.sandsweep.e2e;
+
+import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
+
+import io.sandsweep.e2e.api.Json;
+import io.sandsweep.e2e.api.Resource;
+import io.sandsweep.e2e.node.NodePath;
+import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.e2e.node.Workshop;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Past a limit there is a refusal, within the launcher's heap. */
+class LimitsTest {
+  @Test
+  void oversizedSandboxIsRefusedAloneAndAWideTreeIsNoLimit(TestNode node) {
+    Workshop workshop = inMemory(node);
+    var listing = node.gonePod();
+    workshop.files(listing.directory().resolve("f"), 50_001);
+    var parts = node.gonePod();
+    workshop.files(parts.directory().resolve("f"), 5_001);
+    var deep = node.gonePod().emptyDir("cache");
+    workshop.nest(deep.mount("cache"), "d", 31_000);
+    var wide = node.gonePod().emptyDir("cache");
+    workshop.directories(
+        wide.mount("cache").resolve("d/".repeat(40)).mkdirs().resolve("d"), 31_000);
+    var metadata = node.gonePod().unmountedCsi("data");
+    metadata.volData("data").write(metadata.volData("data").read() + " ".repeat(16 << 10));
+
+    var controller = node.run();
+    controller.awaitMetric(2, "sandsweep_removed_sandboxes_total");
+    node.awaitEvent("TeardownFailed");
+    var clean = node.clean("--timeout=1s");
+
+    assertThat(clean).isStuck();
+    assertThat(clean.status(listing)).contains("more than 50000 entries");
+    assertThat(clean.status(parts)).contains("more than 5000 volumes");
+    assertThat(controller.log()).contains("more levels]", "ENAMETOOLONG");
+    assertThat(wide).isRemoved();
+    assertThat(metadata).isRemoved();
+    controller.awaitMetric(1, "sandsweep_quarantine_entries");
+  }
+
+  @Test
+  void tooManyMountsOrSandboxesMakeEverythingUnknown(TestNode node) {
+    Workshop workshop = inMemory(node);
+    NodePath source = node.path("source").mountTmpfs("1m");
+    node.host().exec("mount", "--make-private", source);
+    var pod = node.gonePod();
+    NodePath many = node.kubeletRoot().resolve("many").mkdirs();
+    workshop.binds(source, many.resolve("a"), 20_000);
+    for (int i = 0; i < 7; i++) {
+      workshop.namespace();
+    }
+    assertThat(node.scan()).exitedWith(3).logs("more than 150000 mounts in all namespaces");
+
+    workshop.directories(node.kubeletRoot().resolve("pods/p"), 10_000);
+    assertThat(node.clean()).cannotKnow("more than 10000 sandboxes");
+    assertThat(pod.directory()).exists();
+  }
+
+  @Test
+  void largePodsAreReadInSmallPagesAndAnOversizedReplyIsRefused(TestNode node) {
+    var pod = node.gonePod();
+    String annotation = "x".repeat(250_000);
+    for (int i = 0; i < 80; i++) {
+      list(node, "large-" + i, meta -> meta.putObject("annotations").put("a", annotation));
+    }
+    assertThat(node.scan()).hasStanding(pod, "gone");
+
+    list(node, "huge", meta -> meta.putObject("annotations").put("a", annotation.repeat(70)));
+    assertThat(node.scan()).cannotKnow("larger than 16 MiB");
+
+    list(
+        node,
+        "huge",
+        meta -> {
+          var finalizers = meta.putArray("finalizers");
+          for (int i = 0; i < 600_000; i++) {
+            finalizers.add("a");
+          }
+        });
+    assertThat(node.scan()).cannotKnow("Token count");
+  }
+
+  private static void list(TestNode node, String name, Consumer<ObjectNode> metadata) {
+    ObjectNode pod = Json.object();
+    metadata.accept(
+        pod.putObject("metadata").put("namespace", "a").put("name", name).put("uid", name));
+    pod.putObject("spec").put("nodeName", TestNode.NAME);
+    node.api().put(Resource.PODS, pod);
+  }
+
+  private static Workshop inMemory(TestNode node) {
+    node.kubeletRoot().mountTmpfs("64m").resolve("pods").mkdirs();
+    return new Workshop(node.host());
+  }
+}
