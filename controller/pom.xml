@@ -185,6 +185,41 @@
   </build>
 
   <profiles>
+    <!-- Jazzer in target/fuzz, for `make fuzz`. -->
+    <profile>
+      <id>fuzz</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <version>3.8.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>com.code-intelligence</groupId>
+                      <artifactId>jazzer</artifactId>
+                      <version>0.30.0</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>com.code-intelligence</groupId>
+                      <artifactId>jazzer-api</artifactId>
+                      <version>0.30.0</version>
+                    </artifactItem>
+                  </artifactItems>
+                  <outputDirectory>${project.build.directory}/fuzz</outputDirectory>
+                  <stripVersion>true</stripVersion>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- target/bom.json, for `make dist`. -->
     <profile>
       <id>sbom</id>

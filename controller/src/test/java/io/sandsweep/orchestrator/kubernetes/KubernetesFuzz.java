@@ -1,0 +1,89 @@
+package io.sandsweep.orchestrator.kubernetes;
+
+import static io.sandsweep.Fuzzing.check;
+import static io.sandsweep.Fuzzing.checkInert;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fabric8.kubernetes.api.model.NodeBuilder;
+import io.fabric8.kubernetes.api.model.events.v1.EventBuilder;
+import io.sandsweep.Fuzzing;
+import io.sandsweep.linux.HostPath;
+import io.sandsweep.sandbox.Durations;
+import io.sandsweep.sandbox.Part;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+public final class KubernetesFuzz {
+  private static final List<String> MARKS =
+      List.of(
+          EventMarks.VERSION,
+          EventMarks.FINDING,
+          EventMarks.STATE,
+          EventMarks.SINCE,
+          EventMarks.COUNT,
+          EventMarks.SANDBOX,
+          EventMarks.HOLDER,
+          EventMarks.NEXT_STEP);
+
+  private KubernetesFuzz() {}
+
+  public static void cgroupNames(byte[] input) {
+    String name = new String(input, UTF_8);
+    PodCgroups.podOf(name)
+        .ifPresent(
+            id ->
+                check(
+                    !id.isEmpty() && name.replace('_', '-').contains("pod" + id),
+                    "the id is in the name"));
+  }
+
+  /** A file that is not understood is never disposable. */
+  public static void volData(byte[] input) throws IOException {
+    HostPath file = Fuzzing.file("pod/volumes/kubernetes.io~csi/data/vol_data.json", input);
+    Part part = PodFiles.examine(file.parent().parent().parent().parent()).get(0);
+    checkInert(part.volume().driver(), part.volume().handle());
+    check(
+        switch (part.fate()) {
+          case DELETE -> part.content() != null && !part.volume().handle().isEmpty();
+          case PRUNE -> input.length == 0;
+          default -> part.fate() == Part.Fate.QUARANTINE;
+        },
+        "it is journaled or quarantined");
+  }
+
+  /** A line for each of {@link #MARKS}. */
+  public static void eventAnnotations(byte[] input) {
+    String[] values = new String(input, UTF_8).split("\n", MARKS.size());
+    var marks = new HashMap<>(Map.of(EventMarks.NODE, "node"));
+    for (int i = 0; i < values.length; i++) {
+      marks.put(MARKS.get(i), values[i]);
+    }
+    var event = new EventBuilder().withNewMetadata().withAnnotations(marks).endMetadata().build();
+    var agent =
+        new ClusterView.Agent("node", "a", "b", Instant.EPOCH, Instant.EPOCH, Duration.ZERO);
+    var view =
+        new ClusterView(
+            List.of(new ClusterView.Machine("node", true, null)),
+            List.of(agent),
+            List.of(ClusterView.Report.of(event)),
+            List.of());
+    ClusterVerdict.judge(view, Instant.ofEpochSecond(60))
+        .findings()
+        .forEach(
+            open -> {
+              checkInert(open.holder(), open.advice());
+              checkInert(Durations.between(open.since(), Instant.EPOCH));
+              check(open.count() > 0, "it counts");
+            });
+  }
+
+  public static void driversAnnotation(byte[] input) {
+    var annotations = Map.of("csi.volume.kubernetes.io/nodeid", new String(input, UTF_8));
+    NodeFacts.of(
+        new NodeBuilder().withNewMetadata().withAnnotations(annotations).endMetadata().build());
+  }
+}
