@@ -14,6 +14,20 @@ demo: ## Watch the controller at work on a scratch node; needs root or user name
 test: tools ## Run every check and test
 	$(MVN) -Pchecks clean verify
 
+.PHONY: soak fuzz
+SEED ?= 1
+KILLS ?= 200
+ROUNDS ?= 160
+MINUTES ?= 60
+
+soak: ## Churn pods, outages and kills: make soak SEED=7 KILLS=20 ROUNDS=16; needs root
+	$(MVN) --quiet -DskipTests package
+	$(E2E_JAVA) io.sandsweep.e2e.soak.Soak $(SEED) $(KILLS) $(ROUNDS) $(MINUTES)
+
+fuzz: ## Fuzz each parser with Jazzer: make fuzz FUZZ_SECONDS=60 ONLY=mountInfo
+	$(MVN) --quiet --projects controller -Pfuzz -DskipTests package
+	nice scripts/fuzz $(ONLY)
+
 class-list: ## Record which classes go into the class-data archive; needs root
 	$(MVN) --quiet -DskipTests package
 	$(E2E_JAVA) io.sandsweep.e2e.bench.ClassList controller/src/main/dist/lib/classes.lst
