@@ -62,5 +62,5 @@ image: ## Build the image and push it: make image REGISTRY=registry.example.com/
 
 dist: ## Build target/sandsweep-VERSION.tar.gz
 	rm -rf controller/target/sandsweep
-	$(MVN) --quiet --projects controller -Psbom -Dmaven.test.skip package
+	$(MVN) --quiet --projects controller -Psbom -Dmaven.test.skip -Dexec.skip package
 	scripts/dist $(VERSION)

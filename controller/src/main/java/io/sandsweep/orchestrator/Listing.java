@@ -83,7 +83,8 @@ public final class Listing {
     return new Part(parent.path().resolve(name), holdsData(parent, name) ? fate : Fate.PRUNE, why);
   }
 
-  private static boolean holdsData(Directory parent, HostPath name) throws IOException {
+  /** False for a mount, whatever it holds, and for an empty file. */
+  public static boolean holdsData(Directory parent, HostPath name) throws IOException {
     try {
       FileStatus status = parent.statusOf(name);
       return status.type() == FileType.REGULAR

@@ -4,16 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparing;
 
 import io.sandsweep.linux.Directory;
-import io.sandsweep.linux.Errno;
-import io.sandsweep.linux.FileStatus;
-import io.sandsweep.linux.FileType;
 import io.sandsweep.linux.HostPath;
 import io.sandsweep.linux.Limit;
 import io.sandsweep.linux.Mount;
 import io.sandsweep.linux.MountTable;
 import io.sandsweep.linux.SystemCallException;
 import io.sandsweep.linux.Text;
-import io.sandsweep.linux.TreeSize;
+import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.sandbox.Json;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
@@ -48,10 +45,6 @@ final class PodFiles {
   private static final int MAX_METADATA_BYTES = 16 << 10;
 
   private record Metadata(Volume volume, String content) {}
-
-  private interface Examiner {
-    void examine(Directory parent, HostPath name) throws IOException;
-  }
 
   private final List<Part> parts = new ArrayList<>();
 
@@ -129,7 +122,7 @@ final class PodFiles {
   }
 
   private void mountPoint(Directory parent, HostPath name, Volume volume) throws IOException {
-    if (holdsData(parent, name)) {
+    if (Listing.holdsData(parent, name)) {
       add(
           parent,
           name,
@@ -143,40 +136,18 @@ final class PodFiles {
 
   private void stranger(Directory parent, HostPath name, @Nullable Volume volume)
       throws IOException {
-    Fate fate = holdsData(parent, name) ? Fate.QUARANTINE : Fate.PRUNE;
+    Fate fate = Listing.holdsData(parent, name) ? Fate.QUARANTINE : Fate.PRUNE;
     add(parent, name, fate, "not part of the kubelet's layout", volume);
   }
 
-  private static boolean holdsData(Directory parent, HostPath name) throws IOException {
-    try {
-      FileStatus status = parent.statusOf(name);
-      return status.type() == FileType.REGULAR
-          ? status.size() > 0
-          : TreeSize.mayHoldFiles(parent, name);
-    } catch (SystemCallException failure) {
-      if (failure.is(Errno.EXDEV, Errno.ENOENT)) {
-        return false;
-      }
-      throw failure;
-    }
-  }
-
-  private void eachIn(Directory parent, HostPath name, Examiner examiner) throws IOException {
-    Directory directory;
-    try {
-      directory = parent.enter(name);
-    } catch (SystemCallException failure) {
-      if (!failure.is(Errno.ENOTDIR, Errno.ELOOP, Errno.EXDEV, Errno.ENOENT)) {
-        throw failure;
-      }
+  private void eachIn(Directory parent, HostPath name, Listing.Visitor visitor) throws IOException {
+    Listing.Visitor bounded =
+        (directory, entry) -> {
+          visitor.visit(directory, entry);
+          Limit.PARTS.check(parts.size());
+        };
+    if (!Listing.eachIn(parent, name, bounded)) {
       stranger(parent, name, null);
-      return;
-    }
-    try (directory) {
-      for (Directory.Entry entry : directory.list()) {
-        examiner.examine(directory, entry.name());
-        Limit.PARTS.check(parts.size());
-      }
     }
   }
 

@@ -45,6 +45,8 @@ public final class TestNode implements AutoCloseable {
 
   public TestNode() {
     kubeletRoot().resolve("pods").mkdirs();
+    // The fakes speak plain HTTP, and the JDK's root certificates are a tenth of each start.
+    variable("SANDSWEEP_JAVA_OPTS", "-Djavax.net.ssl.trustStore=NONE");
     option("node-name", NAME);
     option("kubeconfig", path("kubeconfig").write(api.kubeconfig()));
     option("kubelet-root", kubeletRoot());
