@@ -70,7 +70,7 @@ final class RealNomad {
         .isDone();
   }
 
-  /** Returns once its node is ready. */
+  /** Returns once its node is registered, which is a moment before it is ready. */
   RealNomad start() {
     Command agent =
         inNetwork(
@@ -94,6 +94,11 @@ final class RealNomad {
           }
           assertThat(Files.readString(agent.outFile())).contains("node registration complete");
         });
+    return this;
+  }
+
+  RealNomad awaitReady() {
+    Wait.eventually(() -> assertThat(Json.text(get("/v1/nodes"), "/0/Status")).isEqualTo("ready"));
     return this;
   }
 

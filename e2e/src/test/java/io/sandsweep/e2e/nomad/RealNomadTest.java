@@ -81,7 +81,7 @@ class RealNomadTest {
   void withoutAclsItNeedsNoToken(TestNode node) throws IOException {
     var directories = new NomadDirectories(node);
     String config = agentConfig().replace("acl {\n  enabled = true", "acl {\n  enabled = false");
-    new RealNomad(node, directories, config).start();
+    new RealNomad(node, directories, config).start().awaitReady();
     String orphan = directories.plant();
 
     assertThat(node.clean()).isDone();
