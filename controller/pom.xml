@@ -93,8 +93,8 @@
     </dependency>
     <dependency>
       <groupId>com.github.jnr</groupId>
-      <artifactId>jnr-posix</artifactId>
-      <version>3.2.8</version>
+      <artifactId>jnr-constants</artifactId>
+      <version>0.11.4</version>
     </dependency>
     <dependency>
       <groupId>com.github.jnr</groupId>

@@ -134,7 +134,8 @@ final class CleanCommand implements Callable<Integer> {
   private Report alone(Reconciler reconciler, Request request) {
     progress = request::progress;
     reconciler.submit(request);
-    reconciler.start();
+    reconciler.start(Duration.ZERO);
+
     try {
       return request.result().join();
     } catch (CompletionException refused) {

@@ -1,10 +1,13 @@
 package io.sandsweep.cli;
 
+import io.sandsweep.linux.Host;
 import io.sandsweep.reconcile.Selection;
+import io.sandsweep.sandbox.Threads;
 import io.sandsweep.store.NewerFormatException;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +45,9 @@ public final class Main {
   /** A command's model costs start-up time, so only the one that was named is built. */
   private static final Map<String, Supplier<Object>> COMMANDS = commands();
 
+  /** These also run where the native library does not load. */
+  private static final Set<String> OFF_NODE = Set.of("status", "completion");
+
   private Main() {}
 
   private static Map<String, Supplier<Object>> commands() {
@@ -65,6 +71,9 @@ public final class Main {
     // picocli would otherwise load Groovy's, JDBC's and java.time's classes, to see if they exist.
     System.setProperty("picocli.disable.closures", "true");
     System.setProperty("picocli.converters.excludes", "java\\.sql\\..*,java\\.time\\..*");
+    if (args.length > 0 && COMMANDS.containsKey(args[0]) && !OFF_NODE.contains(args[0])) {
+      var unused = Threads.meanwhile(Host::bindSystemCalls);
+    }
     int exitCode = execute(Arguments.exact(args));
     Output.flush();
     Runtime.getRuntime().halt(exitCode);

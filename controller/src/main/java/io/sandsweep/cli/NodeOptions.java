@@ -104,6 +104,12 @@ final class NodeOptions {
   Duration resync = Duration.ofMinutes(1);
 
   @Option(
+      names = "--start-jitter",
+      paramLabel = "DURATION",
+      description = "run waits up to this long, at random, before its first request. Default: 0s.")
+  Duration startJitter = Duration.ZERO;
+
+  @Option(
       names = "--disk-pressure",
       paramLabel = "PERCENT",
       converter = Converters.Percentage.class,

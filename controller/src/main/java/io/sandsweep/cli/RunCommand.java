@@ -9,9 +9,11 @@ import io.sandsweep.report.Endpoints;
 import io.sandsweep.report.LogReporter;
 import io.sandsweep.report.Logging;
 import io.sandsweep.report.Metrics;
+import io.sandsweep.sandbox.Durations;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Orchestrator;
 import io.sandsweep.sandbox.Reporter;
+import io.sandsweep.sandbox.Threads;
 import io.sandsweep.store.StateLock;
 import io.sandsweep.store.Store;
 import java.io.IOException;
@@ -21,7 +23,6 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -70,8 +71,7 @@ final class RunCommand implements Callable<Integer> {
   }
 
   private void start() throws IOException, InterruptedException {
-    // Most of a start is loading classes, and a second core can share that.
-    var loading = CompletableFuture.supplyAsync(() -> new Metrics(Version.NUMBER));
+    var loading = Threads.meanwhile(() -> new Metrics(Version.NUMBER));
     ThisNode node = ThisNode.openToChange(options);
     Layout layout = node.wholeLayout();
     Orchestrator orchestrator = node.connect(layout);
@@ -105,7 +105,15 @@ final class RunCommand implements Callable<Integer> {
             options.mode.label());
     node.warnIfNoCgroups(log()::warn);
     reconciler = started;
-    started.start();
+    Duration delay =
+        Duration.ofMillis((long) (Math.random() * (double) options.startJitter.toMillis()));
+    if (!delay.isZero()) {
+      log()
+          .info(
+              "waiting {} before the first request, as --start-jitter asks",
+              Durations.format(delay));
+    }
+    started.start(delay);
   }
 
   private void acquireLock(ThisNode node, Directory state, Metrics metrics)

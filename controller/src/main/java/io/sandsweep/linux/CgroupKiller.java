@@ -34,8 +34,9 @@ public final class CgroupKiller {
 
   /** {@code tops} are one sandbox's, in each hierarchy. */
   public static void kill(List<HostPath> tops, FreezeLog log) throws IOException {
+    int self = (int) ProcessHandle.current().pid();
     for (HostPath top : tops) {
-      if (below(top).stream().anyMatch(each -> each.processes().contains(Sys.posix().getpid()))) {
+      if (below(top).stream().anyMatch(each -> each.processes().contains(self))) {
         throw new SystemCallException("kill sandsweep's own cgroup", top, Errno.EPERM);
       }
     }
@@ -131,7 +132,7 @@ public final class CgroupKiller {
         // Before Linux 5.3 there is only the number.
         long result =
             handle == null
-                ? Sys.posix().kill(pid, SIGKILL)
+                ? Libc.INSTANCE.kill(pid, SIGKILL)
                 : Libc.INSTANCE.syscall(PIDFD_SEND_SIGNAL, handle.number(), SIGKILL, 0, 0);
         if (result < 0 && !Sys.errno().equals(Errno.ESRCH)) {
           Sys.check(result, "kill pid " + pid + " in", top);

@@ -109,7 +109,7 @@ public final class Directory extends Fd {
 
   public void restrictToOwner(HostPath name) throws SystemCallException {
     try (Fd handle = handle(name)) {
-      check(Sys.posix().chmod(handle.magicLink().toString(), OWNER_ONLY_FILE), "chmod", name);
+      check(Libc.INSTANCE.chmod(handle.magicLink().cString(), OWNER_ONLY_FILE), "chmod", name);
     }
   }
 

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.List;
-import jnr.posix.FileStat;
 
 /** An open descriptor. Its path is for messages only. */
 public sealed class Fd implements AutoCloseable permits Directory {
@@ -138,15 +137,15 @@ public sealed class Fd implements AutoCloseable permits Directory {
   }
 
   public void sync() throws SystemCallException {
-    Sys.check(Sys.posix().fsync(number), "fsync", path);
+    Sys.check(Libc.INSTANCE.fsync(number), "fsync", path);
   }
 
   public void truncate(long size) throws SystemCallException {
-    Sys.check(Sys.posix().ftruncate(number, size), "truncate", path);
+    Sys.check(Libc.INSTANCE.ftruncate(number, size), "truncate", path);
   }
 
   void setPermissions(int permissions) throws SystemCallException {
-    Sys.check(Sys.posix().fchmod(number, permissions), "chmod", path);
+    Sys.check(Libc.INSTANCE.fchmod(number, permissions), "chmod", path);
   }
 
   /** Takes disk blocks past the end of the file, so that later appends need no free space. */
@@ -159,12 +158,12 @@ public sealed class Fd implements AutoCloseable permits Directory {
 
   /** Waits for an exclusive lock, which lasts until this descriptor closes. */
   public void lock() throws SystemCallException {
-    Sys.check(Sys.posix().flock(number, LOCK_EX), "lock", path);
+    Sys.check(Libc.INSTANCE.flock(number, LOCK_EX), "lock", path);
   }
 
   /** Like {@link #lock}, without the wait. */
   public boolean tryLock() throws SystemCallException {
-    int result = Sys.posix().flock(number, LOCK_EX | LOCK_NB);
+    int result = Libc.INSTANCE.flock(number, LOCK_EX | LOCK_NB);
     if (result < 0 && Sys.errno().equals(Errno.EAGAIN)) {
       return false;
     }
@@ -190,10 +189,9 @@ public sealed class Fd implements AutoCloseable permits Directory {
   }
 
   public FileStatus status() throws SystemCallException {
-    FileStat stat = Sys.posix().allocateStat();
-    Sys.check(Sys.posix().fstat(number, stat), "stat", path);
-    return new FileStatus(
-        stat.dev(), stat.ino(), stat.mode(), stat.uid(), stat.gid(), stat.st_size(), stat.mtime());
+    byte[] stat = new byte[FileStatus.STRUCT_BYTES];
+    Sys.check(Libc.INSTANCE.syscall(Sys.FSTAT, number, stat), "stat", path);
+    return FileStatus.of(stat);
   }
 
   public Filesystem filesystem() throws SystemCallException {

@@ -1,8 +1,26 @@
 package io.sandsweep.linux;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
 /** What {@code fstat} says. */
 public record FileStatus(
     long device, long inode, int mode, int uid, int gid, long size, long modifiedEpochSecond) {
+
+  static final int STRUCT_BYTES = 144;
+
+  /** From the kernel's {@code struct stat}. */
+  static FileStatus of(byte[] struct) {
+    ByteBuffer stat = ByteBuffer.wrap(struct).order(ByteOrder.nativeOrder());
+    return new FileStatus(
+        stat.getLong(0),
+        stat.getLong(8),
+        stat.getInt(Sys.STAT_MODE_AT),
+        stat.getInt(Sys.STAT_UID_AT),
+        stat.getInt(Sys.STAT_UID_AT + 4),
+        stat.getLong(48),
+        stat.getLong(88));
+  }
 
   public FileType type() {
     return FileType.ofDirent((mode >> 12) & 0xF);
@@ -14,7 +32,7 @@ public record FileStatus(
 
   /** Whether only this process's user can change it. */
   public boolean isOursAlone() {
-    return uid == Sys.posix().geteuid() && (mode & 0022) == 0;
+    return uid == Libc.INSTANCE.geteuid() && (mode & 0022) == 0;
   }
 
   boolean isSameFile(FileStatus other) {

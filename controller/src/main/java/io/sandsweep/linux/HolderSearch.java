@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -42,6 +43,26 @@ public final class HolderSearch<K> {
   /** Says which targets, if any, a held file counts against. Pure: any thread may ask. */
   public interface Targets<K> {
     Collection<K> hitBy(Mount mount, Location file, How how);
+
+    /** False if no open file on this mount can count, which spares most descriptors three calls. */
+    default boolean mayBeOpenOn(Mount mount) {
+      return true;
+    }
+
+    /** For targets that are whole mounts. */
+    static <K> Targets<K> byMount(Function<Mount, Collection<K>> targets) {
+      return new Targets<>() {
+        @Override
+        public Collection<K> hitBy(Mount mount, Location file, How how) {
+          return targets.apply(mount);
+        }
+
+        @Override
+        public boolean mayBeOpenOn(Mount mount) {
+          return !targets.apply(mount).isEmpty();
+        }
+      };
+    }
   }
 
   /**
@@ -60,6 +81,7 @@ public final class HolderSearch<K> {
   private final Targets<K> targets;
   private final Depth depth;
   private final Map<Integer, Mount> mountsById = new HashMap<>();
+  private final Set<HostPath> pointsOfInterest = new HashSet<>();
   private final Map<Proc, MountTable> tables = new HashMap<>();
   private final UnixSockets sockets = new UnixSockets();
   private final Map<K, List<Holder>> holders = new HashMap<>();
@@ -71,7 +93,12 @@ public final class HolderSearch<K> {
     this.targets = targets;
     this.hidden = new TreeSet<>(namespaces.hidden());
     for (Namespaces.Namespace namespace : namespaces.all()) {
-      namespace.table().mounts().forEach(mount -> mountsById.put(mount.id(), mount));
+      for (Mount mount : namespace.table().mounts()) {
+        mountsById.put(mount.id(), mount);
+        if (targets.mayBeOpenOn(mount)) {
+          pointsOfInterest.add(mount.point());
+        }
+      }
       namespace.processes().forEach(process -> tables.put(process, namespace.table()));
     }
   }
@@ -126,6 +153,23 @@ public final class HolderSearch<K> {
     }
   }
 
+  /**
+   * A descriptor's link begins with its mount's point, as that mount's own namespace has it. But a
+   * file that was moved out of its bind reads as the root, and a bound file that was deleted has a
+   * word added.
+   */
+  private boolean mayCount(HostPath link) {
+    if (link.parent().isRoot() || link.isMarkedDeleted()) {
+      return true;
+    }
+    for (HostPath path = link; !pointsOfInterest.contains(path); path = path.parent()) {
+      if (path.isRoot()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   private record Hit<K>(K target, How how) {}
 
   /** What one process holds. It changes nothing outside itself, since it may be left behind. */
@@ -167,7 +211,7 @@ public final class HolderSearch<K> {
             HostPath name = bound.get(target);
             if (name != null) {
               socket(thread, number, target, name);
-            } else if (target.isAbsolute()) {
+            } else if (target.isAbsolute() && mayCount(target)) {
               hit(
                   mountOf(thread, number),
                   target,

@@ -136,4 +136,9 @@ public final class Host {
     int bestEffortLowest = 2 << 13 | 7;
     Libc.INSTANCE.syscall(Sys.IOPRIO_SET, whoProcess, 0, bestEffortLowest);
   }
+
+  /** Binds the system calls, which takes a tenth of a second, ahead of their first use. */
+  public static boolean bindSystemCalls() {
+    return Libc.INSTANCE.geteuid() >= 0;
+  }
 }

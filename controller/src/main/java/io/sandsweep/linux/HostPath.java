@@ -107,6 +107,11 @@ public final class HostPath implements Comparable<HostPath> {
     return octets.equals("/");
   }
 
+  /** As procfs shows a file that has been unlinked. */
+  boolean isMarkedDeleted() {
+    return octets.endsWith(" (deleted)");
+  }
+
   public byte[] bytes() {
     return octets.getBytes(ISO_8859_1);
   }

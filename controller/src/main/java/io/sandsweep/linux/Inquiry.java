@@ -104,7 +104,7 @@ public record Inquiry(
         HolderSearch.run(
             namespaces,
             HolderSearch.Depth.EVERYTHING,
-            (held, file, how) -> originalsById.getOrDefault(held.id(), List.of()));
+            HolderSearch.Targets.byMount(held -> originalsById.getOrDefault(held.id(), List.of())));
     var holders = new HashMap<Mount, List<Holder>>();
     for (Mount mount : mounts) {
       holders.put(

@@ -8,8 +8,8 @@ import jnr.ffi.annotations.Out;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The calls that jnr-posix lacks, or offers only with paths as Strings. Public because jnr-ffi
- * implements it from another class loader; nothing outside this package may call it.
+ * The system calls, with paths as bytes. Public because jnr-ffi implements it from another class
+ * loader; nothing outside this package may call it.
  */
 public interface Libc {
   Libc INSTANCE = LibraryLoader.create(Libc.class).failImmediately().load("libc.so.6");
@@ -23,6 +23,16 @@ public interface Libc {
   long write(int fd, @In byte[] buffer, long size);
 
   long lseek(int fd, long offset, int whence);
+
+  int fsync(int fd);
+
+  int ftruncate(int fd, long size);
+
+  int flock(int fd, int operation);
+
+  int fchmod(int fd, int mode);
+
+  int chmod(@In byte[] path, int mode);
 
   int fallocate(int fd, int mode, long offset, long length);
 
@@ -45,6 +55,11 @@ public interface Libc {
   int mount(long source, @In byte[] target, long type, long flags, long data);
 
   int umount2(@In byte[] target, int flags);
+
+  int kill(int pid, int signal);
+
+  @IgnoreError
+  int geteuid();
 
   int unshare(int flags);
 
@@ -100,6 +115,9 @@ public interface Libc {
 
   /** kcmp. */
   long syscall(long number, long a, long b, long c, long d, long e);
+
+  /** fstat. */
+  long syscall(long number, long fd, @Out byte[] stat);
 
   /** getdents64. */
   long syscall(long number, long fd, @Out byte[] buffer, long size);

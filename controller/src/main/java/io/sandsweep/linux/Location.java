@@ -1,5 +1,7 @@
 package io.sandsweep.linux;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * A file by its filesystem and its path inside that filesystem. Unlike a path, it is the same
  * through every bind and in every mount namespace.
@@ -14,5 +16,17 @@ public record Location(String device, HostPath path) {
 
   public boolean isWithin(Location ancestor) {
     return device.equals(ancestor.device) && path.isWithin(ancestor.path);
+  }
+
+  // Written out: these are the hottest calls of a survey, and the quick compiler inlines no
+  // generated ones.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Location that && path.equals(that.path) && device.equals(that.device);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * device.hashCode() + path.hashCode();
   }
 }

@@ -40,4 +40,10 @@ public record Mount(
   public Location locate(HostPath path) {
     return source.resolve(path.relativeTo(point));
   }
+
+  /** Mounts are the keys of many maps, and the id nearly tells them apart. */
+  @Override
+  public int hashCode() {
+    return id;
+  }
 }

@@ -122,8 +122,13 @@ public record Proc(int pid, HostPath directory) {
     try (Directory listing = Directory.at(directory.resolve("fd"))) {
       for (var batch = listing.nextEntries(); !batch.isEmpty(); batch = listing.nextEntries()) {
         for (Directory.Entry entry : batch) {
-          int number = Integer.parseInt(entry.name().toString());
-          link("fd/" + number).ifPresent(target -> action.accept(number, target));
+          try {
+            action.accept(
+                Integer.valueOf(entry.name().toString()),
+                Fd.readLink(listing.number(), entry.name()));
+          } catch (SystemCallException closed) {
+            // The others still count.
+          }
         }
       }
     } catch (SystemCallException exited) {

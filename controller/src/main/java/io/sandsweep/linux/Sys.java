@@ -1,9 +1,5 @@
 package io.sandsweep.linux;
 
-import jnr.posix.POSIX;
-import jnr.posix.POSIXFactory;
-import jnr.posix.util.DefaultPOSIXHandler;
-
 /**
  * The kernel's numbers, per architecture, and the one place where a result becomes an exception.
  */
@@ -27,6 +23,12 @@ final class Sys {
   static final int O_CLOEXEC = 0x80000;
   static final int O_PATH = 0x200000;
 
+  /** The two differences in {@code struct stat}. The gid follows the uid. */
+  static final int STAT_MODE_AT = ARM64 ? 16 : 24;
+
+  static final int STAT_UID_AT = ARM64 ? 24 : 28;
+
+  static final long FSTAT = ARM64 ? 80 : 5;
   static final long GETDENTS64 = ARM64 ? 61 : 217;
   static final long IOCTL = ARM64 ? 29 : 16;
   static final long KCMP = ARM64 ? 272 : 312;
@@ -41,15 +43,6 @@ final class Sys {
   static final long PIDFD_GETFD = 438;
 
   private Sys() {}
-
-  /** Native or nothing: jnr-posix's Java fallback would run external programs. */
-  private static final class Lazy {
-    static final POSIX NATIVE = POSIXFactory.getNativePOSIX(new DefaultPOSIXHandler());
-  }
-
-  static POSIX posix() {
-    return Lazy.NATIVE;
-  }
 
   static Errno errno() {
     return new Errno(jnr.ffi.Runtime.getSystemRuntime().getLastError());

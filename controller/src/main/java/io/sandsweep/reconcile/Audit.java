@@ -60,6 +60,10 @@ record Audit(Layout layout, Survey survey, Set<String> over, Set<String> suspect
   }
 
   Result run() throws IOException {
+    return run(new NamespaceCache(survey.table()));
+  }
+
+  Result run(NamespaceCache cache) throws IOException {
     Optional<HostPath> cgroupRoot = layout.cgroupRoot();
     DyingCgroups cgroups =
         cgroupRoot.isPresent() ? DyingCgroups.under(cgroupRoot.get()) : DyingCgroups.NONE;
@@ -81,18 +85,17 @@ record Audit(Layout layout, Survey survey, Set<String> over, Set<String> suspect
     if (cgroups.areTooMany()) {
       symptoms.add(dying(cgroupRoot.orElseThrow(), cgroups));
     }
-    return new Result(withHolders(symptoms), census);
+    return new Result(withHolders(symptoms, cache), census);
   }
 
-  private List<Symptom> withHolders(List<Symptom> symptoms) throws IOException {
+  private List<Symptom> withHolders(List<Symptom> symptoms, NamespaceCache cache)
+      throws IOException {
     List<Mount> leaked = symptoms.stream().map(Symptom::leaked).filter(Objects::nonNull).toList();
     if (leaked.isEmpty() && over.isEmpty()) {
       return symptoms;
     }
     Namespaces namespaces =
-        leaked.isEmpty() && suspects.isEmpty()
-            ? Namespaces.readInhabited(survey.table())
-            : Namespaces.read(survey.table());
+        leaked.isEmpty() && suspects.isEmpty() ? cache.inhabited() : cache.all();
     HolderSearch.Result<Mount> found =
         leaked.isEmpty()
             ? new HolderSearch.Result<>(Map.of(), List.of())

@@ -5,6 +5,8 @@ enum Clearance {
   NONE,
   /** A read is under way, and the watch has not mentioned the sandbox since it began. */
   READING,
+  /** The only one that may wait for its step: the kernel itself refuses a cgroup that is in use. */
+  CGROUPS,
   TEARDOWN,
   /** Good for one attempt: it is never reused. */
   ESCALATION,
@@ -14,10 +16,17 @@ enum Clearance {
     if (plan.escalates()) {
       return ESCALATION;
     }
-    return plan.removes() ? REMOVAL : TEARDOWN;
+    if (plan.removes()) {
+      return REMOVAL;
+    }
+    return plan.steps().stream().allMatch(Step.RemoveCgroup.class::isInstance) ? CGROUPS : TEARDOWN;
   }
 
   boolean covers(Clearance needed) {
     return needed != ESCALATION && compareTo(needed) >= 0;
+  }
+
+  boolean isGranted() {
+    return covers(CGROUPS);
   }
 }

@@ -7,6 +7,7 @@ import io.sandsweep.sandbox.Threads;
 import io.sandsweep.sandbox.TokenBucket;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 
@@ -36,13 +37,20 @@ final class DesiredSource {
     return CompletableFuture.runAsync(() -> orchestrator.watch(watcher), reader);
   }
 
-  /** Fails with {@link CannotKnowException}, and only ever on a fresh read's word. */
-  CompletableFuture<Answer> consult(Survey survey, boolean mustRead, Instant now) {
-    if (!mustRead
-        && orchestrator.lastHeard(survey).orElse(null) instanceof Desired.Known heard
-        && !ledger.hasStranger(heard, now)) {
-      return CompletableFuture.completedFuture(new Answer(heard, false));
-    }
+  /** What the watch last said, unless it is broken or may be falling behind. */
+  Optional<Answer> lastHeard(Survey survey, Instant now) {
+    return orchestrator.lastHeard(survey).orElse(null) instanceof Desired.Known heard
+            && !ledger.hasStranger(heard, now)
+        ? Optional.of(new Answer(heard, false))
+        : Optional.empty();
+  }
+
+  Duration untilNextRead() {
+    return reads.delay(System.nanoTime());
+  }
+
+  /** Waits for its turn. Fails with {@link CannotKnowException}. */
+  CompletableFuture<Answer> read(Survey survey) {
     var turn = new CompletableFuture<Survey>();
     awaitTurn(turn, survey);
     return turn.thenApplyAsync(orchestrator::read, reader).thenApply(DesiredSource::known);

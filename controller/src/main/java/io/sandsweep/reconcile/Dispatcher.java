@@ -8,6 +8,7 @@ import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -17,19 +18,15 @@ import java.util.stream.Collectors;
 /** Hands cleared steps to the workers, and turns what comes back into the next look. */
 final class Dispatcher {
   /**
-   * A batch's successes are confirmed together, by one survey, unless one of it takes this long.
+   * One survey confirms many successes, so each waits this long for every attempt that still runs.
    */
-  private static final Duration BATCH_PATIENCE = Duration.ofSeconds(1);
+  private static final Duration PATIENCE_FOR_EACH = Duration.ofMillis(2);
 
-  private static final class Batch {
-    final List<String> waiting = new ArrayList<>();
-    int running;
-    boolean impatient;
-  }
+  private static final Duration LONGEST_PATIENCE = Duration.ofSeconds(1);
 
-  private record Running(Tracked sandbox, Attempt attempt, Batch batch, Loop.Alarm impatience) {}
+  private record Job(Tracked sandbox, Attempt attempt) {}
 
-  private record Finished(Tracked sandbox, Attempt attempt, List<Outcome> outcomes, Batch batch) {}
+  private record Finished(Tracked sandbox, Attempt attempt, List<Outcome> outcomes) {}
 
   private final Teardown teardown;
   private final Lanes lanes;
@@ -37,14 +34,19 @@ final class Dispatcher {
   private final RetryQueue queue;
   private final Announcer announcer;
   private final Runnable onNews;
+  private final Loop.Alarm confirmation;
+
+  private final Set<Job> running = new LinkedHashSet<>();
   private final List<Finished> finished = new ArrayList<>();
-  private final Set<Running> running = new LinkedHashSet<>();
 
   /** Attempts that were set aside, and have returned since. */
-  private final List<Running> late = new ArrayList<>();
+  private final List<Job> late = new ArrayList<>();
 
+  /** The sandboxes whose successes wait for the next {@link #confirmation}. */
+  private final List<String> unconfirmed = new ArrayList<>();
+
+  private boolean confirmationDue;
   private CompletableFuture<Void> kills = CompletableFuture.completedFuture(null);
-  private int inFlight;
 
   Dispatcher(
       Teardown teardown,
@@ -59,10 +61,16 @@ final class Dispatcher {
     this.queue = queue;
     this.announcer = announcer;
     this.onNews = onNews;
+    confirmation =
+        loop.alarm(
+            () -> {
+              confirmationDue = true;
+              onNews.run();
+            });
   }
 
   int inFlight() {
-    return inFlight;
+    return running.size() + finished.size();
   }
 
   /** Completes when the kills that have begun are over, and so have thawed what they froze. */
@@ -71,33 +79,24 @@ final class Dispatcher {
   }
 
   void dispatch(List<Tracked> sandboxes) {
-    var batch = new Batch();
-    Loop.Alarm impatience =
-        loop.alarm(
-            () -> {
-              batch.impatient = true;
-              release(batch);
-              onNews.run();
-            });
+
     for (Tracked each : sandboxes) {
       if (each.unjournaled().isPresent()) {
         queue.retry(each.id());
-      } else if (!each.clearance.covers(Clearance.TEARDOWN)) {
+      } else if (!each.clearance.isGranted()) {
         // The watch spoke while the journal was written.
         queue.lookIn(each.id(), Duration.ZERO);
       } else {
-        start(each, batch, impatience);
+        start(each);
       }
     }
   }
 
-  private void start(Tracked each, Batch batch, Loop.Alarm impatience) {
+  private void start(Tracked each) {
     var attempt = new Attempt(each.subject(), each.plan.steps());
     each.attempt = attempt;
     announcer.begun(each);
-    inFlight++;
-    batch.running++;
-    var started = new Running(each, attempt, batch, impatience);
+    var started = new Job(each, attempt);
     running.add(started);
     loop.when(
         run(attempt),
@@ -117,15 +116,14 @@ final class Dispatcher {
         });
   }
 
-  /** Returns whether that is news which should not wait for the rest of its batch. */
-  private boolean end(Running ended) {
+  /** Returns whether a step failed, which is news that waits for no other attempt. */
+  private boolean end(Job ended) {
     running.remove(ended);
     List<Outcome> outcomes = ended.attempt.takeOutcomes();
-    finished.add(new Finished(ended.sandbox, ended.attempt, outcomes, ended.batch));
-    if (--ended.batch.running > 0) {
-      ended.impatience.within(BATCH_PATIENCE);
-    }
-    return ended.batch.running == 0 || outcomes.stream().anyMatch(Outcome.Failed.class::isInstance);
+    finished.add(new Finished(ended.sandbox, ended.attempt, outcomes));
+    confirmation.within(
+        Collections.min(List.of(PATIENCE_FOR_EACH.multipliedBy(running.size()), LONGEST_PATIENCE)));
+    return outcomes.stream().anyMatch(Outcome.Failed.class::isInstance);
   }
 
   private CompletableFuture<Attempt> run(Attempt attempt) {
@@ -156,19 +154,19 @@ final class Dispatcher {
     late.forEach(this::absorbLate);
     late.clear();
     for (Finished each : finished) {
-      inFlight--;
       absorb(each.sandbox, each.attempt, each.outcomes);
-      requeue(each);
-      if (each.batch.running == 0 || each.batch.impatient) {
-        release(each.batch);
-      }
+      requeue(each.sandbox, each.attempt);
     }
-    finished.stream().map(Finished::batch).distinct().forEach(batch -> batch.impatient = false);
     finished.clear();
+    if (confirmationDue) {
+      confirmationDue = false;
+      unconfirmed.forEach(id -> queue.lookIn(id, Duration.ZERO));
+      unconfirmed.clear();
+    }
   }
 
   /** The call is left to finish, and its sandbox is planned again, round that mount. */
-  private void setAsideIfHung(Running each) {
+  private void setAsideIfHung(Job each) {
     each.attempt
         .setAsideAfter(Stuck.HUNG_AFTER)
         .ifPresent(
@@ -179,7 +177,7 @@ final class Dispatcher {
   }
 
   /** Its failure is old news: the next attempt will meet it again, if it still holds. */
-  private void absorbLate(Running returned) {
+  private void absorbLate(Job returned) {
     Tracked each = returned.sandbox;
     List<Outcome> outcomes = returned.attempt.takeOutcomes();
     each.hung.remove(returned.attempt);
@@ -198,25 +196,19 @@ final class Dispatcher {
     announcer.attempted(each, outcomes, before);
   }
 
-  private void requeue(Finished done) {
-    Tracked each = done.sandbox;
-    String id = each.id();
+  private void requeue(Tracked each, Attempt attempt) {
+    boolean isRepeat = each.fruitless > 1;
+    boolean backsOff = !attempt.isRevoked() && (!each.failures.isEmpty() || isRepeat);
     if (each.hardFailure().isPresent()) {
-      queue.retrySlowly(id);
-    } else if (!done.attempt.isRevoked() && (!each.failures.isEmpty() || each.fruitless > 1)) {
-      queue.retry(id);
-    } else {
-      done.batch.waiting.add(id);
-      return;
+      queue.retrySlowly(each.id());
+      backsOff = true;
+    } else if (backsOff) {
+      queue.retry(each.id());
     }
-    if (!each.unconfirmed.isEmpty() && each.fruitless == 1) {
-      done.batch.waiting.add(id);
+    // Steps that succeeded beside a failure are confirmed without waiting for its retry.
+    if (!backsOff || (!isRepeat && !each.unconfirmed.isEmpty())) {
+      unconfirmed.add(each.id());
     }
-  }
-
-  private void release(Batch batch) {
-    batch.waiting.forEach(id -> queue.lookIn(id, Duration.ZERO));
-    batch.waiting.clear();
   }
 
   /** A step is done when a survey shows it, whatever its call returned. */

@@ -73,14 +73,15 @@ record Escalation(
     if (!may(Means.FORCE) || !(planner.inspection() instanceof Inspection.Made seen)) {
       return Optional.empty();
     }
-    return targets(seen).stream()
-        .map(mount -> mount.source().device())
-        .filter(device -> !seen.ties().sharers().getOrDefault(device, "").isEmpty())
-        .findFirst()
-        .map(
-            device ->
-                "The step force is refused: the filesystem (device %s) %s"
-                    .formatted(device, seen.ties().sharers().get(device)));
+    for (Mount target : targets(seen)) {
+      String device = target.source().device();
+      if (seen.ties().sharing().get(device) instanceof Ties.Shared shared) {
+        return Optional.of(
+            "The step force is refused: the filesystem (device %s) %s"
+                .formatted(device, shared.how()));
+      }
+    }
+    return Optional.empty();
   }
 
   private boolean may(Means means) {
@@ -101,7 +102,7 @@ record Escalation(
   }
 
   private Optional<Plan> force(Mount target, Inspection.Made seen) {
-    boolean alone = "".equals(seen.ties().sharers().get(target.source().device()));
+    boolean alone = seen.ties().sharing().get(target.source().device()) instanceof Ties.Alone;
     return may(Means.FORCE) && target.hasServer() && alone && !wasTried(Action.FORCE, target)
         ? Optional.of(shielded(new Step.Force(target), List.of(target), seen))
         : Optional.empty();

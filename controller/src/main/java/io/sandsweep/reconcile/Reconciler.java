@@ -2,13 +2,12 @@ package io.sandsweep.reconcile;
 
 import io.sandsweep.linux.Host;
 import io.sandsweep.linux.Poller;
-import io.sandsweep.sandbox.Desired;
+import io.sandsweep.sandbox.Backoff;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Orchestrator;
 import io.sandsweep.sandbox.Reporter;
 import io.sandsweep.sandbox.Survey;
-import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.store.Detached;
 import io.sandsweep.store.Notes;
 import io.sandsweep.store.Quarantine;
@@ -21,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Reconciler {
 
+  private static final Backoff UNKNOWN = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
   private static final Duration SHORTEST_RESYNC = Duration.ofMillis(250);
   private static final Duration TABLE_NEWS_WHEN_WAITING = Duration.ofMillis(50);
   private static final Duration TABLE_NEWS_WHEN_IDLE = Duration.ofSeconds(1);
@@ -56,10 +57,11 @@ public final class Reconciler {
 
   private record Sight(Survey survey, Notes notes) {}
 
-  private record Look(Survey survey, DesiredSource.Answer answer) {}
+  private record Look(Survey survey, DesiredSource.Answer answer, List<Tracked> chosen) {}
 
   private final Loop loop = new Loop();
-  private final RetryQueue queue = new RetryQueue(Backoff.BUSY, System::nanoTime);
+  private final RetryQueue queue = new RetryQueue(RetryQueue.BUSY, System::nanoTime);
+  private final Loop.Alarm beginning = loop.alarm(this::begin);
   private final Loop.Alarm nextPass = loop.alarm(this::pass);
   private final Loop.Alarm nextSurvey = loop.alarm(this::survey);
   private final Loop.Alarm nextFullPass = loop.alarm(this::fullPass);
@@ -78,7 +80,9 @@ public final class Reconciler {
   private final Dispatcher dispatcher;
   private final Diagnosis diagnosis;
   private final Auditor auditor;
+  private final Agenda agenda;
 
+  private boolean watching;
   private boolean started;
   private boolean passing;
   private boolean surveyWanted;
@@ -111,15 +115,13 @@ public final class Reconciler {
         new Diagnosis(
             surveyor, Poller.start(world.host, new News()), lanes.search(), loop, this::settle);
     auditor = new Auditor(world, ledger, settings.stuckAfter(), lanes.search(), loop, announcer);
+    agenda =
+        new Agenda(ledger, queue, requests, announcer, diagnosis, settings.stuckAfter(), clock);
   }
 
-  public void start() {
-    loop.when(
-        desired.watch(new News()),
-        (watching, failure) -> {
-          started = true;
-          fullPass();
-        });
+  /** Makes its first request after {@code delay}, or when an operator submits one. */
+  public void start(Duration delay) {
+    loop.execute(() -> beginning.within(delay));
     loop.everySecond(
         () -> {
           if (dispatcher.inFlight() > 0 || announcer.hasFindings() || requests.any()) {
@@ -136,6 +138,7 @@ public final class Reconciler {
               .filter(request.selection::covers)
               .forEach(each -> queue.reset(each.id()));
           readWanted = true;
+          begin();
           fullPass();
         });
     loop.when(
@@ -178,6 +181,18 @@ public final class Reconciler {
             loop);
   }
 
+  private void begin() {
+    if (!watching) {
+      watching = true;
+      loop.when(
+          desired.watch(new News()),
+          (begun, failure) -> {
+            started = true;
+            fullPass();
+          });
+    }
+  }
+
   private void survey() {
     surveyWanted = true;
     pass();
@@ -210,7 +225,7 @@ public final class Reconciler {
     surveyWanted = false;
     fullWanted = false;
     readWanted = false;
-
+    long began = System.nanoTime();
     loop.when(
         lanes
             .look(
@@ -219,138 +234,72 @@ public final class Reconciler {
                   return new Sight(surveyor.survey(), store.notes());
                 })
             .thenComposeAsync(sight -> consult(pass, sight.survey, sight.notes), loop)
-            .thenComposeAsync(look -> plan(pass, look), loop)
+            .thenComposeAsync(
+                look -> inspect(pass, look).thenApplyAsync(found -> plan(pass, look, found), loop),
+                loop)
             .thenComposeAsync(cleared -> recorder.journal(cleared, clock.instant()), loop),
-        (recorded, failure) -> finish(pass, recorded, failure));
+        (recorded, failure) -> {
+          if (due.retries() > 0 && !requests.any()) {
+            queue.spentOnRetries(Duration.ofNanos(System.nanoTime() - began));
+          }
+          finish(pass, recorded, failure);
+        });
   }
 
   private CompletableFuture<Look> consult(Pass pass, Survey survey, Notes notes) {
     Ledger.News news = ledger.update(survey, survey.sandboxes(), notes);
     Stream.concat(news.vanished().stream(), ledger.all().stream()).forEach(dispatcher::confirm);
-    news.vanished().forEach(this::drop);
-    for (Tracked each : news.changed()) {
-      queue.reset(each.id());
-      pass.due.add(each.id());
-      each.searchedAt = null;
-    }
+    pass.due.addAll(agenda.surveyed(news));
     requests.refuseUnknownIds(pass.requests, ledger);
-    return desired
-        .consult(survey, pass.mustRead, clock.instant())
-        .thenApply(answer -> new Look(survey, answer));
+
+    Instant now = clock.instant();
+    Optional<Look> heard =
+        pass.mustRead
+            ? Optional.empty()
+            : desired.lastHeard(survey, now).map(answer -> judge(pass, survey, answer));
+    // Waiting for the turn to read would hold up the retries that are cleared already.
+    if (heard.isPresent()
+        && (!desired.untilNextRead().isZero()
+            || heard.get().chosen.stream()
+                .noneMatch(each -> Gate.isLikelyToNeedARead(each, now)))) {
+      return CompletableFuture.completedFuture(heard.get());
+    }
+    return desired.read(survey).thenApplyAsync(answer -> judge(pass, survey, answer), loop);
   }
 
-  /** Gives the sandboxes whose steps a fresh read has cleared. */
-  private CompletableFuture<List<Tracked>> plan(Pass pass, Look look) {
-    Desired.Known known = look.answer.known();
-    Instant now = clock.instant();
-    List<Tracked> chosen = choose(pass, look, now);
-    var orders = new ArrayList<Surveyor.Order>();
-    for (Tracked each : chosen) {
-      if (isWorthInspecting(each, now)) {
-        orders.add(each.order(now));
-      }
-    }
+  private Look judge(Pass pass, Survey survey, DesiredSource.Answer answer) {
+    pass.due.addAll(agenda.judge(answer.known(), survey.diskPercentUsed()));
+    return new Look(survey, answer, agenda.choose(pass.due, pass.full));
+  }
+
+  private CompletableFuture<Surveyor.Inspections> inspect(Pass pass, Look look) {
+    List<Surveyor.Order> orders = agenda.orders(look.chosen);
     List<Detached> detached = ledger.detached();
-    CompletableFuture<Surveyor.Inspections> inspections =
-        orders.isEmpty() && !pass.full
-            ? CompletableFuture.completedFuture(new Surveyor.Inspections(Map.of(), null))
-            : lanes.look(() -> surveyor.inspect(look.survey, orders, detached));
-    return inspections.thenApplyAsync(
-        found -> {
-          if (found.blindSpot() != null) {
-            throw new CannotKnowException(found.blindSpot());
-          }
-          diagnosis.surveyed(look.survey);
-          chosen.forEach(
-              each ->
-                  replan(
-                      each, found.byId().getOrDefault(each.id(), new Inspection.NotMade()), known));
-          if (pass.full && requests.role() == Role.CONTROLLER) {
-            auditor.audit(look.survey, known, this::settle, nextFullPass::within);
-          }
-          return chosen.stream().filter(each -> isCleared(each, look.answer.fresh())).toList();
-        },
-        loop);
+    return orders.isEmpty() && !pass.full
+        ? CompletableFuture.completedFuture(new Surveyor.Inspections(Map.of(), null))
+        : lanes.look(() -> surveyor.inspect(look.survey, orders, detached));
   }
 
-  private List<Tracked> choose(Pass pass, Look look, Instant now) {
-    boolean modeChanged = requests.overrideMode(look.answer.known().mode());
-    for (Tracked each : ledger.judge(look.answer.known(), now)) {
-      announcer.judged(each);
-      drop(each);
-      pass.due.add(each.id());
+  /** Gives the sandboxes whose steps are cleared. */
+  private List<Tracked> plan(Pass pass, Look look, Surveyor.Inspections found) {
+    if (found.blindSpot() != null) {
+      throw new CannotKnowException(found.blindSpot());
     }
-    ledger.relieve(look.survey.diskPercentUsed(), now).forEach(each -> pass.due.add(each.id()));
-    for (Tracked each : ledger.all()) {
-      if (each.verdict instanceof Verdict.Wanted wanted && wanted.until() != null) {
-        lookAt(each, wanted.until());
-      } else if (each.policy.mode() == Mode.OBSERVE) {
-        each.withdrawClearance();
+    diagnosis.surveyed(look.survey);
+    var cleared = new ArrayList<Tracked>();
+    for (Tracked each : look.chosen) {
+      agenda.replan(each, found.of(each.id()), look.answer.known());
+      recorder.released(each.released(), () -> wake(each.id()));
+      if (Gate.admits(each, look.answer.fresh())) {
+        cleared.add(each);
+      } else if (each.plan instanceof Plan.Act && each.policy.mode() == Mode.CLEAN) {
+        queue.lookIn(each.id(), desired.untilNextRead());
       }
     }
-    return ledger.all().stream()
-        .filter(each -> each.isOver() && each.attempt == null && requests.isInCharge(each))
-        .filter(
-            each ->
-                modeChanged
-                    || pass.due.contains(each.id())
-                    || (pass.full && !queue.isBackingOff(each.id())))
-        .toList();
-  }
-
-  private boolean isWorthInspecting(Tracked each, Instant now) {
-    return each.planner(now).graceLeft().isZero()
-        || each.timers.age(now).compareTo(settings.stuckAfter()) >= 0
-        || requests.covers(each);
-  }
-
-  private void replan(Tracked each, Inspection inspection, Desired.Known known) {
-    Instant now = clock.instant();
-    boolean wasBlocked = each.plan instanceof Plan.Blocked;
-    ledger.plan(each, inspection, known, now);
-    announcer.planned(each);
-
-    if (each.plan instanceof Plan.Blocked blocked) {
-      queue.retry(each.id());
-      diagnosis.awaitRelease(each, blocked.holders());
-    } else if (wasBlocked || !(each.plan instanceof Plan.Act)) {
-      queue.reset(each.id());
+    if (pass.full && requests.role() == Role.CONTROLLER) {
+      auditor.audit(look.survey, look.answer.known(), this::settle, nextFullPass::within);
     }
-    if (each.plan instanceof Plan.Grace grace) {
-      lookAt(each, grace.until());
-    } else if (each.plan instanceof Plan.Retention retention && retention.until() != null) {
-      lookAt(each, retention.until());
-    }
-    each.escalation(now)
-        .left()
-        .filter(left -> each.plan.isDue() && !left.isZero())
-        .ifPresent(left -> lookAt(each, now.plus(left)));
-    recorder.released(
-        each.released(),
-        () -> {
-          queue.wake(each.id());
-          pass();
-        });
-    Duration untilStuck = settings.stuckAfter().minus(each.timers.age(now));
-    if (each.plan.isDue() && untilStuck.compareTo(Duration.ZERO) > 0) {
-      lookAt(each, now.plus(untilStuck));
-    }
-  }
-
-  /** The gate before the journal: only a fresh read clears a first step, or a removal. */
-  private boolean isCleared(Tracked each, boolean fresh) {
-    if (!(each.plan instanceof Plan.Act act) || each.policy.mode() == Mode.OBSERVE) {
-      each.clearance = Clearance.NONE;
-      return false;
-    }
-    Clearance needed = Clearance.neededFor(act);
-    if ((fresh && each.clearance != Clearance.NONE) || each.clearance.covers(needed)) {
-      each.clearance = needed;
-      return true;
-    }
-    readWanted = true;
-    queue.lookIn(each.id(), Duration.ZERO);
-    return false;
+    return cleared;
   }
 
   private void finish(Pass pass, @Nullable List<Tracked> recorded, @Nullable Throwable failure) {
@@ -362,9 +311,9 @@ public final class Reconciler {
     } else {
       String reason = CannotKnowException.reasonFor(failure);
       ledger.blind(reason, clock.instant());
-      ledger.all().forEach(this::drop);
+      ledger.all().forEach(agenda::drop);
       announcer.passed(pass.full, reason);
-      nextSurvey.within(Backoff.UNKNOWN.after(++blindPasses));
+      nextSurvey.within(UNKNOWN.after(++blindPasses));
     }
     pass.requests.forEach(request -> request.seen = true);
     if (pass.full) {
@@ -388,14 +337,9 @@ public final class Reconciler {
     pass();
   }
 
-  private void lookAt(Tracked each, Instant time) {
-    // The queue's clock and the wall clock differ by a little; arriving early would only repeat.
-    queue.lookIn(each.id(), Duration.between(clock.instant(), time).plusMillis(1));
-  }
-
-  private void drop(Tracked each) {
-    queue.forget(each.id());
-    diagnosis.forget(each);
+  private void wake(String id) {
+    queue.wake(id);
+    pass();
   }
 
   /** What the watch and the poller say, from their own threads. */
@@ -405,8 +349,7 @@ public final class Reconciler {
       loop.execute(
           () -> {
             ledger.get(id).ifPresent(Tracked::withdrawClearance);
-            queue.wake(id);
-            pass();
+            wake(id);
           });
     }
 
@@ -439,8 +382,7 @@ public final class Reconciler {
                   .ifPresent(
                       each -> {
                         each.searchedAt = null;
-                        queue.wake(id);
-                        pass();
+                        wake(id);
                       }));
     }
   }

@@ -1,5 +1,6 @@
 package io.sandsweep.reconcile;
 
+import io.sandsweep.sandbox.Backoff;
 import io.sandsweep.sandbox.TokenBucket;
 import java.time.Duration;
 import java.util.Collections;
@@ -21,8 +22,18 @@ import java.util.stream.Stream;
  * thread-safe.
  */
 final class RetryQueue {
+  static final Backoff BUSY = new Backoff(Duration.ofMillis(1), Duration.ofSeconds(30));
+
   private static final Duration TOKEN_INTERVAL = Duration.ofMillis(100);
   private static final int TOKEN_BURST = 100;
+
+  /** Each millisecond of retrying is earned in this time, however crowded or stuck the node is. */
+  private static final Duration EFFORT_INTERVAL = Duration.ofMillis(20);
+
+  private static final int EFFORT_BURST_MILLIS = 3000;
+
+  /** So that one slow pass delays the next retry by no more than the slowest backoff. */
+  private static final int MOST_MILLIS_CHARGED = 1500;
 
   /** {@code retries} are among {@code keys}. */
   record Due(Set<String> keys, int retries) {}
@@ -31,6 +42,7 @@ final class RetryQueue {
   private final LongSupplier nanoClock;
   private final long origin;
   private final TokenBucket tokens;
+  private final TokenBucket effort = new TokenBucket(EFFORT_INTERVAL, EFFORT_BURST_MILLIS, 0);
   private final Timetable appointments = new Timetable();
   private final Timetable retries = new Timetable();
 
@@ -95,7 +107,7 @@ final class RetryQueue {
       retries.remove(key);
       retried += failures.containsKey(key) ? 1 : 0;
     }
-    while (retries.isDue(now) && tokens.tryTake(now)) {
+    while (retries.isDue(now) && effort.delay(now).isZero() && tokens.tryTake(now)) {
       String key = retries.takeFirst();
       keys.add(key);
       appointments.remove(key);
@@ -104,11 +116,18 @@ final class RetryQueue {
     return new Due(keys, retried);
   }
 
+  /** Costly passes come less often, and each then serves more keys. */
+  void spentOnRetries(Duration time) {
+    effort.charge(Math.min(time.toMillis(), MOST_MILLIS_CHARGED), now());
+  }
+
   /** How long until {@link #take} has something. */
   Optional<Duration> delay() {
     long now = now();
     Optional<Duration> retry =
-        retries.delay(now).map(delay -> Collections.max(List.of(delay, tokens.delay(now))));
+        retries
+            .delay(now)
+            .map(delay -> Collections.max(List.of(delay, tokens.delay(now), effort.delay(now))));
     return Stream.concat(appointments.delay(now).stream(), retry.stream())
         .min(Comparator.naturalOrder());
   }

@@ -1,7 +1,5 @@
 package io.sandsweep.reconcile;
 
-import static java.util.Objects.requireNonNull;
-
 import io.sandsweep.linux.Holder;
 import io.sandsweep.linux.Host;
 import io.sandsweep.linux.Mount;
@@ -67,20 +65,23 @@ public final class Scan {
       List<Tracked> over =
           ledger.all().stream().filter(each -> each.isOver() && selection.covers(each)).toList();
       List<Surveyor.Order> orders = over.stream().map(each -> each.order(now)).toList();
+      var namespaces = new NamespaceCache(survey.table());
       Surveyor.Inspections inspections =
-          host.call(() -> surveyor.inspect(survey, orders, ledger.detached()));
+          host.call(() -> surveyor.inspect(survey, orders, ledger.detached(), namespaces));
       unknown = inspections.blindSpot();
-      over.forEach(
-          each -> ledger.plan(each, requireNonNull(inspections.byId().get(each.id())), known, now));
+      over.forEach(each -> ledger.plan(each, inspections.of(each.id()), known, now));
 
       List<Sandbox> mounted =
           over.stream().filter(each -> !each.mounts.isEmpty()).map(each -> each.sandbox).toList();
       Map<Mount, List<Holder>> holders =
-          mounted.isEmpty() ? Map.of() : host.call(() -> surveyor.holders(survey, mounted));
+          mounted.isEmpty()
+              ? Map.of()
+              : host.call(() -> new Views(survey, namespaces.all()).holders(mounted));
       over.forEach(each -> each.holders = holders);
 
       // One look cannot wait to see what lasts.
-      Audit.Result audit = host.call(Audit.of(orchestrator.layout(), survey, ledger)::run);
+      Audit.Result audit =
+          host.call(() -> Audit.of(orchestrator.layout(), survey, ledger).run(namespaces));
       findings =
           new Findings(orchestrator.layout(), ledger, Duration.ZERO)
               .review(audit.symptoms(), known, now)

@@ -35,7 +35,11 @@ final class Surveyor {
   record Order(Sandbox sandbox, boolean forRemoval, boolean forEscalation) {}
 
   /** {@code blindSpot} is why none of it can be trusted, or null. */
-  record Inspections(Map<String, Inspection> byId, @Nullable String blindSpot) {}
+  record Inspections(Map<String, Inspection> byId, @Nullable String blindSpot) {
+    Inspection of(String id) {
+      return byId.getOrDefault(id, new Inspection.NotMade());
+    }
+  }
 
   private final Layout layout;
 
@@ -56,6 +60,12 @@ final class Surveyor {
   /** Reads every namespace's table once, for the whole batch. */
   Inspections inspect(Survey survey, List<Order> orders, List<Detached> detached)
       throws IOException {
+    return inspect(survey, orders, detached, new NamespaceCache(survey.table()));
+  }
+
+  Inspections inspect(
+      Survey survey, List<Order> orders, List<Detached> detached, NamespaceCache cache)
+      throws IOException {
     var byId = new HashMap<String, Inspection>();
     var parts = new HashMap<String, List<Part>>();
     for (Order order : orders) {
@@ -67,8 +77,8 @@ final class Surveyor {
     }
     Namespaces namespaces =
         !detached.isEmpty() || orders.stream().anyMatch(order -> mayHaveSteps(order, survey, parts))
-            ? Namespaces.read(survey.table())
-            : Namespaces.readInhabited(survey.table());
+            ? cache.all()
+            : cache.inhabited();
     var views = new Views(survey, namespaces);
     Map<String, List<Holder>> strays =
         orders.stream().anyMatch(order -> order.sandbox.cgroups().isEmpty())

@@ -49,9 +49,12 @@ final class TieSearch {
   }
 
   Ties of(Sandbox sandbox, boolean mayEscalate) {
+    if (!mayEscalate && detached.isEmpty()) {
+      return Ties.NONE;
+    }
     String id = sandbox.id();
     var copies = new HashMap<Integer, List<Integer>>();
-    var sharers = new HashMap<String, String>();
+    var sharing = new HashMap<String, Ties.Sharing>();
     var families = new HashMap<String, Map<Optional<Location>, List<Integer>>>();
     for (Mount mount : mayEscalate ? survey.mountsOf(sandbox) : List.<Mount>of()) {
       String device = mount.source().device();
@@ -61,12 +64,12 @@ final class TieSearch {
               .computeIfAbsent(device, key -> families(id, key))
               .getOrDefault(survey.table().anchorOf(mount), List.of(mount.id())));
       if (mount.hasServer()) {
-        sharers.computeIfAbsent(device, key -> sharerOf(id, key));
+        sharing.computeIfAbsent(device, key -> sharingOf(id, key));
       }
     }
     return new Ties(
         copies,
-        sharers,
+        sharing,
         detached.stream().anyMatch(each -> each.id().equals(id))
             ? unreleased().stream().filter(each -> each.mount().id().equals(id)).toList()
             : List.of());
@@ -107,8 +110,7 @@ final class TieSearch {
                 Row::anchor, Collectors.mapping(row -> row.mount.id(), Collectors.toList())));
   }
 
-  /** Names no other sandbox: this text goes into events. */
-  private String sharerOf(String id, String device) {
+  private Ties.Sharing sharingOf(String id, String device) {
     List<Row> others = rowsOn(device).stream().filter(row -> !row.owners.contains(id)).toList();
     Set<Location> staging =
         others.stream()
@@ -117,18 +119,18 @@ final class TieSearch {
             .flatMap(row -> row.anchor.stream())
             .collect(Collectors.toSet());
     if (others.stream().anyMatch(row -> row.anchor.filter(staging::contains).isEmpty())) {
-      return "is also mounted elsewhere";
+      return new Ties.Shared("is also mounted elsewhere");
     }
     if (!namespaces.unread().isEmpty()) {
-      return "may be mounted in a namespace that cannot be read";
+      return new Ties.Shared("may be mounted in a namespace that cannot be read");
     }
     if (detached.stream().anyMatch(each -> each.device().equals(device) && !each.id().equals(id))) {
-      return "is still held through a detached mount of another " + layout.noun();
+      return new Ties.Shared("is still held through a detached mount of another " + layout.noun());
     }
     Set<Integer> ids = others.stream().map(row -> row.mount.id()).collect(Collectors.toSet());
     return UnlistedMounts.holders(namespaces, ids, Set.of(device)).isEmpty()
-        ? ""
-        : "is in use through its staging mount";
+        ? new Ties.Alone()
+        : new Ties.Shared("is in use through its staging mount");
   }
 
   private List<Ties.Unreleased> unreleased() {

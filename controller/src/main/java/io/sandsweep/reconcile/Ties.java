@@ -10,11 +10,20 @@ import java.util.Map;
  * an earlier one has left. The maps are filled only when one may be taken.
  *
  * @param copies by mount id, the ids of that mount's copies in every namespace, and its own
- * @param sharers by device with a server, how others use it; empty text if nobody does
+ * @param sharing by device with a server, whether others use it
  */
 record Ties(
-    Map<Integer, List<Integer>> copies, Map<String, String> sharers, List<Unreleased> unreleased) {
+    Map<Integer, List<Integer>> copies, Map<String, Sharing> sharing, List<Unreleased> unreleased) {
   static final Ties NONE = new Ties(Map.of(), Map.of(), List.of());
+
+  sealed interface Sharing {}
+
+  record Alone() implements Sharing {}
+
+  /**
+   * {@code how} completes "the filesystem ...", and names no other sandbox: it goes into events.
+   */
+  record Shared(String how) implements Sharing {}
 
   /** {@code holders} is empty if only the kernel's word shows that it lives on. */
   record Unreleased(Detached mount, List<Holder> holders) {}

@@ -145,8 +145,9 @@ final class Views {
         HolderSearch.run(
             namespaces,
             HolderSearch.Depth.EVERYTHING,
-            (mount, file, how) ->
-                familiesOf(mount).stream().filter(family -> ids.contains(family.id)).toList());
+            HolderSearch.Targets.byMount(
+                mount ->
+                    familiesOf(mount).stream().filter(family -> ids.contains(family.id)).toList()));
     var holders = new HashMap<Mount, List<Holder>>();
     Map<Family, List<Copy>> copies = copiesElsewhere(ids);
     var propagation = new Copies(namespaces);

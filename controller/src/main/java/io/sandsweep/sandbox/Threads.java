@@ -1,7 +1,9 @@
 package io.sandsweep.sandbox;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.function.Supplier;
 
 /** Threads that never keep the JVM alive. */
 public final class Threads {
@@ -13,6 +15,11 @@ public final class Threads {
     scheduler.setRemoveOnCancelPolicy(true);
     scheduler.prestartCoreThread();
     return scheduler;
+  }
+
+  /** Most of a start is loading classes, and another core can share that. */
+  public static <T> CompletableFuture<T> meanwhile(Supplier<T> work) {
+    return CompletableFuture.supplyAsync(work, task -> daemon("start", task).start());
   }
 
   public static Thread daemon(String name, Runnable task) {

@@ -26,7 +26,12 @@ public final class TokenBucket {
     if (!delay(now).isZero()) {
       return false;
     }
-    fullAt = (fullAt - now > 0 ? fullAt : now) + intervalNanos;
+    charge(1, now);
     return true;
+  }
+
+  /** For work whose cost is known only afterwards. It may leave the bucket in debt. */
+  public void charge(long tokens, long now) {
+    fullAt = (fullAt - now > 0 ? fullAt : now) + tokens * intervalNanos;
   }
 }

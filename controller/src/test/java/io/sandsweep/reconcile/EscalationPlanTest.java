@@ -123,7 +123,7 @@ class EscalationPlanTest {
             List.of(),
             List.of(),
             null,
-            new Ties(Map.of(), Map.of("nfs4", ""), List.of())),
+            new Ties(Map.of(), Map.of("nfs4", new Ties.Alone()), List.of())),
         Timers.NONE.over(false, NOW),
         new Policy(Mode.CLEAN, Duration.ZERO, null, false, new Allowance(allowed, Duration.ZERO)),
         false,

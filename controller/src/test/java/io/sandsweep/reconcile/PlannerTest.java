@@ -140,7 +140,8 @@ class PlannerTest {
             .isPositive();
       }
       if (step instanceof Step.Force) {
-        assertThat(((Inspection.Made) planner.inspection()).ties().sharers()).containsValue("");
+        assertThat(((Inspection.Made) planner.inspection()).ties().sharing())
+            .containsValue(new Ties.Alone());
       }
       Statistics.collect(step.action());
     }
@@ -264,7 +265,10 @@ class PlannerTest {
         maybe(random, PROCESS),
         maybe(random, PROCESS),
         rarely(random) ? null : new Inspection.Occupants(maybe(random, PROCESS), maybe(random, 7)),
-        new Ties(Map.of(), Map.of("0:9", random.nextBoolean() ? "" : "is shared"), List.of()));
+        new Ties(
+            Map.of(),
+            Map.of("0:9", random.nextBoolean() ? new Ties.Alone() : new Ties.Shared("is shared")),
+            List.of()));
   }
 
   private static Instant minutesAgo(Random random) {

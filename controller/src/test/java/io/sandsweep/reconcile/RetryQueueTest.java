@@ -2,6 +2,7 @@ package io.sandsweep.reconcile;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.sandbox.Backoff;
 import java.time.Duration;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -13,7 +14,7 @@ class RetryQueueTest {
   private double random;
   private final RetryQueue queue =
       new RetryQueue(
-          new Backoff(Backoff.BUSY.first(), Backoff.BUSY.slowest(), () -> random), () -> now);
+          new Backoff(RetryQueue.BUSY.first(), RetryQueue.BUSY.slowest(), () -> random), () -> now);
 
   @Test
   void doublesFromOneMillisecondToThirtySecondsAndNeverGivesUp() {

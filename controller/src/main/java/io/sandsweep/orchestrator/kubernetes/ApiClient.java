@@ -7,9 +7,13 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.sandsweep.linux.Text;
+import io.sandsweep.sandbox.Threads;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.exc.StreamConstraintsException;
 
@@ -20,16 +24,27 @@ final class ApiClient {
 
   private ApiClient() {}
 
+  /** For an operator's own machine. */
+  static KubernetesClient create(@Nullable Path kubeconfig, @Nullable String context)
+      throws IOException {
+    return create(kubeconfig, context, KubernetesSerialization::new);
+  }
+
+  /** For a node, where it knows only the kinds and fields that the controller reads. */
+  static KubernetesClient slim(@Nullable Path kubeconfig) throws IOException {
+    SlimJson.skipSearchForKinds();
+    CompletableFuture<KubernetesSerialization> serialization =
+        Threads.meanwhile(SlimJson::serialization);
+    return create(kubeconfig, null, serialization::join);
+  }
+
   /**
    * Without a file: {@code $KUBECONFIG}, {@code ~/.kube/config}, then the pod's service account.
    */
-  static KubernetesClient create(@Nullable Path kubeconfig, @Nullable String context)
-      throws IOException {
-    return create(kubeconfig, context, new KubernetesSerialization());
-  }
-
-  static KubernetesClient create(
-      @Nullable Path kubeconfig, @Nullable String context, KubernetesSerialization serialization)
+  private static KubernetesClient create(
+      @Nullable Path kubeconfig,
+      @Nullable String context,
+      Supplier<KubernetesSerialization> serialization)
       throws IOException {
     if (kubeconfig != null && !(Files.isRegularFile(kubeconfig) && Files.isReadable(kubeconfig))) {
       throw new IOException("cannot read the kubeconfig " + kubeconfig);
@@ -42,14 +57,17 @@ final class ApiClient {
       if (kubeconfig != null && config.getCurrentContext() == null) {
         throw new IOException("the kubeconfig " + kubeconfig + " has no current context");
       }
+      leaveOutPublicAuthorities(config);
       config.setUserAgent("sandsweep");
       config.setConnectionTimeout(TIMEOUT_MILLIS);
       config.setRequestTimeout(TIMEOUT_MILLIS);
       // Callers have backoffs of their own, and must hear of a failure at once.
       config.setRequestRetryBackoffLimit(0);
+      // fabric8 doubles this five times and adds no jitter, so each node gets a pace of its own.
+      config.setWatchReconnectInterval(ThreadLocalRandom.current().nextInt(500, 1500));
       return new KubernetesClientBuilder()
           .withConfig(config)
-          .withKubernetesSerialization(serialization)
+          .withKubernetesSerialization(serialization.get())
           .withHttpClientFactory(new JdkHttpClientFactory())
           .withHttpClientBuilderConsumer(
               http -> http.addOrReplaceInterceptor("reply-limit", new ReplyLimit()))
@@ -62,6 +80,18 @@ final class ApiClient {
               + ": "
               + rootOf(malformed).getClass().getSimpleName(),
           malformed);
+    }
+  }
+
+  /**
+   * Where a cluster names its authority, kubectl trusts that one alone, and fabric8 would add the
+   * JDK's: a wider trust, a tenth of the start, and megabytes for ever.
+   */
+  private static void leaveOutPublicAuthorities(Config config) {
+    boolean namesOne = config.getCaCertData() != null || config.getCaCertFile() != null;
+    if ((namesOne || config.getMasterUrl().startsWith("http:"))
+        && config.getAuthProvider() == null) {
+      System.getProperties().putIfAbsent("javax.net.ssl.trustStore", "NONE");
     }
   }
 

@@ -6,7 +6,6 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.fabric8.kubernetes.client.informers.cache.ReducedStateItemStore;
 import io.sandsweep.sandbox.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,7 +13,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 
 /** One informer on this node's pods and one on the Node, which feed an {@link ApiCache}. */
 final class ApiWatch {
@@ -46,39 +45,22 @@ final class ApiWatch {
     SharedIndexInformer<Node> node = client.nodes().withName(nodeName).runnableInformer(0);
     informers = List.of(pods, node);
     start(
-        client,
         pods,
+        Pod::new,
         pod -> cache.podSeen(PodFacts.of(pod)),
         pod -> cache.podDeleted(pod.getMetadata().getUid()));
-    start(client, node, seen -> cache.nodeSeen(NodeFacts.of(seen)), gone -> cache.nodeSeen(null));
+    start(
+        node, Node::new, seen -> cache.nodeSeen(NodeFacts.of(seen)), gone -> cache.nodeSeen(null));
     Threads.scheduler("api-watch")
         .scheduleWithFixedDelay(this::announceBreaks, 1, 1, TimeUnit.SECONDS);
   }
 
   private <T extends HasMetadata> void start(
-      KubernetesClient client,
-      SharedIndexInformer<T> informer,
-      Consumer<T> seen,
-      Consumer<T> deleted) {
+      SharedIndexInformer<T> informer, Supplier<T> blank, Consumer<T> seen, Consumer<T> deleted) {
     var listed = new CompletableFuture<Boolean>();
     var failed = new CompletableFuture<Boolean>();
     informer
-        // Only uids are stored; the cache keeps the few fields that matter.
-        .itemStore(
-            new ReducedStateItemStore<>(
-                ReducedStateItemStore.UID_KEY_STATE,
-                informer.getApiTypeClass(),
-                client.getKubernetesSerialization()) {
-              @Override
-              public @Nullable T put(String key, T item) {
-                // Past the limit it stays broken, and every pass then reads for itself.
-                if (size() > Kubernetes.MAX_PODS) {
-                  informer.stop();
-                  throw new IllegalStateException("too many objects to watch");
-                }
-                return super.put(key, item);
-              }
-            })
+        .itemStore(new UidStore<>(blank, informer::stop))
         .removeNamespaceIndex()
         .exceptionHandler(
             (started, failure) -> {

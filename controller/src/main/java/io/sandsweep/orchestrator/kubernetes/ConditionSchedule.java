@@ -1,6 +1,7 @@
 package io.sandsweep.orchestrator.kubernetes;
 
 import io.sandsweep.linux.Text;
+import io.sandsweep.sandbox.Backoff;
 import io.sandsweep.sandbox.Finding;
 import io.sandsweep.sandbox.NodeStatus;
 import io.sandsweep.sandbox.Reason;
@@ -71,13 +72,13 @@ final class ConditionSchedule {
 
   void wrote(Condition condition, Moment now) {
     written = condition;
-    heartbeat = now.plus(HEARTBEAT);
+    heartbeat = now.plus(Backoff.about(HEARTBEAT));
     failures = 0;
   }
 
   void failed(Moment now) {
     // It may have got through all the same.
     written = null;
-    retry = now.plus(EventOutbox.backoff(++failures));
+    retry = now.plus(EventOutbox.RETRY.after(++failures));
   }
 }

@@ -1,5 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes;
 
+import io.sandsweep.sandbox.Backoff;
 import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Reporter.Deliveries;
 import io.sandsweep.sandbox.TokenBucket;
@@ -24,8 +25,7 @@ final class EventOutbox {
   /** About an hour's worth, after which the Event would have expired anyway. */
   static final int TRIES = 64;
 
-  private static final Duration FIRST_RETRY = Duration.ofSeconds(1);
-  private static final Duration SLOWEST_RETRY = Duration.ofMinutes(1);
+  static final Backoff RETRY = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
 
   /** One Event's life. */
   static final class Entry {
@@ -132,17 +132,12 @@ final class EventOutbox {
       case TURNED_AWAY -> entry.draft = entry.draft.movedToNode();
       case FAILED -> {
         deliveries.count(Deliveries.Result.FAILED);
-        entry.due = now.plus(backoff(entry.failures));
+        entry.due = now.plus(RETRY.after(entry.failures));
         if (entry.failures >= TRIES && !entry.draft.open()) {
           drop(entry);
         }
       }
     }
-  }
-
-  static Duration backoff(int failures) {
-    Duration delay = FIRST_RETRY.multipliedBy(1L << Math.min(failures - 1, 16));
-    return delay.compareTo(SLOWEST_RETRY) < 0 ? delay : SLOWEST_RETRY;
   }
 
   private void enqueue(Entry entry) {

@@ -1,5 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes;
 
+import io.sandsweep.sandbox.Backoff;
 import io.sandsweep.sandbox.Durations;
 import io.sandsweep.sandbox.Finding;
 import io.sandsweep.sandbox.Reason;
@@ -122,7 +123,7 @@ final class FindingEvents {
       changes = new TokenBucket(CHANGE_INTERVAL, CHANGE_BURST, now.nanos());
       entry = outbox.add(text, true, now);
       latest = text;
-      refresh = now.plus(REFRESH);
+      refresh = now.plus(Backoff.about(REFRESH));
     }
 
     void advance(Moment now) {
@@ -137,10 +138,10 @@ final class FindingEvents {
           outbox.withdraw(entry);
           entry = outbox.add(latest, true, now);
         }
-        refresh = now.plus(REFRESH);
+        refresh = now.plus(Backoff.about(REFRESH));
       } else if (now.reached(refresh)) {
         outbox.change(entry, entry.draft().seenAgain(latest, now.wall()));
-        refresh = now.plus(REFRESH);
+        refresh = now.plus(Backoff.about(REFRESH));
       }
     }
 

@@ -47,7 +47,7 @@ final class Kubernetes implements Orchestrator {
   Kubernetes(Settings settings, Layout layout) throws IOException {
     this.settings = settings;
     this.layout = layout;
-    this.client = ApiClient.create(settings.kubeconfig, null, SlimJson.serialization());
+    this.client = ApiClient.slim(settings.kubeconfig);
   }
 
   @Override

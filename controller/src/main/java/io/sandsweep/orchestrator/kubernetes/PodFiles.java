@@ -6,8 +6,6 @@ import static java.util.Comparator.comparing;
 import io.sandsweep.linux.Directory;
 import io.sandsweep.linux.HostPath;
 import io.sandsweep.linux.Limit;
-import io.sandsweep.linux.Mount;
-import io.sandsweep.linux.MountTable;
 import io.sandsweep.linux.SystemCallException;
 import io.sandsweep.linux.Text;
 import io.sandsweep.orchestrator.Listing;
@@ -17,10 +15,7 @@ import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Volume;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +27,7 @@ final class PodFiles {
   static final HostPath CSI_METADATA = HostPath.of("vol_data.json");
   static final HostPath CSI_TARGET = HostPath.of("mount");
 
-  private static final String CSI = "kubernetes.io~csi";
+  static final String CSI = "kubernetes.io~csi";
   private static final Set<String> BOOKKEEPING =
       Set.of("etc-hosts", "containers", "plugins", "volumeDevices");
   private static final Set<String> DISPOSABLE =
@@ -154,27 +149,6 @@ final class PodFiles {
   private void add(
       Directory parent, HostPath name, Fate fate, String why, @Nullable Volume volume) {
     parts.add(new Part(parent.path().resolve(name), fate, why, volume, null));
-  }
-
-  /** The CSI volumes that are mounted, by the name of their pod's directory. */
-  static Map<HostPath, List<Volume>> mountedVolumes(Directory pods, MountTable table) {
-    var volumes = new HashMap<HostPath, List<Volume>>();
-    var seen = new HashSet<HostPath>();
-    for (Mount mount : table.mounts()) {
-      HostPath point = mount.point();
-      if (point.isWithin(pods.path()) && point.name().equals(CSI_TARGET) && seen.add(point)) {
-        List<HostPath> names = point.relativeTo(pods.path()).names();
-        if (names.size() == 5 && names.get(2).toString().equals(CSI)) {
-          metadata(pods, point.parent().relativeTo(pods.path()))
-              .ifPresent(
-                  found ->
-                      volumes
-                          .computeIfAbsent(names.get(0), pod -> new ArrayList<>())
-                          .add(found.volume));
-        }
-      }
-    }
-    return volumes;
   }
 
   /** The CSI volumes that a pod has a record of, mounted or not. */

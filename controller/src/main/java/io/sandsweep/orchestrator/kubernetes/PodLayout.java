@@ -37,6 +37,7 @@ final class PodLayout implements Layout {
   private final HostPath root;
   private final HostPath logs;
   private final HostPath cgroupRoot;
+  private final MountedVolumes mountedVolumes = new MountedVolumes();
 
   PodLayout(HostPath root, HostPath logs, HostPath cgroupRoot) {
     this.root = root;
@@ -64,10 +65,9 @@ final class PodLayout implements Layout {
     Map<String, List<HostPath>> cgroups = PodCgroups.find(cgroupRoot);
     Map<String, String> names = names();
     var roots = new LinkedHashMap<String, List<HostPath>>();
-    var volumes = new HashMap<String, List<Volume>>();
+    Map<String, List<Volume>> volumes;
     try (Directory pods = Directory.at(pods())) {
-      PodFiles.mountedVolumes(pods, table)
-          .forEach((pod, found) -> volumes.put(pod.toString(), found));
+      volumes = mountedVolumes.byPod(pods, table);
       for (Directory.Entry entry : pods.list()) {
         if (entry.type() == FileType.DIRECTORY) {
           roots.put(entry.name().toString(), List.of(pods.path().resolve(entry.name())));

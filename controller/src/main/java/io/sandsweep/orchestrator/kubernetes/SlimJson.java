@@ -13,6 +13,9 @@ import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.Status;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.fabric8.kubernetes.internal.KubernetesDeserializer;
+import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.Field;
 import java.util.List;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.json.JsonFactory;
@@ -91,5 +94,21 @@ final class SlimJson {
     var serialization = new KubernetesSerialization(mapper, false);
     List.of(Pod.class, Node.class, Status.class).forEach(serialization::registerKubernetesResource);
     return serialization;
+  }
+
+  /**
+   * fabric8 reads a kubeconfig with a mapper of its own, which would first load every kind on the
+   * class path, and offers no switch for that. Should this fail, only time and memory are lost.
+   */
+  static boolean skipSearchForKinds() {
+    try {
+      Field own = KubernetesDeserializer.class.getDeclaredField("mapping");
+      Field shared = KubernetesDeserializer.class.getDeclaredField("DEFAULT_MAPPING");
+      AccessibleObject.setAccessible(new Field[] {own, shared}, true);
+      shared.set(null, own.get(new KubernetesDeserializer(false)));
+      return true;
+    } catch (ReflectiveOperationException changed) {
+      return false;
+    }
   }
 }

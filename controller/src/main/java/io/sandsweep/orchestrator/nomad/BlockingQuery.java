@@ -2,11 +2,10 @@ package io.sandsweep.orchestrator.nomad;
 
 import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
+import io.sandsweep.sandbox.Backoff;
 import io.sandsweep.sandbox.Threads;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -18,7 +17,7 @@ import tools.jackson.databind.JsonNode;
 final class BlockingQuery<T> {
   private static final Duration WAIT = Duration.ofMinutes(1);
   private static final Duration PACE = Duration.ofMillis(250);
-  private static final Duration SLOWEST_RETRY = Duration.ofSeconds(15);
+  private static final Backoff RETRY = new Backoff(PACE.multipliedBy(2), Duration.ofSeconds(15));
   private static final Duration FIRST_ANSWER_PATIENCE = Duration.ofSeconds(5);
 
   interface Parser<T> {
@@ -56,7 +55,7 @@ final class BlockingQuery<T> {
 
   private void follow(Listener<T> listener) {
     long index = 0;
-    Duration pause = PACE;
+    int failures = 0;
     while (true) {
       T answer = null;
       try {
@@ -77,9 +76,9 @@ final class BlockingQuery<T> {
       }
       tried.complete(true);
       boolean blocks = answer != null && index > 0;
-      pause = blocks ? PACE : Collections.min(List.of(pause.multipliedBy(2), SLOWEST_RETRY));
+      failures = blocks ? 0 : failures + 1;
       try {
-        Thread.sleep(pause.toMillis());
+        Thread.sleep((blocks ? PACE : RETRY.after(failures)).toMillis());
       } catch (InterruptedException stopped) {
         latest = null;
         return;

@@ -27,8 +27,8 @@ final class WakeBench {
           .map(millis -> Duration.ofMillis(Long.parseLong(millis)))
           .toList();
 
-  /** Long waits overlap; this keeps their ends apart. */
-  private static final Duration STAGGER = Duration.ofMillis(730);
+  /** Long waits overlap; this keeps their ends apart, and their fresh reads within the limit. */
+  private static final Duration STAGGER = Duration.ofMillis(2330);
 
   private static final Duration STEP = Duration.ofNanos(500_000);
 

@@ -1,4 +1,4 @@
-package io.sandsweep.reconcile;
+package io.sandsweep.sandbox;
 
 import java.time.Duration;
 import java.util.function.DoubleSupplier;
@@ -9,14 +9,19 @@ import java.util.function.DoubleSupplier;
  *
  * @param random uniform in [0, 1)
  */
-record Backoff(Duration first, Duration slowest, DoubleSupplier random) {
-  static final Backoff BUSY =
-      new Backoff(Duration.ofMillis(1), Duration.ofSeconds(30), Math::random);
-  static final Backoff UNKNOWN =
-      new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30), Math::random);
+public record Backoff(Duration first, Duration slowest, DoubleSupplier random) {
+
+  public Backoff(Duration first, Duration slowest) {
+    this(first, slowest, Math::random);
+  }
+
+  /** A fixed period with the same jitter, so that nodes which start together drift apart. */
+  public static Duration about(Duration period) {
+    return new Backoff(period, period).after(1);
+  }
 
   /** {@code failures} counts from 1. */
-  Duration after(int failures) {
+  public Duration after(int failures) {
     double nanos =
         Math.min(Math.scalb((double) first.toNanos(), failures - 1), (double) slowest.toNanos());
     return Duration.ofNanos((long) (nanos * (1 - random.getAsDouble() / 4)));
