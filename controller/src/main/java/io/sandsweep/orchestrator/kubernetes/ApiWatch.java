@@ -1,8 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
@@ -35,22 +33,21 @@ final class ApiWatch {
       "FutureReturnValueIgnored") // The informers and the monitor run until the process ends.
   ApiWatch(KubernetesClient client, String nodeName, ApiCache cache) {
     this.cache = cache;
-    SharedIndexInformer<Pod> pods =
-        client
-            .pods()
-            .inAnyNamespace()
-            .withField("spec.nodeName", nodeName)
-            .withLimit(PAGE_SIZE)
-            .runnableInformer(0);
-    SharedIndexInformer<Node> node = client.nodes().withName(nodeName).runnableInformer(0);
+    SharedIndexInformer<PodObject> pods =
+        PodObject.on(nodeName, client).withLimit(PAGE_SIZE).runnableInformer(0);
+    SharedIndexInformer<NodeObject> node =
+        NodeObject.all(client).withName(nodeName).runnableInformer(0);
     informers = List.of(pods, node);
     start(
         pods,
-        Pod::new,
+        PodObject::new,
         pod -> cache.podSeen(PodFacts.of(pod)),
         pod -> cache.podDeleted(pod.getMetadata().getUid()));
     start(
-        node, Node::new, seen -> cache.nodeSeen(NodeFacts.of(seen)), gone -> cache.nodeSeen(null));
+        node,
+        NodeObject::new,
+        seen -> cache.nodeSeen(NodeFacts.of(seen)),
+        gone -> cache.nodeSeen(null));
     Threads.scheduler("api-watch")
         .scheduleWithFixedDelay(this::announceBreaks, 1, 1, TimeUnit.SECONDS);
   }

@@ -1,8 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes;
 
 import io.fabric8.kubernetes.api.model.ListOptions;
-import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.PodList;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.sandsweep.sandbox.Desired;
 import io.sandsweep.sandbox.Layout;
@@ -72,7 +70,7 @@ final class Kubernetes implements Orchestrator {
     cache.readBegins();
     try {
       List<PodFacts> pods = listPods();
-      Node node = client.nodes().withName(nodeName()).get();
+      NodeObject node = NodeObject.all(client).withName(nodeName()).get();
       answer = new ApiCache.Snapshot(node == null ? null : NodeFacts.of(node), pods);
       return verdicts(answer, survey);
     } catch (RuntimeException failure) {
@@ -100,8 +98,7 @@ final class Kubernetes implements Orchestrator {
     var options = new ListOptions();
     options.setLimit(pageSize);
     for (int page = 0; page < MAX_PAGES; page++) {
-      PodList list =
-          client.pods().inAnyNamespace().withField("spec.nodeName", nodeName()).list(options);
+      PodObject.Page list = PodObject.on(nodeName(), client).list(options);
       // "{}" would otherwise read as a node with no pods.
       if (list.getMetadata() == null
           || (list.getItems().isEmpty() && isBlank(list.getMetadata().getResourceVersion()))) {

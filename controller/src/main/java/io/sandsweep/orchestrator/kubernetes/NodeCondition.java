@@ -1,6 +1,5 @@
 package io.sandsweep.orchestrator.kubernetes;
 
-import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
@@ -11,7 +10,6 @@ import io.sandsweep.sandbox.Reporter;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the Node's SandboxTeardownStuck condition, from a thread of its own. */
@@ -55,9 +53,8 @@ final class NodeCondition implements Reporter {
   private void write(Condition condition) {
     try {
       // Read first, so that the time of the last transition survives a restart.
-      Node node = client.nodes().withName(nodeName).require();
-      client
-          .nodes()
+      NodeObject node = NodeObject.all(client).withName(nodeName).require();
+      NodeObject.all(client)
           .resource(node)
           .subresource("status")
           .patch(PatchContext.of(PatchType.STRATEGIC_MERGE), patch(node, condition));
@@ -70,14 +67,11 @@ final class NodeCondition implements Reporter {
   }
 
   /** Conditions merge by type, so a patch that holds only this one leaves the kubelet's alone. */
-  private static String patch(Node node, Condition condition) {
+  private static String patch(NodeObject node, Condition condition) {
     String now = Moment.now().wall().truncatedTo(ChronoUnit.SECONDS).toString();
     String transition =
-        Optional.ofNullable(node.getStatus()).stream()
-            .flatMap(status -> status.getConditions().stream())
-            .filter(old -> TYPE.equals(old.getType()) && condition.status().equals(old.getStatus()))
-            .findAny()
-            .map(old -> old.getLastTransitionTime())
+        node.condition(TYPE, condition.status())
+            .map(NodeObject.Condition::lastTransitionTime)
             .orElse(now);
     Map<String, String> fields =
         Map.of(

@@ -2,13 +2,10 @@ package io.sandsweep.orchestrator.kubernetes;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.NodeStatus;
 import io.sandsweep.linux.Text;
 import io.sandsweep.sandbox.Json;
 import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Volume;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -33,25 +30,15 @@ record NodeFacts(
   /** The kubelet keeps this beside the CSINode object, which would cost a third watch. */
   private static final String DRIVERS_ANNOTATION = "csi.volume.kubernetes.io/nodeid";
 
-  static NodeFacts of(Node node) {
-    NodeStatus status = requireNonNullElse(node.getStatus(), new NodeStatus());
+  static NodeFacts of(NodeObject node) {
     Map<String, String> labels = requireNonNullElse(node.getMetadata().getLabels(), Map.of());
     Map<String, String> annotations =
         requireNonNullElse(node.getMetadata().getAnnotations(), Map.of());
     return new NodeFacts(
-        status.getNodeInfo() == null
-            ? ""
-            : requireNonNullElse(status.getNodeInfo().getBootID(), ""),
-        status.getConditions() != null
-            && status.getConditions().stream()
-                .anyMatch(
-                    condition ->
-                        "Ready".equals(condition.getType())
-                            && "True".equals(condition.getStatus())),
+        node.bootId(),
+        node.condition("Ready", "True").isPresent(),
         drivers(annotations.getOrDefault(DRIVERS_ANNOTATION, "{}")),
-        requireNonNullElse(status.getVolumesInUse(), List.<String>of()).stream()
-            .map(Text::inert)
-            .collect(Collectors.toUnmodifiableSet()),
+        node.volumesInUse().stream().map(Text::inert).collect(Collectors.toUnmodifiableSet()),
         labels.get(MODE_LABEL));
   }
 

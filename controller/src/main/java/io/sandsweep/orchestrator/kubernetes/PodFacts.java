@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodStatus;
 import io.sandsweep.linux.Text;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -33,36 +31,19 @@ record PodFacts(
     List<String> finalizers,
     boolean hasClaims) {
 
-  static PodFacts of(Pod pod) {
+  static PodFacts of(PodObject pod) {
     ObjectMeta meta = requireNonNull(pod.getMetadata(), "a pod has no metadata");
-    PodStatus status = requireNonNullElse(pod.getStatus(), new PodStatus());
     return new PodFacts(
         requireNonNull(meta.getUid(), "a pod has no uid"),
         Text.inert(meta.getNamespace() + "/" + meta.getName()),
         staticIds(requireNonNullElse(meta.getAnnotations(), Map.of())),
-        requireNonNullElse(status.getPhase(), "Pending"),
+        pod.phase(),
         meta.getDeletionTimestamp() == null
             ? null
             : OffsetDateTime.parse(meta.getDeletionTimestamp()).toInstant(),
-        Stream.of(
-                status.getContainerStatuses(),
-                status.getInitContainerStatuses(),
-                status.getEphemeralContainerStatuses())
-            .filter(Objects::nonNull)
-            .flatMap(List::stream)
-            .anyMatch(
-                container ->
-                    container.getState() != null && container.getState().getRunning() != null),
-        requireNonNullElse(meta.getFinalizers(), List.<String>of()).stream()
-            .map(Text::inert)
-            .toList(),
-        pod.getSpec() != null
-            && pod.getSpec().getVolumes() != null
-            && pod.getSpec().getVolumes().stream()
-                .anyMatch(
-                    volume ->
-                        volume.getPersistentVolumeClaim() != null
-                            || volume.getEphemeral() != null));
+        pod.runsAContainer(),
+        ApiObject.orNone(meta.getFinalizers()).stream().map(Text::inert).toList(),
+        pod.hasClaims());
   }
 
   private static List<String> staticIds(Map<String, String> annotations) {

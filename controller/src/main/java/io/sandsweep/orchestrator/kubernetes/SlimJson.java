@@ -1,17 +1,8 @@
 package io.sandsweep.orchestrator.kubernetes;
 
 import com.fasterxml.jackson.annotation.JsonIncludeProperties;
-import io.fabric8.kubernetes.api.model.ContainerState;
-import io.fabric8.kubernetes.api.model.ContainerStatus;
-import io.fabric8.kubernetes.api.model.EphemeralVolumeSource;
-import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.NodeStatus;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodSpec;
-import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.Status;
-import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.fabric8.kubernetes.internal.KubernetesDeserializer;
 import java.lang.reflect.AccessibleObject;
@@ -19,21 +10,13 @@ import java.lang.reflect.Field;
 import java.util.List;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 
-/**
- * Reads only the fields that {@link PodFacts} and {@link NodeFacts} use. The rest of a pod is most
- * of its bytes and hundreds of classes, and may hold secrets in its environment.
- */
+/** Reads the API's replies into {@link ApiObject}s, within limits. */
 final class SlimJson {
   /** A reply of tiny values takes many times its size once it is parsed. */
   private static final int MAX_TOKENS = 500_000;
-
-  @JsonIncludeProperties({"apiVersion", "kind", "metadata", "status"})
-  private interface NodeFields {}
-
-  @JsonIncludeProperties({"conditions", "nodeInfo", "volumesInUse"})
-  private interface NodeStatusFields {}
 
   @JsonIncludeProperties({
     "name",
@@ -47,29 +30,6 @@ final class SlimJson {
   })
   private interface MetaFields {}
 
-  @JsonIncludeProperties("volumes")
-  private interface PodSpecFields {}
-
-  @JsonIncludeProperties({"persistentVolumeClaim", "ephemeral"})
-  private interface VolumeFields {}
-
-  @JsonIncludeProperties({})
-  private interface NoFields {}
-
-  @JsonIncludeProperties({
-    "phase",
-    "containerStatuses",
-    "initContainerStatuses",
-    "ephemeralContainerStatuses"
-  })
-  private interface PodStatusFields {}
-
-  @JsonIncludeProperties("state")
-  private interface ContainerFields {}
-
-  @JsonIncludeProperties("running")
-  private interface StateFields {}
-
   private SlimJson() {}
 
   static KubernetesSerialization serialization() {
@@ -80,19 +40,13 @@ final class SlimJson {
                         StreamReadConstraints.builder().maxTokenCount(MAX_TOKENS).build())
                     .build())
             .configureForJackson2()
-            .addMixIn(Node.class, NodeFields.class)
-            .addMixIn(NodeStatus.class, NodeStatusFields.class)
+            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .addMixIn(ObjectMeta.class, MetaFields.class)
-            .addMixIn(PodSpec.class, PodSpecFields.class)
-            .addMixIn(Volume.class, VolumeFields.class)
-            .addMixIn(EphemeralVolumeSource.class, NoFields.class)
-            .addMixIn(PodStatus.class, PodStatusFields.class)
-            .addMixIn(ContainerStatus.class, ContainerFields.class)
-            .addMixIn(ContainerState.class, StateFields.class)
             .build();
     // Without a search of the class path, which would load every kind that fabric8 knows.
     var serialization = new KubernetesSerialization(mapper, false);
-    List.of(Pod.class, Node.class, Status.class).forEach(serialization::registerKubernetesResource);
+    List.of(PodObject.class, NodeObject.class, Status.class)
+        .forEach(serialization::registerKubernetesResource);
     return serialization;
   }
 

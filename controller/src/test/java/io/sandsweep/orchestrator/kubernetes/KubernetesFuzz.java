@@ -4,7 +4,6 @@ import static io.sandsweep.Fuzzing.check;
 import static io.sandsweep.Fuzzing.checkInert;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.api.model.events.v1.EventBuilder;
 import io.sandsweep.Fuzzing;
 import io.sandsweep.linux.HostPath;
@@ -83,7 +82,8 @@ public final class KubernetesFuzz {
 
   public static void driversAnnotation(byte[] input) {
     var annotations = Map.of("csi.volume.kubernetes.io/nodeid", new String(input, UTF_8));
-    NodeFacts.of(
-        new NodeBuilder().withNewMetadata().withAnnotations(annotations).endMetadata().build());
+    var node = new NodeObject();
+    node.getMetadata().setAnnotations(annotations);
+    NodeFacts.of(node);
   }
 }

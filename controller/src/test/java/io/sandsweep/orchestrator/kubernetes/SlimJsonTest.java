@@ -2,8 +2,6 @@ package io.sandsweep.orchestrator.kubernetes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.sandsweep.sandbox.Mode;
 import java.time.Instant;
 import java.util.List;
@@ -23,7 +21,7 @@ class SlimJsonTest {
          "status": {"phase": "Failed", "ephemeralContainerStatuses": [{"name": "debug", "state": {"running": {}}}]}}
         """;
 
-    Pod pod = SlimJson.serialization().unmarshal(json, Pod.class);
+    PodObject pod = SlimJson.serialization().unmarshal(json, PodObject.class);
 
     assertThat(PodFacts.of(pod))
         .isEqualTo(
@@ -36,7 +34,7 @@ class SlimJsonTest {
                 true,
                 List.of("f"),
                 true));
-    assertThat(pod.toString()).doesNotContain("hunter2");
+    assertThat(SlimJson.serialization().asJson(pod)).doesNotContain("hunter2");
   }
 
   @Test
@@ -47,9 +45,14 @@ class SlimJsonTest {
          "status": {"nodeInfo": {"bootID": "b"}, "volumesInUse": ["v"], "conditions": [{"type": "Ready", "status": "True"}]}}
         """;
 
-    NodeFacts node = NodeFacts.of(SlimJson.serialization().unmarshal(json, Node.class));
+    NodeFacts node = NodeFacts.of(SlimJson.serialization().unmarshal(json, NodeObject.class));
 
     assertThat(node).isEqualTo(new NodeFacts("b", true, Set.of("d"), Set.of("v"), "Clean"));
     assertThat(node.mode()).contains(Mode.OBSERVE);
+  }
+
+  @Test
+  void thisReleaseOfFabric8StillLetsItsSearchForKindsBeSkipped() {
+    assertThat(SlimJson.skipSearchForKinds()).isTrue();
   }
 }
