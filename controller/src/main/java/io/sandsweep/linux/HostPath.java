@@ -89,6 +89,21 @@ public final class HostPath implements Comparable<HostPath> {
         && (ancestor.isRoot() || octets.length() == length || octets.charAt(length) == '/');
   }
 
+  /** In bytes. */
+  int length() {
+    return octets.length();
+  }
+
+  /** This path or an ancestor, other than the root; null if none is that long. */
+  @Nullable HostPath ancestorOfLength(int length) {
+    if (length == octets.length()) {
+      return isRoot() ? null : this;
+    }
+    return length > 0 && length < octets.length() && octets.charAt(length) == '/'
+        ? new HostPath(octets.substring(0, length))
+        : null;
+  }
+
   public HostPath relativeTo(HostPath ancestor) {
     if (!isWithin(ancestor)) {
       throw new IllegalArgumentException(this + " is not within " + ancestor);

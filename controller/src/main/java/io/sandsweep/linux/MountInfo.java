@@ -17,6 +17,9 @@ public final class MountInfo {
   /** Rows repeat a few devices, types and options thousands of times. */
   private final Map<String, String> shared = new HashMap<>();
 
+  /** The same, for the fields that are shown to people. */
+  private final Map<String, String> words = new HashMap<>();
+
   private final HostPath root;
 
   private MountInfo(HostPath root) {
@@ -82,8 +85,8 @@ public final class MountInfo {
         root.isRoot() ? point : root.resolve(point.relativeTo(HostPath.ROOT)),
         peerGroup,
         master,
-        share(text(unescapeOctets(fields.get(separator + 1)))),
-        share(text(unescapeOctets(fields.get(separator + 2)))),
+        words.computeIfAbsent(fields.get(separator + 1), MountInfo::text),
+        words.computeIfAbsent(fields.get(separator + 2), MountInfo::text),
         share(fields.get(separator + 3)));
   }
 
@@ -96,9 +99,8 @@ public final class MountInfo {
     return shared.computeIfAbsent(text, Function.identity());
   }
 
-  private static String text(String octets) {
-    boolean plain = octets.chars().allMatch(c -> c >= ' ' && c <= '~');
-    return plain ? octets : Text.inert(Text.decode(octets.getBytes(ISO_8859_1)));
+  private static String text(String field) {
+    return Text.inert(Text.decode(unescapeOctets(field).getBytes(ISO_8859_1)));
   }
 
   static HostPath unescape(String field) {

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The mounts of one namespace, as the tree that they form. Immutable, and does no I/O once read.
@@ -23,7 +24,18 @@ public final class MountTable {
   private static final int MAX_READS = 4;
   private static final boolean READS_MISS_ROWS = readsMissRows(System.getProperty("os.version"));
 
-  private record Seat(int parentId, HostPath point) {}
+  private record Seat(int parentId, HostPath point) {
+    // Written out, as {@link Location}'s are.
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Seat that && parentId == that.parentId && point.equals(that.point);
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * parentId + point.hashCode();
+    }
+  }
 
   private final Map<Integer, Mount> byId = new LinkedHashMap<>();
   private final Map<Integer, List<Mount>> children = new HashMap<>();
@@ -47,6 +59,31 @@ public final class MountTable {
   /** The calling thread's table. Never empty: a bad read is an error, not "no mounts". */
   public static MountTable read() throws IOException {
     return read(() -> Fd.readFile(OWN, MAX_BYTES), READS_MISS_ROWS ? MAX_READS : 1);
+  }
+
+  /** For a caller that reads again and again, and mostly finds the table as it was. */
+  public static final class Rereader {
+    private static final int MAX_BYTES_KEPT = 1 << 20;
+
+    private record Last(byte[] text, MountTable table) {}
+
+    private volatile @Nullable Last last;
+
+    /** The same object as last time, if not a byte has changed. */
+    public MountTable read() throws IOException {
+      if (READS_MISS_ROWS) {
+        return MountTable.read();
+      }
+      byte[] text = Fd.readFile(OWN, MAX_BYTES);
+      Last before = last;
+      if (before != null && Arrays.equals(before.text, text)) {
+        return before.table;
+      }
+      last = null;
+      MountTable table = MountTable.read(() -> text, 1);
+      last = text.length <= MAX_BYTES_KEPT ? new Last(text, table) : null;
+      return table;
+    }
   }
 
   /**

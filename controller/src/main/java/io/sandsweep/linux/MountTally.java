@@ -25,7 +25,7 @@ final class MountTally {
 
   private void count(HostPath path) {
     if (paths.add(path)) {
-      pathBytes += path.bytes().length;
+      pathBytes += path.length();
     }
   }
 }

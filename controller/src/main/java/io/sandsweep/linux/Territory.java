@@ -1,8 +1,10 @@
 package io.sandsweep.linux;
 
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -10,21 +12,34 @@ import java.util.stream.Stream;
  * recognised through any bind of an ancestor, in any namespace.
  */
 public final class Territory {
+  private static final int[] NO_LENGTHS = {};
+
   private final Map<Location, String> owners;
 
+  /** By device, the lengths of the owned paths, rising. Ids are of one length, so there are few. */
+  private final Map<String, int[]> lengths = new HashMap<>();
+
   public Territory(Map<Location, String> owners) {
-    this.owners = Map.copyOf(owners);
+    this.owners = new HashMap<>(owners);
+    owners.keySet().stream()
+        .collect(
+            Collectors.groupingBy(
+                Location::device,
+                Collectors.mapping(place -> place.path().length(), Collectors.toSet())))
+        .forEach(
+            (device, found) ->
+                lengths.put(device, found.stream().mapToInt(Integer::intValue).sorted().toArray()));
   }
 
   /** Whose directories hold this file, outermost first. */
   public List<String> ownersOf(Location location) {
     List<String> found = List.of();
-    for (HostPath path = location.path();
-        path.isAbsolute() && !path.isRoot();
-        path = path.parent()) {
-      String owner = owners.get(new Location(location.device(), path));
+    for (int length : lengths.getOrDefault(location.device(), NO_LENGTHS)) {
+      HostPath ancestor = location.path().ancestorOfLength(length);
+      String owner =
+          ancestor == null ? null : owners.get(new Location(location.device(), ancestor));
       if (owner != null) {
-        found = union(List.of(owner), found);
+        found = union(found, List.of(owner));
       }
     }
     return found;

@@ -42,6 +42,7 @@ final class Surveyor {
   }
 
   private final Layout layout;
+  private final MountTable.Rereader tables = new MountTable.Rereader();
 
   Surveyor(Layout layout) {
     this.layout = layout;
@@ -49,7 +50,7 @@ final class Surveyor {
 
   /** Cheap: the mount table and a few listings. */
   Survey survey() throws IOException {
-    MountTable table = MountTable.read();
+    MountTable table = tables.read();
     List<Sandbox> sandboxes = layout.find(table);
     Limit.SANDBOXES.check(sandboxes.size());
     try (Directory home = Directory.at(layout.home())) {

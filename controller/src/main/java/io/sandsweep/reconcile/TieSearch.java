@@ -77,6 +77,9 @@ final class TieSearch {
 
   /** The loop devices whose backing file is a bind on one of the sandbox's roots, in any view. */
   List<Step> loopsOf(Sandbox sandbox) throws IOException {
+    if (survey.mountsOf(sandbox).isEmpty()) {
+      return List.of();
+    }
     MountTable table = survey.table();
     Set<Optional<Location>> roots =
         sandbox.roots().stream().map(table::locate).collect(Collectors.toSet());

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -27,6 +28,8 @@ import java.util.stream.Stream;
  * @param refusals mounts that cannot go without taking another along, with that other
  */
 record Unmounts(List<Step> steps, Map<Mount, HostPath> refusals) {
+
+  private static final Unmounts NONE = new Unmounts(List.of(), Map.of());
 
   /** Every mount on the node that can receive an unmount, by the file that it sits on. */
   static final class Receivers {
@@ -62,7 +65,11 @@ record Unmounts(List<Step> steps, Map<Mount, HostPath> refusals) {
   private record Exposure(Location anchor, int peerGroup) {}
 
   /** {@code mounts} are the sandbox's in {@code table}, parents first. */
-  static Unmounts of(String id, List<Mount> mounts, MountTable table, Receivers receivers) {
+  static Unmounts of(
+      String id, List<Mount> mounts, MountTable table, Supplier<Receivers> receivers) {
+    if (mounts.isEmpty()) {
+      return NONE;
+    }
     Set<Mount> own = new HashSet<>(mounts);
     // The nearest mount above each that its path does not cover, where that is the sandbox's too.
     var reachable = new HashMap<Mount, Mount>();
@@ -94,7 +101,7 @@ record Unmounts(List<Step> steps, Map<Mount, HostPath> refusals) {
               .flatMap(
                   exposure ->
                       victims.computeIfAbsent(
-                          exposure, key -> receivers.outside(id, key.anchor, key.peerGroup)));
+                          exposure, key -> receivers.get().outside(id, key.anchor, key.peerGroup)));
       Mount ancestor = reachable.get(mount);
       if (pinned.contains(mount.id())) {
         pinned.add(mount.parentId());

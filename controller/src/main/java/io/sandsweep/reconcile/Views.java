@@ -21,6 +21,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The sandboxes' mounts as every namespace on the node sees them. */
 final class Views {
@@ -35,12 +36,14 @@ final class Views {
 
   private final Survey survey;
   private final Namespaces namespaces;
-  private final Unmounts.Receivers receivers = new Unmounts.Receivers();
-  private final Map<Integer, List<Family>> familiesByMountId = new HashMap<>();
-  private final Map<List<Family>, List<Family>> distinctFamilies = new HashMap<>();
+
   private final Map<String, List<Holder>> users = new HashMap<>();
   private final Map<String, List<Holder>> privateCopies = new HashMap<>();
   private final Set<String> mountedSomewhere = new HashSet<>();
+
+  // Each is made when it is first needed: the retry of an unmount needs neither.
+  private volatile @Nullable Map<Integer, List<Family>> familiesByMountId;
+  private Unmounts.@Nullable Receivers receivers;
 
   Views(Survey survey, Namespaces namespaces) {
     this.survey = survey;
@@ -58,7 +61,7 @@ final class Views {
   private void add(Namespaces.Namespace namespace) {
     MountTable table = namespace.table();
     Map<Mount, List<String>> claims = survey.territory().claims(table);
-    receivers.add(table, claims);
+
     claims.forEach(
         (mount, ids) -> {
           mountedSomewhere.addAll(ids);
@@ -75,11 +78,6 @@ final class Views {
             ids.forEach(
                 id -> note(privateCopies, id, () -> Holder.ofCopy(mount, namespace, namespaces)));
           }
-          table
-              .anchorOf(mount)
-              .map(anchor -> ids.stream().map(id -> new Family(id, anchor)).toList())
-              .map(families -> distinctFamilies.computeIfAbsent(families, first -> first))
-              .ifPresent(families -> familiesByMountId.put(mount.id(), families));
         });
     for (Mount mount : table.mounts()) {
       for (String id : survey.territory().ownersOf(mount.source())) {
@@ -111,7 +109,18 @@ final class Views {
   }
 
   Unmounts unmounts(Sandbox sandbox) {
-    return Unmounts.of(sandbox.id(), survey.mountsOf(sandbox), survey.table(), receivers);
+    return Unmounts.of(sandbox.id(), survey.mountsOf(sandbox), survey.table(), this::receivers);
+  }
+
+  /** Few sandboxes have a mount on a shared mount of their own, and only those ask. */
+  private Unmounts.Receivers receivers() {
+    if (receivers == null) {
+      receivers = new Unmounts.Receivers();
+      for (Namespaces.Namespace namespace : namespaces.all()) {
+        receivers.add(namespace.table(), survey.territory().claims(namespace.table()));
+      }
+    }
+    return receivers;
   }
 
   /** An open file in the plain directory, such as a log that is being read, does not count. */
@@ -201,6 +210,31 @@ final class Views {
   }
 
   private List<Family> familiesOf(Mount mount) {
-    return familiesByMountId.getOrDefault(mount.id(), List.of());
+    return families().getOrDefault(mount.id(), List.of());
+  }
+
+  private Map<Integer, List<Family>> families() {
+    if (familiesByMountId == null) {
+      var byId = new HashMap<Integer, List<Family>>();
+      var distinct = new HashMap<List<Family>, List<Family>>();
+      for (Namespaces.Namespace namespace : namespaces.all()) {
+        MountTable table = namespace.table();
+        survey
+            .territory()
+            .claims(table)
+            .forEach(
+                (mount, ids) ->
+                    table
+                        .anchorOf(mount)
+                        .map(anchor -> ids.stream().map(id -> new Family(id, anchor)).toList())
+                        .ifPresent(
+                            families ->
+                                byId.put(
+                                    mount.id(),
+                                    distinct.computeIfAbsent(families, first -> first))));
+      }
+      familiesByMountId = byId;
+    }
+    return familiesByMountId;
   }
 }

@@ -1,5 +1,6 @@
 package io.sandsweep.sandbox;
 
+import io.sandsweep.linux.HostPath;
 import io.sandsweep.linux.Location;
 import io.sandsweep.linux.Mount;
 import io.sandsweep.linux.MountTable;
@@ -8,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * The node at one moment.
@@ -26,10 +28,14 @@ public record Survey(
   public static Survey of(
       String bootId, MountTable table, List<Sandbox> sandboxes, int diskPercentUsed) {
     var owners = new HashMap<Location, String>();
+    // Thousands of roots share a few parents.
+    var beneath = new HashMap<HostPath, Optional<Mount>>();
     for (Sandbox sandbox : sandboxes) {
-      sandbox
-          .roots()
-          .forEach(root -> table.locate(root).ifPresent(place -> owners.put(place, sandbox.id())));
+      for (HostPath root : sandbox.roots()) {
+        beneath
+            .computeIfAbsent(root.parent(), table::containing)
+            .ifPresent(mount -> owners.put(mount.locate(root), sandbox.id()));
+      }
     }
     var territory = new Territory(owners);
     var mounts = new HashMap<String, List<Mount>>();

@@ -89,6 +89,6 @@ class UnmountsTest {
     Arrays.stream(tables)
         .map(Tables::of)
         .forEach(table -> receivers.add(table, survey.territory().claims(table)));
-    return Unmounts.of("pod", survey.mountsOf(pod), survey.table(), receivers);
+    return Unmounts.of("pod", survey.mountsOf(pod), survey.table(), () -> receivers);
   }
 }
