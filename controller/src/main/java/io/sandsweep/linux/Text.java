@@ -19,7 +19,7 @@ public final class Text {
 
   /** Spells control and invisible characters as {@code \xNN}, byte by byte. Idempotent. */
   public static String inert(String text) {
-    if (text.chars().allMatch(c -> c >= ' ' && c <= '~')) {
+    if (isPlain(text)) {
       return text;
     }
     var shown = new StringBuilder();
@@ -67,6 +67,15 @@ public final class Text {
   public static String count(long count, String noun) {
     String plural = noun.endsWith("s") || noun.endsWith("x") ? "es" : "s";
     return count + " " + noun + (count == 1 ? "" : plural);
+  }
+
+  private static boolean isPlain(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) < ' ' || text.charAt(i) > '~') {
+        return false;
+      }
+    }
+    return true;
   }
 
   private static boolean isVisible(int c) {

@@ -51,8 +51,7 @@ public final class HiddenMounts {
   private static Map<Location, Mount> sandboxMounts(Survey survey, MountTable table) {
     var mounts = new LinkedHashMap<Location, Mount>();
     survey
-        .territory()
-        .claims(table)
+        .claimsIn(table)
         .keySet()
         .forEach(mount -> table.anchorOf(mount).ifPresent(anchor -> mounts.put(anchor, mount)));
     return mounts;

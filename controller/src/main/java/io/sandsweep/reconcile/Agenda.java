@@ -67,7 +67,7 @@ record Agenda(
                 each.planner(now).graceLeft().isZero()
                     || each.timers.age(now).compareTo(stuckAfter) >= 0
                     || requests.covers(each))
-        .map(each -> each.order(now))
+        .map(each -> each.order(now, requests.covers(each)))
         .toList();
   }
 

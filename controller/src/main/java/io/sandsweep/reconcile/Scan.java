@@ -64,7 +64,7 @@ public final class Scan {
       ledger.relieve(survey.diskPercentUsed(), now);
       List<Tracked> over =
           ledger.all().stream().filter(each -> each.isOver() && selection.covers(each)).toList();
-      List<Surveyor.Order> orders = over.stream().map(each -> each.order(now)).toList();
+      List<Surveyor.Order> orders = over.stream().map(each -> each.order(now, true)).toList();
       var namespaces = new NamespaceCache(survey.table());
       Surveyor.Inspections inspections =
           host.call(() -> surveyor.inspect(survey, orders, ledger.detached(), namespaces));

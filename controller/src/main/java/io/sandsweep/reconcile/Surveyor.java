@@ -43,6 +43,7 @@ final class Surveyor {
 
   private final Layout layout;
   private final MountTable.Rereader tables = new MountTable.Rereader();
+  private volatile @Nullable Survey last;
 
   Surveyor(Layout layout) {
     this.layout = layout;
@@ -54,7 +55,14 @@ final class Surveyor {
     List<Sandbox> sandboxes = layout.find(table);
     Limit.SANDBOXES.check(sandboxes.size());
     try (Directory home = Directory.at(layout.home())) {
-      return Survey.of(Host.bootId(), table, sandboxes, home.filesystem().percentUsed());
+      int percentUsed = home.filesystem().percentUsed();
+      Survey before = last;
+      Survey survey =
+          before == null
+              ? Survey.of(Host.bootId(), table, sandboxes, percentUsed)
+              : before.next(table, sandboxes, percentUsed);
+      last = survey;
+      return survey;
     }
   }
 

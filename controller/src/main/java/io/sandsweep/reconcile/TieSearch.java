@@ -173,7 +173,7 @@ final class TieSearch {
       rowsByDevice = new HashMap<>();
       for (Namespaces.Namespace namespace : namespaces.all()) {
         MountTable table = namespace.table();
-        Map<Mount, List<String>> claims = survey.territory().claims(table);
+        Map<Mount, List<String>> claims = survey.claimsIn(table);
         for (Mount mount : table.mounts()) {
           rowsByDevice
               .computeIfAbsent(mount.source().device(), device -> new ArrayList<>())

@@ -125,8 +125,13 @@ final class Tracked {
     return new Escalation(planner(now), failures, List.copyOf(hung.values()), List.copyOf(spent));
   }
 
-  Surveyor.Order order(Instant now) {
-    return new Surveyor.Order(sandbox, planner(now).isRemovalNear(), escalation(now).isRipe());
+  /** {@code forForecast}: somebody will be shown every phase, and not only the next. */
+  Surveyor.Order order(Instant now, boolean forForecast) {
+    boolean filesAreNext = mounts.isEmpty() && sandbox.cgroups().isEmpty();
+    return new Surveyor.Order(
+        sandbox,
+        (filesAreNext || forForecast) && planner(now).isRemovalNear(),
+        escalation(now).isRipe());
   }
 
   void achieved(Attempt by, List<Outcome.Done> done) {

@@ -60,7 +60,7 @@ final class Views {
 
   private void add(Namespaces.Namespace namespace) {
     MountTable table = namespace.table();
-    Map<Mount, List<String>> claims = survey.territory().claims(table);
+    Map<Mount, List<String>> claims = survey.claimsIn(table);
 
     claims.forEach(
         (mount, ids) -> {
@@ -117,7 +117,7 @@ final class Views {
     if (receivers == null) {
       receivers = new Unmounts.Receivers();
       for (Namespaces.Namespace namespace : namespaces.all()) {
-        receivers.add(namespace.table(), survey.territory().claims(namespace.table()));
+        receivers.add(namespace.table(), survey.claimsIn(namespace.table()));
       }
     }
     return receivers;
@@ -220,8 +220,7 @@ final class Views {
       for (Namespaces.Namespace namespace : namespaces.all()) {
         MountTable table = namespace.table();
         survey
-            .territory()
-            .claims(table)
+            .claimsIn(table)
             .forEach(
                 (mount, ids) ->
                     table

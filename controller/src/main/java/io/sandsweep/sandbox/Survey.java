@@ -14,6 +14,7 @@ import java.util.Optional;
 /**
  * The node at one moment.
  *
+ * @param claims the owners of each of the sandboxes' mounts, outermost first
  * @param mounts by sandbox id, parents first, in every view that the host has of its directories
  * @param diskPercentUsed of the filesystem that holds the sandboxes
  */
@@ -22,6 +23,7 @@ public record Survey(
     MountTable table,
     List<Sandbox> sandboxes,
     Territory territory,
+    Map<Mount, List<String>> claims,
     Map<String, List<Mount>> mounts,
     int diskPercentUsed) {
 
@@ -38,13 +40,26 @@ public record Survey(
       }
     }
     var territory = new Territory(owners);
+    Map<Mount, List<String>> claims = territory.claims(table);
     var mounts = new HashMap<String, List<Mount>>();
     // A copy of one sandbox's mount inside another's volume is the outer one's to unmount.
-    territory
-        .claims(table)
-        .forEach(
-            (mount, ids) -> mounts.computeIfAbsent(ids.get(0), id -> new ArrayList<>()).add(mount));
-    return new Survey(bootId, table, sandboxes, territory, mounts, diskPercentUsed);
+    claims.forEach(
+        (mount, ids) -> mounts.computeIfAbsent(ids.get(0), id -> new ArrayList<>()).add(mount));
+    return new Survey(bootId, table, sandboxes, territory, claims, mounts, diskPercentUsed);
+  }
+
+  /**
+   * As {@link #of}. Between two retries, mostly nothing has changed that needs working out anew.
+   */
+  public Survey next(MountTable newTable, List<Sandbox> found, int newPercentUsed) {
+    return newTable == table && found.equals(sandboxes)
+        ? new Survey(bootId, table, sandboxes, territory, claims, mounts, newPercentUsed)
+        : of(bootId, newTable, found, newPercentUsed);
+  }
+
+  /** The same as {@link #claims}, in any namespace. */
+  public Map<Mount, List<String>> claimsIn(MountTable any) {
+    return any == table ? claims : territory.claims(any);
   }
 
   public List<Mount> mountsOf(Sandbox sandbox) {

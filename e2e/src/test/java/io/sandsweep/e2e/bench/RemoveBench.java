@@ -60,7 +60,8 @@ final class RemoveBench {
     var peer = new Samples("shell loop");
     var command = new Samples("sandsweep clean: " + ORPHANS + " orphans");
     var requests = new Samples("its API requests", "");
-    var running = new Samples("controller: the same, with a scan beside it");
+    var running = new Samples("controller: the same");
+    var beside = new Samples("controller: the same, with a scan beside it");
     var memory = new Samples("its peak and the scan's, resident", "MiB");
     for (int run = 0; run < Bench.RUNS; run++) {
       if (Bench.SCALE == 1) {
@@ -78,9 +79,12 @@ final class RemoveBench {
       requests.add(node.api().requests().size() - before);
       assertThat(pods(node).list()).isEmpty();
     }
-    if (Bench.SCALE == 1) {
-      Bench.setMode(node, "observe");
-      var controller = node.run();
+    Bench.setMode(node, "observe");
+    var controller = node.run();
+    for (int run = 0; run < Bench.RUNS; run++) {
+      plant(node, inside, orphans);
+      switchOn(node, controller, running);
+
       plant(node, inside, orphans);
       NodePath peak = node.path("peak");
       var scan =
@@ -95,8 +99,8 @@ final class RemoveBench {
                   "scan",
                   "-o",
                   "json");
-      switchOn(node, controller, running);
-      assertThat(scan.await().exitCode()).isLessThan(2);
+      switchOn(node, controller, beside);
+      assertThat(scan.await(Duration.ofMinutes(10)).exitCode()).isLessThan(2);
       memory.add(
           Bench.mebibytes(controller.command().process(), "VmHWM")
               + Long.parseLong(peak.read().strip()) / 1024.0);
@@ -105,6 +109,7 @@ final class RemoveBench {
     command.print(peer);
     requests.print();
     running.print(peer);
+    beside.print(peer);
     memory.print();
   }
 
