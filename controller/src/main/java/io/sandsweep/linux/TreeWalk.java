@@ -158,19 +158,30 @@ public final class TreeWalk {
 
   private void ascend() throws IOException {
     Level left = levels.remove(levels.size() - 1);
-    HostPath name = left.name;
+    // While it is open, its removal leaves the freeing of its blocks to the close. That can wait
+    // for the disk, and does not hold the parent's lock against other threads.
     try (Directory child = left.directory) {
+      if (returnFrom(left.name, child)) {
+        call(visitor::after, left.name);
+      }
+    }
+  }
+
+  /** False if the way up is lost, and with it every ancestor that was closed. */
+  private boolean returnFrom(HostPath childName, Directory child) throws IOException {
+    try {
       reopen(top(), child);
+      return true;
     } catch (SystemCallException lost) {
+      HostPath name = childName;
       while (top().identity != null) {
         Level abandoned = levels.remove(levels.size() - 1);
         toVisit -= abandoned.subdirectories.size();
         name = abandoned.name;
       }
       visitor.failed(visitOf(name), lost);
-      return;
+      return false;
     }
-    call(visitor::after, name);
   }
 
   private static void reopen(Level level, Directory child) throws SystemCallException {

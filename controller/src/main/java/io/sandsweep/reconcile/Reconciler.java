@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class Reconciler {
 
   private static final Backoff UNKNOWN = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
+  private static final int FIRST_BATCH = 500;
   private static final Duration SHORTEST_RESYNC = Duration.ofMillis(250);
   private static final Duration TABLE_NEWS_WHEN_WAITING = Duration.ofMillis(50);
   private static final Duration TABLE_NEWS_WHEN_IDLE = Duration.ofSeconds(1);
@@ -234,15 +235,12 @@ public final class Reconciler {
                   return new Sight(surveyor.survey(), store.notes());
                 })
             .thenComposeAsync(sight -> consult(pass, sight.survey, sight.notes), loop)
-            .thenComposeAsync(
-                look -> inspect(pass, look).thenApplyAsync(found -> plan(pass, look, found), loop),
-                loop)
-            .thenComposeAsync(cleared -> recorder.journal(cleared, clock.instant()), loop),
-        (recorded, failure) -> {
+            .thenComposeAsync(look -> work(pass, look, 0), loop),
+        (look, failure) -> {
           if (due.retries() > 0 && !requests.any()) {
             queue.spentOnRetries(Duration.ofNanos(System.nanoTime() - began));
           }
-          finish(pass, recorded, failure);
+          finish(pass, look, failure);
         });
   }
 
@@ -272,8 +270,28 @@ public final class Reconciler {
     return new Look(survey, answer, agenda.choose(pass.due, pass.full));
   }
 
-  private CompletableFuture<Surveyor.Inspections> inspect(Pass pass, Look look) {
-    List<Surveyor.Order> orders = agenda.orders(look.chosen);
+  /**
+   * In batches that double, so that a flood's first steps are taken while the rest is inspected.
+   */
+  private CompletableFuture<Look> work(Pass pass, Look look, int from) {
+    int to = Math.min(look.chosen.size(), Math.max(FIRST_BATCH, 2 * from));
+    List<Tracked> batch = look.chosen.subList(from, to);
+    return inspect(pass, look, batch)
+        .thenComposeAsync(
+            found -> recorder.journal(plan(look, batch, found), clock.instant()), loop)
+        .thenComposeAsync(
+            recorded -> {
+              dispatcher.dispatch(started ? recorded : List.of());
+              return started && to < look.chosen.size()
+                  ? work(pass, look, to)
+                  : CompletableFuture.completedFuture(look);
+            },
+            loop);
+  }
+
+  private CompletableFuture<Surveyor.Inspections> inspect(
+      Pass pass, Look look, List<Tracked> batch) {
+    List<Surveyor.Order> orders = agenda.orders(batch);
     List<Detached> detached = ledger.detached();
     return orders.isEmpty() && !pass.full
         ? CompletableFuture.completedFuture(new Surveyor.Inspections(Map.of(), null))
@@ -281,13 +299,13 @@ public final class Reconciler {
   }
 
   /** Gives the sandboxes whose steps are cleared. */
-  private List<Tracked> plan(Pass pass, Look look, Surveyor.Inspections found) {
+  private List<Tracked> plan(Look look, List<Tracked> batch, Surveyor.Inspections found) {
     if (found.blindSpot() != null) {
       throw new CannotKnowException(found.blindSpot());
     }
     diagnosis.surveyed(look.survey);
     var cleared = new ArrayList<Tracked>();
-    for (Tracked each : look.chosen) {
+    for (Tracked each : batch) {
       agenda.replan(each, found.of(each.id()), look.answer.known());
       recorder.released(each.released(), () -> wake(each.id()));
       if (Gate.admits(each, look.answer.fresh())) {
@@ -296,18 +314,18 @@ public final class Reconciler {
         queue.lookIn(each.id(), desired.untilNextRead());
       }
     }
-    if (pass.full && requests.role() == Role.CONTROLLER) {
-      auditor.audit(look.survey, look.answer.known(), this::settle, nextFullPass::within);
-    }
+
     return cleared;
   }
 
-  private void finish(Pass pass, @Nullable List<Tracked> recorded, @Nullable Throwable failure) {
+  private void finish(Pass pass, @Nullable Look look, @Nullable Throwable failure) {
     passing = false;
-    if (recorded != null) {
+    if (look != null) {
       blindPasses = 0;
-      dispatcher.dispatch(started ? recorded : List.of());
       announcer.passed(pass.full, null);
+      if (pass.full && requests.role() == Role.CONTROLLER) {
+        auditor.audit(look.survey, look.answer.known(), this::settle, nextFullPass::within);
+      }
     } else {
       String reason = CannotKnowException.reasonFor(failure);
       ledger.blind(reason, clock.instant());

@@ -48,6 +48,7 @@ public final class Bench {
       try (var node = new TestNode();
           var inside = new Inside(node)) {
         node.variable("SANDSWEEP_JAVA_OPTS", System.getenv("SANDSWEEP_JAVA_OPTS"));
+        node.option("delete-threads", System.getenv("SANDSWEEP_DELETE_THREADS"));
         benchmark.run(node, inside);
         node.verify();
       }

@@ -58,6 +58,7 @@ final class RemoveBench {
     Path volume = node.volumeWithCanaries().directory().path();
     Samples.Work orphans = () -> orphans(pods(node).path(), volume);
     var peer = new Samples("shell loop");
+    var floor = new Samples("one rm -rf, with no mount");
     var command = new Samples("sandsweep clean: " + ORPHANS + " orphans");
     var requests = new Samples("its API requests", "");
     var running = new Samples("controller: the same");
@@ -73,6 +74,9 @@ final class RemoveBench {
                     node.host()
                         .start(Map.of(), "sh", "-ec", SHELL_LOOP, "loop", pods(node), Volume.LOG)));
       }
+      plant(node, inside, () -> orphans(Files.createDirectory(node.path("plain").path()), null));
+      floor.time(
+          () -> Bench.expect(0, node.host().start(Map.of(), "rm", "-rf", node.path("plain"))));
       plant(node, inside, orphans);
       int before = node.api().requests().size();
       command.time(() -> Bench.expect(0, node.start("clean", "--timeout=10m")));
@@ -106,6 +110,7 @@ final class RemoveBench {
               + Long.parseLong(peak.read().strip()) / 1024.0);
     }
     peer.print();
+    floor.print(peer);
     command.print(peer);
     requests.print();
     running.print(peer);
@@ -156,12 +161,16 @@ final class RemoveBench {
     }
   }
 
+  /** With no {@code volume}, the mount points stay bare. */
   private static void orphans(Path parent, Path volume) throws IOException {
     for (int i = 0; i < ORPHANS; i++) {
       Path pod = Files.createDirectory(parent.resolve(UUID.randomUUID().toString()));
       Files.createFile(pod.resolve("etc-hosts"));
       if (i % 10 == 0) {
-        Inside.bind(volume, pod.resolve("volumes/kubernetes.io~csi/data/mount"));
+        Path point = Files.createDirectories(pod.resolve("volumes/kubernetes.io~csi/data/mount"));
+        if (volume != null) {
+          Inside.bind(volume, point);
+        }
       }
     }
   }
