@@ -52,8 +52,8 @@ tools: ## Put the programs that the tests need in .tools/bin
 
 manifests: ## Render deploy/manifests and docs/values.md from the chart
 	CI=true scripts/install-tools helm4
-	scripts/render-manifests >deploy/manifests/sandsweep.yaml
-	scripts/render-values >docs/values.md
+	out=$$(scripts/render-manifests) && printf '%s\n' "$$out" >deploy/manifests/sandsweep.yaml
+	out=$$(scripts/render-values) && printf '%s\n' "$$out" >docs/values.md
 
 image: ## Build the image and push it: make image REGISTRY=registry.example.com/you
 	$(if $(REGISTRY),,$(error say where to push: make image REGISTRY=registry.example.com/you))

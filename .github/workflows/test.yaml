@@ -29,6 +29,8 @@ jobs:
           distribution: temurin
           java-version: "17"
       - uses: mamba-org/setup-micromamba@v2
+      # Ubuntu forbids unprivileged user namespaces, which the demo's test needs.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       # As root, because the tests mount and make cgroups. The runner has Docker, so k3s must run.
       - name: Every check and test
         run: sudo env "PATH=$PATH" "JAVA_HOME=$JAVA_HOME" CI=true REQUIRE_K3S=true .ci/run

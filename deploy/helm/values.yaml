@@ -12,6 +12,8 @@ retention: 1h
 stuckAfter: 1m
 # -- The period of the full pass over the node.
 resync: 1m
+# -- A new pod waits up to this long before its first request, so that [a mass restart](performance.md#a-cluster-of-5000-nodes) is spread out.
+startJitter: 30s
 # -- Disk use, in percent, above which the oldest directories go before their retention ends. Off when null.
 diskPressure: null
 # -- Steps that can hurt: any of `lazy`, `force` and `kill`. Read [what each costs](escalation.md) first.
@@ -111,7 +113,7 @@ serviceAccount:
   # -- Annotations for the ServiceAccount.
   annotations: {}
 admissionPolicy:
-  # -- With `nodeCondition`, limit each pod to its own condition on its own Node. Needs Kubernetes 1.30.
+  # -- With `nodeCondition`, limit each pod to its own Node's status, and keep it off the other conditions. Needs Kubernetes 1.30.
   enabled: true
 networkPolicy:
   # -- Admit only scrapes, and let out only requests to the API server's ports.

@@ -34,6 +34,7 @@ data:
     node-condition: false
     resync: 1m
     retention: 1h
+    start-jitter: 30s
     state-dir: /var/lib/sandsweep
     stuck-after: 1m
 ---
@@ -98,7 +99,7 @@ spec:
         app.kubernetes.io/instance: sandsweep
         app.kubernetes.io/name: sandsweep
       annotations:
-        checksum/config: 3f5db0aad7b733f31c71a7369dde1fe7999750a1d2f0ee506095c31ff4c9eda5
+        checksum/config: ada3087d5c4bc770e7369b6932433ecf8d17dc7a8fd9444662c5af3ac6b21d35
         sandsweep.io/stuck-after: 1m
     spec:
       serviceAccountName: sandsweep

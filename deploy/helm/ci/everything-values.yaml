@@ -5,6 +5,7 @@ grace: 5m
 retention: 2h
 stuckAfter: 90s
 resync: 10m
+startJitter: 1m
 diskPressure: 85
 allow: [lazy, force, kill]
 escalateAfter: 30m

@@ -45,7 +45,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- define "sandsweep.config" -}}
 {{- $config := dict -}}
 {{- range list
-      "mode" "grace" "retention" "stuckAfter" "resync" "diskPressure" "deleteThreads"
+      "mode" "grace" "retention" "stuckAfter" "resync" "startJitter" "diskPressure" "deleteThreads"
       "hideOtherNamespaces" "nodeCondition" "kubeletRoot" "podLogsDir" "cgroupRoot" "stateDir"
       "hostNamespace" "listen" "logFormat" "allow" "escalateAfter" "keepLogs" "keepLogsSize" -}}
 {{- $value := index $.Values . -}}

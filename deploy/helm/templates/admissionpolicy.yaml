@@ -2,7 +2,7 @@
 {{- if semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version -}}
 {{- fail "nodeCondition's admission policy needs Kubernetes 1.30; admissionPolicy.enabled=false lets every pod patch every Node's status instead" -}}
 {{- end -}}
-# RBAC cannot limit nodes/status to one Node, or to one condition. This does.
+# RBAC cannot limit nodes/status to one Node, or keep a pod off that Node's other conditions. This does.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

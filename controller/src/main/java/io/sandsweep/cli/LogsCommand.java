@@ -2,9 +2,7 @@ package io.sandsweep.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sandsweep.linux.Fd;
 import io.sandsweep.linux.HostPath;
-import io.sandsweep.linux.SystemCallException;
 import io.sandsweep.linux.Text;
 import io.sandsweep.sandbox.Json;
 import io.sandsweep.sandbox.Logs;
@@ -76,7 +74,7 @@ final class LogsCommand implements Callable<Integer> {
     if (wanted == null && stream != null) {
       throw new Exit.Failure(Exit.USAGE, "--stream needs a sandbox's id or name");
     }
-    toTerminal = isTerminal();
+    toTerminal = Progress.isTerminal(1);
     ThisNode node = ThisNode.open(options);
     Logs logs = KeptLogs.of(options, node.layout());
     if (wanted == null) {
@@ -88,16 +86,6 @@ final class LogsCommand implements Callable<Integer> {
     return node.host()
         .call(() -> read(logs.shelf(), shelf -> print(choose(shelf.list(), wanted), shelf)))
         .orElseThrow(() -> noSuch(wanted));
-  }
-
-  private static boolean isTerminal() {
-    try {
-      return Fd.realPath(HostPath.of("/proc/self/fd/1"))
-          .toString()
-          .matches("/dev/(pts/|tty|console).*");
-    } catch (SystemCallException unknown) {
-      return false;
-    }
   }
 
   private static List<Row> rows(LogShelf shelf) throws IOException {

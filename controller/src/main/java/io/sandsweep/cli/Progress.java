@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * One line on standard error that keeps itself up to date: only on a terminal, and only for long
@@ -34,7 +35,7 @@ final class Progress implements AutoCloseable {
   static boolean isTerminal(int descriptor) {
     try {
       String target = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
-      return target.startsWith("/dev/pts/") || target.startsWith("/dev/tty");
+      return Stream.of("/dev/pts/", "/dev/tty", "/dev/console").anyMatch(target::startsWith);
     } catch (IOException closedDescriptor) {
       return false;
     }

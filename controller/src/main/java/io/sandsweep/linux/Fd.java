@@ -49,8 +49,12 @@ public sealed class Fd implements AutoCloseable permits Directory {
 
   /** The lines of one of the kernel's small files, one char for each byte; none if it is gone. */
   static List<String> linesIn(HostPath path) {
+    return linesIn(path, 1 << 20);
+  }
+
+  static List<String> linesIn(HostPath path, int limit) {
     try {
-      String content = new String(readFile(path, 1 << 20), ISO_8859_1);
+      String content = new String(readFile(path, limit), ISO_8859_1);
       return content.isEmpty() ? List.of() : List.of(content.split("\n"));
     } catch (SystemCallException gone) {
       return List.of();

@@ -20,8 +20,7 @@ import org.jspecify.annotations.Nullable;
  * from a thread that has not, and everything is loaded before the first one joins.
  */
 public final class Host {
-  private static final int CLONE_FS = 0x200;
-  private static final int CLONE_NEWNS = 0x20000;
+
   private static final HostPath INIT_NAMESPACE = HostPath.of("/proc/1/ns/mnt");
   private static final HostPath PINNED_BY_OPENSHIFT = HostPath.of("/proc/1/root/run/kubens/mnt");
   private static final ThreadLocal<Boolean> JOINED = ThreadLocal.withInitial(() -> false);
@@ -116,8 +115,8 @@ public final class Host {
     JOINED.set(true);
     if (namespace != null) {
       // setns refuses a thread that shares its root directory with others.
-      Sys.check(Libc.INSTANCE.unshare(CLONE_FS), "prepare to join", namespace.path());
-      Sys.check(Libc.INSTANCE.setns(namespace.number(), CLONE_NEWNS), "join", namespace.path());
+      Sys.check(Libc.INSTANCE.unshare(Sys.CLONE_FS), "prepare to join", namespace.path());
+      Sys.check(Libc.INSTANCE.setns(namespace.number(), Sys.CLONE_NEWNS), "join", namespace.path());
     }
   }
 

@@ -16,8 +16,6 @@ import java.util.stream.Stream;
  * file in procfs shows their tables, so a thread goes in, reads, and ends there.
  */
 final class KeptNamespaces {
-  private static final int CLONE_FS = 0x200;
-  private static final int CLONE_NEWNS = 0x20000;
 
   /** {@code route} is the namespace files to enter in turn, each a path in the one before. */
   private record Lead(HostPath id, List<HostPath> route, Holder keeper) {}
@@ -130,7 +128,7 @@ final class KeptNamespaces {
   /** Leaves the calling thread in that namespace, whose /proc is not to be relied on. */
   private static Optional<byte[]> visit(Lead lead) {
     try (Fd self = Fd.open(HostPath.of("/proc/thread-self"), Sys.O_PATH)) {
-      Sys.check(Libc.INSTANCE.unshare(CLONE_FS), "prepare to join", lead.id);
+      Sys.check(Libc.INSTANCE.unshare(Sys.CLONE_FS), "prepare to join", lead.id);
       for (HostPath step : lead.route) {
         // Only a handle at first: the path may lead to a device or a FIFO by now.
         try (Fd handle = Fd.open(step, Sys.O_PATH)) {
@@ -138,7 +136,7 @@ final class KeptNamespaces {
             return Optional.empty();
           }
           try (Fd namespace = openIn(self, "fd/" + handle.number())) {
-            Sys.check(Libc.INSTANCE.setns(namespace.number(), CLONE_NEWNS), "join", step);
+            Sys.check(Libc.INSTANCE.setns(namespace.number(), Sys.CLONE_NEWNS), "join", step);
           }
         }
       }

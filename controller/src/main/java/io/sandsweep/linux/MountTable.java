@@ -1,6 +1,7 @@
 package io.sandsweep.linux;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -65,7 +66,7 @@ public final class MountTable {
   public static final class Rereader {
     private static final int MAX_BYTES_KEPT = 1 << 20;
 
-    private record Last(byte[] text, MountTable table) {}
+    private record Last(ByteBuffer text, MountTable table) {}
 
     private volatile @Nullable Last last;
 
@@ -76,12 +77,12 @@ public final class MountTable {
       }
       byte[] text = Fd.readFile(OWN, MAX_BYTES);
       Last before = last;
-      if (before != null && Arrays.equals(before.text, text)) {
+      if (before != null && before.text.equals(ByteBuffer.wrap(text))) {
         return before.table;
       }
       last = null;
       MountTable table = MountTable.read(() -> text, 1);
-      last = text.length <= MAX_BYTES_KEPT ? new Last(text, table) : null;
+      last = text.length <= MAX_BYTES_KEPT ? new Last(ByteBuffer.wrap(text), table) : null;
       return table;
     }
   }

@@ -51,6 +51,7 @@ public final class Poller {
 
   // The polling thread's own.
   private final Map<String, Wait> waits = new HashMap<>();
+  private int descriptors;
   private long gripsCheckedAt;
 
   private Poller(Listener listener, Fd doorbell) {
@@ -144,8 +145,7 @@ public final class Poller {
 
   private void register(Request request) {
     drop(request.key);
-    int room =
-        MAX_DESCRIPTORS - waits.values().stream().mapToInt(wait -> wait.sources.size()).sum();
+    int room = MAX_DESCRIPTORS - descriptors;
     var wait = new Wait(new ArrayList<>(), new ArrayList<>());
     boolean over = false;
     for (int pid :
@@ -163,6 +163,7 @@ public final class Poller {
     request.holders.stream().map(Holder::grip).filter(Objects::nonNull).forEach(wait.grips::add);
     if (!wait.sources.isEmpty() || !wait.grips.isEmpty()) {
       waits.put(request.key, wait);
+      descriptors += wait.sources.size();
     }
     if (over) {
       drop(request.key);
@@ -204,6 +205,7 @@ public final class Poller {
     Wait wait = waits.remove(key);
     if (wait != null) {
       wait.sources.forEach(source -> source.fd.close());
+      descriptors -= wait.sources.size();
     }
   }
 }

@@ -187,12 +187,7 @@ public record Proc(int pid, HostPath directory) {
 
   /** The lines of a procfs file, one char for each byte. */
   List<String> lines(String name, int limit) {
-    try {
-      String content = new String(Fd.readFile(directory.resolve(name), limit), ISO_8859_1);
-      return content.isEmpty() ? List.of() : List.of(content.split("\n"));
-    } catch (SystemCallException exited) {
-      return List.of();
-    }
+    return Fd.linesIn(directory.resolve(name), limit);
   }
 
   public String command() {

@@ -11,6 +11,7 @@ import java.util.Set;
 public final class Residents {
   private final Set<HostPath> networks = new HashSet<>();
   private final Set<String> cgroups = new HashSet<>();
+  private final Set<String> wordsInCgroups = new HashSet<>();
   private boolean networksKnown = true;
 
   private Residents() {}
@@ -28,6 +29,7 @@ public final class Residents {
     for (Proc process : processes) {
       process.cgroups().forEach(cgroup -> residents.cgroups.add(cgroup.toString()));
     }
+    residents.cgroups.forEach(path -> residents.wordsInCgroups.addAll(List.of(path.split("\\W"))));
     return residents;
   }
 
@@ -38,6 +40,7 @@ public final class Residents {
   }
 
   public boolean anyInCgroupNamedAfter(String id) {
-    return cgroups.stream().anyMatch(path -> path.contains(id));
+    // The search is for the few that are not a whole word, or not there at all.
+    return wordsInCgroups.contains(id) || cgroups.stream().anyMatch(path -> path.contains(id));
   }
 }

@@ -10,6 +10,9 @@ final class Sys {
   static final int AT_SYMLINK_NOFOLLOW = 0x100;
   static final int AT_REMOVEDIR = 0x200;
 
+  static final int CLONE_FS = 0x200;
+  static final int CLONE_NEWNS = 0x20000;
+
   static final int O_RDONLY = 0;
   static final int O_WRONLY = 1;
   static final int O_RDWR = 2;

@@ -1,5 +1,6 @@
 package io.sandsweep.linux;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -17,7 +18,6 @@ public final class UnlistedMounts {
 
   private final Set<Integer> ids;
   private final Set<String> mappedDevices = new HashSet<>();
-  private final Map<Integer, List<Holder>> found = new HashMap<>();
 
   private UnlistedMounts(Set<Integer> ids, Set<String> devices) {
     this.ids = ids;
@@ -31,14 +31,36 @@ public final class UnlistedMounts {
     }
   }
 
-  /** By mount id. {@code devices} are those of the mounts' filesystems. */
-  public static Map<Integer, List<Holder>> holders(
-      Namespaces namespaces, Set<Integer> ids, Set<String> devices) {
+  /**
+   * By mount id. {@code devices} are those of the mounts' filesystems. A process whose reads block
+   * is named as hidden.
+   */
+  public static HolderSearch.Result<Integer> holders(
+      Namespaces namespaces, Set<Integer> ids, Set<String> devices) throws IOException {
+    var found = new HashMap<Integer, List<Holder>>();
+    var hidden = new ArrayList<Integer>();
+    List<Proc> processes =
+        ids.isEmpty()
+            ? List.of()
+            : namespaces.all().stream().flatMap(each -> each.processes().stream()).toList();
     var search = new UnlistedMounts(ids, devices);
-    if (!ids.isEmpty()) {
-      namespaces.all().forEach(each -> each.processes().forEach(search::examine));
+    Map<Proc, Map<Integer, Holder>> holds =
+        Errands.each(processes, process -> "holds of " + process.pid(), search::examine);
+    for (Proc process : processes) {
+      if (!holds.containsKey(process)) {
+        hidden.add(process.pid());
+      }
+      holds
+          .getOrDefault(process, Map.of())
+          .forEach(
+              (id, holder) -> {
+                List<Holder> named = found.computeIfAbsent(id, key -> new ArrayList<>());
+                if (named.size() < HOLDERS_NAMED) {
+                  named.add(holder);
+                }
+              });
     }
-    return search.found;
+    return new HolderSearch.Result<>(found, hidden);
   }
 
   /**
@@ -60,25 +82,28 @@ public final class UnlistedMounts {
     }
   }
 
-  private void examine(Proc process) {
-    follow(process, Holder.How.CWD, "cwd");
-    follow(process, Holder.How.ROOT, "root");
-    follow(process, Holder.How.PROGRAM, "exe");
+  /** Its first hold on each mount. */
+  private Map<Integer, Holder> examine(Proc process) {
+    var found = new HashMap<Integer, Holder>();
+    follow(found, process, Holder.How.CWD, "cwd");
+    follow(found, process, Holder.How.ROOT, "root");
+    follow(found, process, Holder.How.PROGRAM, "exe");
     for (String line : process.lines("maps", MAX_MAPS_BYTES)) {
       String[] fields = line.split(" ", 5);
       if (fields.length == 5 && mappedDevices.contains(fields[3])) {
         // maps pads its addresses with zeros, and map_files does not.
-        follow(process, Holder.How.MAP, "map_files/" + fields[0].replaceAll("\\b0+\\B", ""));
+        follow(found, process, Holder.How.MAP, "map_files/" + fields[0].replaceAll("\\b0+\\B", ""));
       }
     }
     for (int fd : descriptorsOf(process)) {
       try {
         int id = Fd.mountIdIn(process.directory().resolve("fdinfo/" + fd));
-        hit(process, Holder.How.FILE, "fd/" + fd, id);
+        hit(found, process, Holder.How.FILE, "fd/" + fd, id);
       } catch (SystemCallException closed) {
         // Then it holds nothing.
       }
     }
+    return found;
   }
 
   private static List<Integer> descriptorsOf(Proc process) {
@@ -89,23 +114,20 @@ public final class UnlistedMounts {
     }
   }
 
-  private void follow(Proc process, Holder.How how, String link) {
+  private void follow(Map<Integer, Holder> found, Proc process, Holder.How how, String link) {
     try (Fd handle = Fd.open(process.directory().resolve(link), Sys.O_PATH)) {
-      hit(process, how, link, handle.mountId());
+      hit(found, process, how, link, handle.mountId());
     } catch (SystemCallException exited) {
       // Then it holds nothing.
     }
   }
 
-  private void hit(Proc process, Holder.How how, String link, int mountId) {
-    if (!ids.contains(mountId)) {
-      return;
-    }
-    List<Holder> holders = found.computeIfAbsent(mountId, id -> new ArrayList<>());
-    if (holders.size() < HOLDERS_NAMED
-        && holders.stream().noneMatch(other -> other.pid() == process.pid())) {
+  private void hit(
+      Map<Integer, Holder> found, Proc process, Holder.How how, String link, int mountId) {
+    if (ids.contains(mountId) && !found.containsKey(mountId)) {
       HostPath target = process.link(link).orElse(HostPath.ROOT);
-      holders.add(
+      found.put(
+          mountId,
           new Holder(
               process.pid(),
               process.command(),

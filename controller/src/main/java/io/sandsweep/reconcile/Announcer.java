@@ -123,7 +123,7 @@ final class Announcer {
   }
 
   void begun(Tracked each) {
-    each.tearingDown = !each.mounts.isEmpty() || !each.sandbox.cgroups().isEmpty();
+    each.tearingDown = !each.hasOnlyFilesLeft();
     if (each.awaitedMount == null && !each.mounts.isEmpty()) {
       each.awaitedMount = each.mounts.get(0).point();
     }
@@ -170,10 +170,7 @@ final class Announcer {
           each,
           mount + " unmounted after " + Durations.format(each.timers.age(now())) + ".");
     }
-    if (each.tearingDown
-        && !each.lingers()
-        && each.mounts.isEmpty()
-        && each.sandbox.cgroups().isEmpty()) {
+    if (each.tearingDown && !each.lingers() && each.hasOnlyFilesLeft()) {
       each.tearingDown = false;
       tell(reporter -> reporter.tornDown(each.timers.age(now())));
     }

@@ -61,8 +61,9 @@ final class Gate {
     if ((hasStopped && !awaitsOnlyItsTasks(each)) || !planner.graceLeft().isZero()) {
       return false;
     }
-    return each.mounts.isEmpty() && each.sandbox.cgroups().isEmpty()
-        ? planner.isRemovalNear() && !each.clearance.covers(Clearance.REMOVAL)
-        : !each.clearance.isGranted();
+    if (each.hasOnlyFilesLeft()) {
+      return planner.isRemovalNear() && !each.clearance.covers(Clearance.REMOVAL);
+    }
+    return !each.clearance.isGranted();
   }
 }

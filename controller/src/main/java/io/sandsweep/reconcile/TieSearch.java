@@ -1,6 +1,7 @@
 package io.sandsweep.reconcile;
 
 import io.sandsweep.linux.Holder;
+import io.sandsweep.linux.HolderSearch;
 import io.sandsweep.linux.HostPath;
 import io.sandsweep.linux.Location;
 import io.sandsweep.linux.LoopDevice;
@@ -48,7 +49,7 @@ final class TieSearch {
     this.detached = detached;
   }
 
-  Ties of(Sandbox sandbox, boolean mayEscalate) {
+  Ties of(Sandbox sandbox, boolean mayEscalate) throws IOException {
     if (!mayEscalate && detached.isEmpty()) {
       return Ties.NONE;
     }
@@ -63,8 +64,8 @@ final class TieSearch {
           families
               .computeIfAbsent(device, key -> families(id, key))
               .getOrDefault(survey.table().anchorOf(mount), List.of(mount.id())));
-      if (mount.hasServer()) {
-        sharing.computeIfAbsent(device, key -> sharingOf(id, key));
+      if (mount.hasServer() && !sharing.containsKey(device)) {
+        sharing.put(device, sharingOf(id, device));
       }
     }
     return new Ties(
@@ -113,7 +114,7 @@ final class TieSearch {
                 Row::anchor, Collectors.mapping(row -> row.mount.id(), Collectors.toList())));
   }
 
-  private Ties.Sharing sharingOf(String id, String device) {
+  private Ties.Sharing sharingOf(String id, String device) throws IOException {
     List<Row> others = rowsOn(device).stream().filter(row -> !row.owners.contains(id)).toList();
     Set<Location> staging =
         others.stream()
@@ -131,12 +132,17 @@ final class TieSearch {
       return new Ties.Shared("is still held through a detached mount of another " + layout.noun());
     }
     Set<Integer> ids = others.stream().map(row -> row.mount.id()).collect(Collectors.toSet());
-    return UnlistedMounts.holders(namespaces, ids, Set.of(device)).isEmpty()
+    HolderSearch.Result<Integer> found = UnlistedMounts.holders(namespaces, ids, Set.of(device));
+    if (!found.holders().isEmpty()) {
+      return new Ties.Shared("is in use through its staging mount");
+    }
+    return found.hidden().isEmpty()
         ? new Ties.Alone()
-        : new Ties.Shared("is in use through its staging mount");
+        : new Ties.Shared(
+            "may be in use by pid " + found.hidden().get(0) + ", which the kernel does not show");
   }
 
-  private List<Ties.Unreleased> unreleased() {
+  private List<Ties.Unreleased> unreleased() throws IOException {
     if (unreleased != null) {
       return unreleased;
     }
@@ -144,16 +150,14 @@ final class TieSearch {
     detached.forEach(each -> ids.addAll(each.mountIds()));
     // An id that a table lists has been released and reused, or is that of a copy that stayed.
     rows().values().forEach(rows -> rows.forEach(row -> ids.remove(row.mount.id())));
-    Map<Integer, List<Holder>> byId =
+    HolderSearch.Result<Integer> byId =
         UnlistedMounts.holders(
             namespaces, ids, detached.stream().map(Detached::device).collect(Collectors.toSet()));
     var found = new ArrayList<Ties.Unreleased>();
     for (Detached each : detached) {
-      List<Holder> holders =
-          each.mountIds().stream()
-              .flatMap(id -> byId.getOrDefault(id, List.of()).stream())
-              .toList();
+      List<Holder> holders = each.mountIds().stream().flatMap(id -> byId.of(id).stream()).toList();
       if (!holders.isEmpty()
+          || !byId.hidden().isEmpty()
           || (rowsOn(each.device()).isEmpty()
               && each.sysfsEntry() != 0
               && each.sysfsEntry() == UnlistedMounts.sysfsEntry(each.type(), each.device()))) {

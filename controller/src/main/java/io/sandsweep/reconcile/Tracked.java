@@ -127,10 +127,10 @@ final class Tracked {
 
   /** {@code forForecast}: somebody will be shown every phase, and not only the next. */
   Surveyor.Order order(Instant now, boolean forForecast) {
-    boolean filesAreNext = mounts.isEmpty() && sandbox.cgroups().isEmpty();
+
     return new Surveyor.Order(
         sandbox,
-        (filesAreNext || forForecast) && planner(now).isRemovalNear(),
+        (hasOnlyFilesLeft() || forForecast) && planner(now).isRemovalNear(),
         escalation(now).isRipe());
   }
 
@@ -164,6 +164,10 @@ final class Tracked {
 
   boolean isOver() {
     return verdict instanceof Verdict.Over;
+  }
+
+  boolean hasOnlyFilesLeft() {
+    return mounts.isEmpty() && sandbox.cgroups().isEmpty();
   }
 
   boolean hasTasks() {

@@ -16,8 +16,8 @@ public record Backoff(Duration first, Duration slowest, DoubleSupplier random) {
   }
 
   /** A fixed period with the same jitter, so that nodes which start together drift apart. */
-  public static Duration about(Duration period) {
-    return new Backoff(period, period).after(1);
+  public static Duration about(Duration period, DoubleSupplier random) {
+    return new Backoff(period, period, random).after(1);
   }
 
   /** {@code failures} counts from 1. */

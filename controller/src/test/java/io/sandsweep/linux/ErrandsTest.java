@@ -2,6 +2,7 @@ package io.sandsweep.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.util.List;
@@ -28,9 +29,9 @@ class ErrandsTest {
     assertThat(tries).hasValue(1);
 
     release.complete("late");
-    while (!Errands.each(items, item -> item, read).containsKey("hung")) {
-      Thread.sleep(10);
-    }
+    await()
+        .pollInSameThread()
+        .until(() -> Errands.each(items, item -> item, read).containsKey("hung"));
     assertThat(tries).hasValue(2);
   }
 

@@ -42,4 +42,23 @@ class MountTableTest {
         .extracting(Mount::id)
         .containsExactlyInAnyOrder(3, 4, 5, 6, 8);
   }
+
+  @Test
+  void ownersComeOutermostFirstAndOnlyAtWholeNamesOfTheirOwnDevice() {
+    var territory =
+        new Territory(
+            Map.of(place("disk", "/k/pod"), "outer", place("disk", "/k/pod/in"), "inner"));
+
+    assertThat(territory.ownersOf(place("disk", "/k/pod/in/file")))
+        .containsExactly("outer", "inner");
+    assertThat(territory.ownersOf(place("disk", "/k/pod"))).containsExactly("outer");
+    assertThat(territory.ownersOf(place("disk", "/k/pod/inner"))).containsExactly("outer");
+    assertThat(territory.ownersOf(place("disk", "/k/pod2/i/file"))).isEmpty();
+    assertThat(territory.ownersOf(place("disk", "/k"))).isEmpty();
+    assertThat(territory.ownersOf(place("other", "/k/pod"))).isEmpty();
+  }
+
+  private static Location place(String device, String path) {
+    return new Location(device, HostPath.of(path));
+  }
 }

@@ -49,6 +49,21 @@ class RetryQueueTest {
   }
 
   @Test
+  void costlyRetriesTakeATwentiethOfTheTimeAndHoldUpNoWake() {
+    IntStream.range(0, 3).forEach(i -> queue.spentOnRetries(Duration.ofSeconds(1)));
+    queue.spentOnRetries(Duration.ofMillis(499));
+    IntStream.range(0, 50).forEach(i -> queue.retry("pod-" + i));
+    pass(Duration.ofSeconds(1));
+
+    assertThat(queue.take().keys()).isEmpty();
+    queue.wake("pod-0");
+    assertThat(queue.take().keys()).containsExactly("pod-0");
+    assertThat(queue.delay()).contains(Duration.ofSeconds(9));
+    pass(Duration.ofSeconds(9));
+    assertThat(queue.take().keys()).hasSize(49);
+  }
+
+  @Test
   void aWakeComesAtOnceAndStartsTheBackoffOver() {
     IntStream.range(0, 20).forEach(i -> failAndWait());
     queue.retry("pod");

@@ -15,10 +15,10 @@ import org.junit.jupiter.params.provider.EnumSource;
 class CannotKnowTest {
   /** Each way for the API to be of no use, with a word that the reason must hold. */
   enum Doubt {
-    DOWN(""),
-    FORBIDDEN("403"),
-    SERVER_ERROR("500"),
-    SECOND_PAGE("500"),
+    DOWN("cannot read the API"),
+    FORBIDDEN("answered 403"),
+    SERVER_ERROR("answered 500"),
+    SECOND_PAGE("answered 500"),
     NOT_A_LIST("not a list"),
     NO_SUCH_NODE(TestNode.NAME),
     ANOTHER_BOOT("boot"),

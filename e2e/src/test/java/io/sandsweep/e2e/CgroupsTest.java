@@ -9,6 +9,7 @@ import io.sandsweep.e2e.node.Cgroups.Layout;
 import io.sandsweep.e2e.node.Command;
 import io.sandsweep.e2e.node.Result;
 import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.e2e.node.Wait;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.UUID;
@@ -51,12 +52,12 @@ class CgroupsTest {
   /** MESOS-10107. */
   @ParameterizedTest
   @ValueSource(ints = {24, 5000})
-  void cgroupGoesOnceItsLastTaskHasLeft(int millis, TestNode node) throws InterruptedException {
+  void cgroupGoesOnceItsLastTaskHasLeft(int millis, TestNode node) {
     var pod = node.gonePod();
     var task = node.process("postgres").in(pod);
 
     var clean = startCleanAndAwaitItsFirstLook(node);
-    Thread.sleep(millis);
+    Wait.throughout(Duration.ofMillis(millis), () -> assertThat(clean.isAlive()).isTrue());
     task.exit();
 
     assertNoFailure(clean.await());

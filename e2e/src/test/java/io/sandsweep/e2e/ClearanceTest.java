@@ -32,6 +32,27 @@ class ClearanceTest {
   }
 
   @Test
+  void aReadThatFoundTasksClearsTheCgroupsRemovalAndNothingElse(TestNode node) {
+    var bare = node.gonePod();
+    var task = node.process("app").in(bare);
+    var later = node.gonePod();
+    var container = node.process("app").in(later);
+    var controller = node.run("--stuck-after=0s").awaitMetric(2, "sandsweep_stuck_cgroups");
+    node.api().fail(Fault.STALE_CACHE);
+
+    later.secret("token").starting();
+    container.exit();
+    controller.awaitMetric(1, "sandsweep_sandboxes", "standing=wanted");
+    assertThat(later.mount("token")).isMounted();
+
+    bare.starting();
+    task.exit();
+    controller.awaitMetric(2, "sandsweep_sandboxes", "standing=wanted");
+    assertThat(bare).hasNoCgroups();
+    assertThat(bare.etcHosts()).exists();
+  }
+
+  @Test
   void retriesReuseTheReadOnlyUntilTheWatchBreaks(TestNode node) {
     var pod = node.gonePod().csi("data", node.volumeWithCanaries());
     var holder = node.openFileIn(pod.mount("data"));

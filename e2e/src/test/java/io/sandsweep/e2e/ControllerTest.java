@@ -109,12 +109,26 @@ class ControllerTest {
     var controller = node.run("--stuck-after=0s").awaitMetric(1, "sandsweep_stuck_unmounts");
     node.api().fail(Fault.DOWN);
 
-    controller.command().process().destroy();
-    var result = controller.command().await(Duration.ofSeconds(5));
+    var result = controller.stop();
 
-    assertThat(result.exitCode()).isIn(0, 128 + 15);
+    assertThat(result).isDone();
     assertThat(result.out()).isEmpty();
     assertThat(result.err()).doesNotContain("\tat ");
+  }
+
+  @Test
+  void startJitterHoldsBackTheFirstRequestButNotAnOperator(TestNode node) {
+    var pod = node.gonePod().secret("token");
+    var controller = node.startController("--start-jitter=36500d");
+    eventually(() -> assertThat(controller.log()).contains("before the first request"));
+
+    throughout(Duration.ofSeconds(1), () -> assertThat(node.api().requests()).isEmpty());
+    assertThat(controller.get("/healthz").statusCode()).isEqualTo(200);
+    assertThat(controller.get("/readyz").statusCode()).isEqualTo(503);
+
+    assertThat(node.clean()).isDone();
+    assertThat(pod).isRemoved();
+    controller.awaitReady();
   }
 
   private static void labelMode(TestNode node, String mode) {

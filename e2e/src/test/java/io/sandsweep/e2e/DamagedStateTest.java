@@ -55,7 +55,7 @@ class DamagedStateTest {
     var controller = node.run("--resync=250ms").awaitPass();
     controller.awaitMetric(1, "sandsweep_mode", "mode=observe");
     eventually(() -> assertThat(controller.log()).contains(name, "99"));
-    assertThat(node.clean("--mode=clean", "--timeout=1s").exitCode()).isNotZero();
+    assertThat(node.clean("--mode=clean", "--timeout=1s")).exitedWith(3);
     controller.stop();
 
     assertThat(node.snapshot()).isEqualTo(before);

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sandsweep.e2e.node.Fuse;
 import io.sandsweep.e2e.node.Needs;
 import io.sandsweep.e2e.node.TestNode;
-import io.sandsweep.e2e.node.TestPod;
 import io.sandsweep.e2e.node.Wait;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -44,8 +43,8 @@ class DeadMountTest {
   @Test
   void aHungMountStallsNeitherScanNorCleanNorTheRestOfItsPod(TestNode node) {
     var pod = node.gonePod().secret("token");
-    hang(pod, "data", true);
-    hang(node.gonePod(), "data", false);
+    Fuse.hang(pod, "data", true);
+    Fuse.hang(node.gonePod(), "data", false);
 
     assertThat(node.scan()).isStuck();
     var result = node.clean("--timeout=6s");
@@ -59,9 +58,9 @@ class DeadMountTest {
   void twentyHungMountsStallNothingElse(TestNode node) throws IOException {
     var pods = Stream.generate(node::gonePod).limit(20).toList();
     var servers = new ArrayList<Fuse>();
-    pods.forEach(pod -> servers.add(hang(pod, "data", servers.size() % 2 == 1)));
+    pods.forEach(pod -> servers.add(Fuse.hang(pod, "data", servers.size() % 2 == 1)));
     var controller = node.run("--stuck-after=0s", "--resync=0s");
-    var other = node.gonePod().csi("data", node.volumeWithCanaries());
+    var other = node.startingPod().csi("data", node.volumeWithCanaries()).forceDelete();
 
     controller
         .awaitMetric(20, "sandsweep_hung_calls")
@@ -117,12 +116,5 @@ class DeadMountTest {
     long table = 250L * (1000 + (1 << doublings));
     assertThat(Long.parseLong(read.substring("rchar: ".length())))
         .isLessThan(50 * table + (30 << 20));
-  }
-
-  /** A FUSE volume with a mount below it, which only a lookup through the server can reach. */
-  static Fuse hang(TestPod pod, String volume, boolean afterReading) {
-    var fuse = Fuse.mountAt(pod.unmountedCsi(volume).mount(volume));
-    fuse.point().resolve("dir").mountTmpfs("1m");
-    return afterReading ? fuse.swallowRequests() : fuse.stop();
   }
 }

@@ -79,7 +79,7 @@ class EscalationTest {
     share.point().resolve("dir").bindRecursively(inner.parent());
     share.stop();
     var lone = node.gonePod();
-    var server = DeadMountTest.hang(lone, "data", true);
+    var server = Fuse.hang(lone, "data", true);
     node.option("allow", "lazy").option("escalate-after", "0s");
 
     var controller = node.run();

@@ -55,6 +55,7 @@ class EventDeliveryTest {
     holder.exit();
     eventually(() -> assertThat(pod).isRemoved());
     assertThat(node.api().events()).isEmpty();
+    assertThat(controller.metrics().value("sandsweep_events_total", "result=failed")).isPositive();
 
     node.api().recover();
     controller.awaitReady();

@@ -3,6 +3,7 @@ package io.sandsweep.e2e;
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.e2e.node.Fuse;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Wait;
 import org.junit.jupiter.api.Test;
@@ -39,7 +40,7 @@ class KeepTest {
   @Test
   void aCallThatIsUnderWayIsReportedAndThenChangesNothing(TestNode node) {
     var pod = node.gonePod();
-    var server = DeadMountTest.hang(pod, "data", false);
+    var server = Fuse.hang(pod, "data", false);
     var controller = node.run("--resync=0s");
     Wait.eventually(() -> assertThat(server.waiting()).isOne());
 

@@ -4,9 +4,7 @@ import static io.sandsweep.e2e.api.Json.text;
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 import static io.sandsweep.e2e.node.Wait.eventually;
 
-import io.sandsweep.e2e.api.Fault;
 import io.sandsweep.e2e.api.Json;
-import io.sandsweep.e2e.api.Request;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Volume;
 import org.junit.jupiter.api.Test;
@@ -123,33 +121,5 @@ class ReportsTest {
     var log = controller.stop().err();
     assertThat(log).contains("evil").doesNotContain("\u001b");
     assertThat(log.lines()).allMatch(line -> Json.parse(line).isObject());
-  }
-
-  @Test
-  void otherNamespacesNamesCanBeKeptOutOfAPodsEvents(TestNode node) {
-    var pod = node.terminatingPod().csi("data", node.volumeWithCanaries());
-    node.openFileIn(pod.mount("data")).in(node.pod("acme-billing/agent-x7k2p").running());
-
-    node.run("--stuck-after=0s", "--hide-other-namespaces");
-
-    assertThat(node.awaitEvent("UnmountStuck").json().toString())
-        .doesNotContain("acme-billing", "agent-x7k2p");
-  }
-
-  @Test
-  void failingEventsDoNotHoldUpATeardown(TestNode node) {
-    var pod = node.gonePod().csi("data", node.volumeWithCanaries());
-    var holder = node.openFileIn(pod.mount("data"));
-    node.api().fail(Fault.EVENTS_FAIL);
-    var controller = node.run("--stuck-after=0s");
-    eventually(() -> assertThat(node.api().requests()).anyMatch(Request::isWrite));
-
-    holder.exit();
-
-    eventually(() -> assertThat(pod).isRemoved());
-    eventually(
-        () ->
-            assertThat(controller.metrics().value("sandsweep_events_total", "result=failed"))
-                .isPositive());
   }
 }

@@ -73,6 +73,6 @@ class RmTest {
     assertThat(node.host().sh(writable).lines()).containsExactly(node.host().tree().toString());
     node.volumeWithCanaries();
 
-    assertThat(node.cli("rm", root)).isRefused("/");
+    assertThat(node.cli("rm", root)).isRefused("refusing to remove");
   }
 }

@@ -110,8 +110,8 @@ class VolumeDataTest {
     var entry = text(onlyEntry(node), "/entry");
 
     var occupied = node.path("occupied/table.db").write("newer");
-    assertThat(node.cli("quarantine", "restore", entry, "--to", occupied.parent()).exitCode())
-        .isIn(1, 2);
+    assertThat(node.cli("quarantine", "restore", entry, "--to", occupied.parent())).exitedWith(1);
+    assertThat(occupied.parent().resolve(Volume.LOG)).exists();
     assertThat(occupied).hasContent("newer");
 
     var export = node.start("quarantine", "export", entry);

@@ -37,6 +37,20 @@ class WhyTest {
     assertThat(node.cli("why", mount)).isStuck().prints("filebeat", file.pid(), Volume.LOG);
   }
 
+  /** Neither descriptor's link begins with the mount point. */
+  @Test
+  void namesTheHolderOfAFileThatWasMovedOutOfItsBindOrDeleted(TestNode node) {
+    var source = node.path("disk/source/moved").write("x").parent();
+    var directory = node.path("deep/directory").bind(source);
+    var file = node.path("deep/file").bind(node.path("disk/deleted").write("x"));
+    var ofMoved = node.process("one").open(directory.resolve("moved"));
+    var ofDeleted = node.process("other").open(file);
+    node.host().sh("mv $1/moved $1/.. && rm $1/../deleted", source);
+
+    assertThat(node.json("why", directory)).isStuck().names(ofMoved, "file");
+    assertThat(node.json("why", file)).isStuck().names(ofDeleted, "file");
+  }
+
   @Test
   void childMountHoldsItsParent(TestNode node) {
     var parent = node.path("parent").mountTmpfs("1m");

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** What the Node condition should say, and when to write it. It does no I/O and has no clock. */
@@ -50,12 +51,14 @@ final class ConditionSchedule {
   }
 
   private final TokenBucket writes;
+  private final DoubleSupplier random;
   private @Nullable Condition written;
   private Moment heartbeat;
   private Moment retry;
   private int failures;
 
-  ConditionSchedule(Moment now) {
+  ConditionSchedule(Moment now, DoubleSupplier random) {
+    this.random = random;
     writes = new TokenBucket(INTERVAL, BURST, now.nanos());
     heartbeat = now;
     retry = now;
@@ -72,13 +75,13 @@ final class ConditionSchedule {
 
   void wrote(Condition condition, Moment now) {
     written = condition;
-    heartbeat = now.plus(Backoff.about(HEARTBEAT));
+    heartbeat = now.plus(Backoff.about(HEARTBEAT, random));
     failures = 0;
   }
 
   void failed(Moment now) {
     // It may have got through all the same.
     written = null;
-    retry = now.plus(EventOutbox.RETRY.after(++failures));
+    retry = now.plus(EventOutbox.backoff(random).after(++failures));
   }
 }

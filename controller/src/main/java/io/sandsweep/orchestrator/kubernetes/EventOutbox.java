@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.DoubleSupplier;
 
 /**
  * The events that the API does not yet have as they should be, and when to write which. It does no
@@ -24,8 +25,6 @@ final class EventOutbox {
 
   /** About an hour's worth, after which the Event would have expired anyway. */
   static final int TRIES = 64;
-
-  static final Backoff RETRY = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
 
   /** One Event's life. */
   static final class Entry {
@@ -66,9 +65,16 @@ final class EventOutbox {
   private final Set<Entry> waiting = new LinkedHashSet<>();
   private final TokenBucket writes;
   private final Deliveries deliveries;
+  private final Backoff backoff;
   private Instant lastTime = Instant.EPOCH;
 
-  EventOutbox(Deliveries deliveries, Moment now) {
+  /** For any write that the API has refused. */
+  static Backoff backoff(DoubleSupplier random) {
+    return new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1), random);
+  }
+
+  EventOutbox(Deliveries deliveries, Moment now, DoubleSupplier random) {
+    this.backoff = backoff(random);
     this.deliveries = deliveries;
     this.writes = new TokenBucket(INTERVAL, BURST, now.nanos());
   }
@@ -132,7 +138,7 @@ final class EventOutbox {
       case TURNED_AWAY -> entry.draft = entry.draft.movedToNode();
       case FAILED -> {
         deliveries.count(Deliveries.Result.FAILED);
-        entry.due = now.plus(RETRY.after(entry.failures));
+        entry.due = now.plus(backoff.after(entry.failures));
         if (entry.failures >= TRIES && !entry.draft.open()) {
           drop(entry);
         }

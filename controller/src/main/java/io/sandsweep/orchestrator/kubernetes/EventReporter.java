@@ -38,9 +38,9 @@ final class EventReporter implements Reporter {
       Reporter.Deliveries deliveries) {
     this.client = client;
     this.form = new EventForm(nodeName, hideOtherNamespaces);
-    this.outbox = new EventOutbox(deliveries, Moment.now());
+    this.outbox = new EventOutbox(deliveries, Moment.now(), Math::random);
     this.notices = new NoticeEvents(outbox);
-    this.findings = new FindingEvents(outbox, notices);
+    this.findings = new FindingEvents(outbox, notices, Math::random);
     var thread = new Thread(this::run, "events");
     thread.setDaemon(true);
     thread.start();

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.DoubleSupplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -35,11 +36,13 @@ final class FindingEvents {
 
   private final EventOutbox outbox;
   private final NoticeEvents notices;
+  private final DoubleSupplier random;
   private final Map<String, Warning> named = new LinkedHashMap<>();
   private Set<Reason> flooded = Set.of();
   private @Nullable Warning summary;
 
-  FindingEvents(EventOutbox outbox, NoticeEvents notices) {
+  FindingEvents(EventOutbox outbox, NoticeEvents notices, DoubleSupplier random) {
+    this.random = random;
     this.outbox = outbox;
     this.notices = notices;
   }
@@ -123,7 +126,7 @@ final class FindingEvents {
       changes = new TokenBucket(CHANGE_INTERVAL, CHANGE_BURST, now.nanos());
       entry = outbox.add(text, true, now);
       latest = text;
-      refresh = now.plus(Backoff.about(REFRESH));
+      refresh = now.plus(Backoff.about(REFRESH, random));
     }
 
     void advance(Moment now) {
@@ -138,10 +141,10 @@ final class FindingEvents {
           outbox.withdraw(entry);
           entry = outbox.add(latest, true, now);
         }
-        refresh = now.plus(Backoff.about(REFRESH));
+        refresh = now.plus(Backoff.about(REFRESH, random));
       } else if (now.reached(refresh)) {
         outbox.change(entry, entry.draft().seenAgain(latest, now.wall()));
-        refresh = now.plus(Backoff.about(REFRESH));
+        refresh = now.plus(Backoff.about(REFRESH, random));
       }
     }
 

@@ -19,7 +19,7 @@ final class NodeCondition implements Reporter {
 
   private final KubernetesClient client;
   private final String nodeName;
-  private final ConditionSchedule schedule = new ConditionSchedule(Moment.now());
+  private final ConditionSchedule schedule = new ConditionSchedule(Moment.now(), Math::random);
   private final WriteTrouble trouble = new WriteTrouble("the Node's condition");
   private volatile @Nullable NodeStatus latest;
 

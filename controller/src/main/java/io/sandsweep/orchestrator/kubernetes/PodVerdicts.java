@@ -17,6 +17,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,12 +43,25 @@ final class PodVerdicts implements Desired.Known {
   private final Map<String, PodFacts> byUid = new LinkedHashMap<>();
   private final Map<String, PodFacts> mirrors = new HashMap<>();
 
+  // Volumes, as the Node's volumesInUse spells them. Empty if that is.
+  private final Set<String> mountedHere = new HashSet<>();
+  private final Set<String> mountedByAWantedPod = new HashSet<>();
+
   private PodVerdicts(NodeFacts node, Collection<PodFacts> pods, Survey survey) {
     this.node = node;
     this.survey = survey;
     for (PodFacts pod : pods) {
       byUid.put(pod.uid(), pod);
       pod.staticIds().forEach(id -> mirrors.put(id, pod));
+    }
+    for (Sandbox sandbox :
+        node.volumesInUse().isEmpty() ? List.<Sandbox>of() : survey.sandboxes()) {
+      List<String> volumes = sandbox.volumes().stream().map(NodeFacts::uniqueName).toList();
+      PodFacts pod = byUid.get(sandbox.id());
+      mountedHere.addAll(volumes);
+      if (pod != null && !pod.isFinished() && pod.deletion() == null) {
+        mountedByAWantedPod.addAll(volumes);
+      }
     }
   }
 
@@ -131,12 +145,9 @@ final class PodVerdicts implements Desired.Known {
       causes.add("its volume is still attached: " + String.join(", ", attached));
     } else if (pod.hasClaims()) {
       // Without its vol_data.json nothing ties a volume to the pod, so name every candidate.
-      attached.addAll(node.volumesInUse());
-      survey
-          .sandboxes()
-          .forEach(
-              other ->
-                  other.volumes().forEach(volume -> attached.remove(NodeFacts.uniqueName(volume))));
+      node.volumesInUse().stream()
+          .filter(name -> !mountedHere.contains(name))
+          .forEach(attached::add);
       if (!attached.isEmpty()) {
         causes.add(
             "a volume that no pod here mounts is still attached: " + String.join(", ", attached));
@@ -184,7 +195,7 @@ final class PodVerdicts implements Desired.Known {
     HostPath target = part.path().parent().resolve(PodFiles.CSI_TARGET);
     boolean unpublished = all.stream().noneMatch(other -> other.path().equals(target));
     boolean holdsData = part.fate() == Fate.RESCUE || part.fate() == Fate.QUARANTINE;
-    if (holdsData || (unpublished && isMountedByAWantedPod(volume))) {
+    if (holdsData || (unpublished && mountedByAWantedPod.contains(NodeFacts.uniqueName(volume)))) {
       return part;
     }
     return part.with(
@@ -192,16 +203,6 @@ final class PodVerdicts implements Desired.Known {
         "the Node's volumesInUse names "
             + NodeFacts.uniqueName(volume)
             + ", so the kubelet may still need its vol_data.json");
-  }
-
-  private boolean isMountedByAWantedPod(Volume volume) {
-    String wanted = NodeFacts.uniqueName(volume);
-    return survey.sandboxes().stream()
-        .filter(
-            sandbox ->
-                sandbox.volumes().stream().map(NodeFacts::uniqueName).anyMatch(wanted::equals))
-        .map(sandbox -> byUid.get(sandbox.id()))
-        .anyMatch(pod -> pod != null && !pod.isFinished() && pod.deletion() == null);
   }
 
   /**

@@ -15,6 +15,8 @@ import java.util.function.IntPredicate;
 import org.junit.jupiter.api.Test;
 
 class ConditionScheduleTest {
+  private double random;
+
   @Test
   void isTrueFalseOrUnknown() {
     assertThat(Condition.of(status(List.of())).status()).isEqualTo("False");
@@ -46,11 +48,19 @@ class ConditionScheduleTest {
         .containsExactly(0, 1, 3, 10, 20, 36, 68);
   }
 
+  @Test
+  void heartbeatsAndRetriesAreJittered() {
+    random = 1;
+    assertThat(writes(500, second -> status(List.of()), second -> true))
+        .containsExactly(0, 225, 450);
+    assertThat(writes(100, second -> status(List.of()), second -> false))
+        .containsExactly(0, 1, 3, 10, 20, 32, 56);
+  }
+
   /** The seconds at which it writes. */
-  private static List<Integer> writes(
-      int seconds, IntFunction<NodeStatus> node, IntPredicate works) {
+  private List<Integer> writes(int seconds, IntFunction<NodeStatus> node, IntPredicate works) {
     var start = new Moment(0, START);
-    var schedule = new ConditionSchedule(start);
+    var schedule = new ConditionSchedule(start, () -> random);
     List<Integer> writes = new ArrayList<>();
     for (int second = 0; second < seconds; second++) {
       Moment now = start.plus(Duration.ofSeconds(second));

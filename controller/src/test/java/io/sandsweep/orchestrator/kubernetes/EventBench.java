@@ -18,6 +18,9 @@ import java.util.function.Function;
 final class EventBench {
   private static final Duration TICK = Duration.ofMillis(100);
 
+  /** What the jitter draws; 0 is none. */
+  double random;
+
   final Map<String, Event> stored = new LinkedHashMap<>();
   final List<Deliveries.Result> deliveries = new ArrayList<>();
 
@@ -27,12 +30,12 @@ final class EventBench {
   /** The monotonic clock starts just short of its overflow. */
   Moment now = new Moment(Long.MAX_VALUE - 1_000_000_000L, Reports.START);
 
-  final EventOutbox outbox = new EventOutbox(deliveries::add, now);
+  final EventOutbox outbox = new EventOutbox(deliveries::add, now, () -> this.random);
   EventForm form = new EventForm("node-1", false);
   Function<Write, Answer> api = this::store;
 
   private final NoticeEvents notices = new NoticeEvents(outbox);
-  private final FindingEvents findings = new FindingEvents(outbox, notices);
+  private final FindingEvents findings = new FindingEvents(outbox, notices, () -> this.random);
 
   void observe(Finding... current) {
     observe(List.of(current));

@@ -49,6 +49,15 @@ class FindingEventsTest {
   }
 
   @Test
+  void refreshesComeUpToAQuarterEarlySoThatNodesDriftApart() {
+    bench.random = 0.8;
+    bench.observe(stuck(0));
+    bench.pass(ofMinutes(20));
+
+    assertThat(bench.requests).containsExactly(Duration.ZERO, ofMinutes(8), ofMinutes(16));
+  }
+
+  @Test
   void anExpiredEventIsMadeAgain() {
     bench.observe(stuck(0));
     bench.stored.clear();

@@ -1,6 +1,5 @@
 package io.sandsweep.e2e.api;
 
-import io.fabric8.zjsonpatch.JsonPatch;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -56,9 +55,7 @@ final class Endpoints {
   ObjectNode createEvent(Request request, ObjectNode event) {
     ObjectNode metadata = event.withObjectProperty("metadata");
     String uid = UUID.randomUUID().toString();
-    if (!metadata.has("name") && metadata.has("generateName")) {
-      metadata.put("name", Json.text(metadata, "/generateName") + uid.substring(0, 5));
-    }
+
     if (!metadata.has("namespace")) {
       metadata.put("namespace", request.namespace());
     }
@@ -96,7 +93,6 @@ final class Endpoints {
   private static ObjectNode patched(ObjectNode before, String contentType, JsonNode patch) {
     ObjectNode after = before.deepCopy();
     switch (contentType.split(";", 2)[0]) {
-      case "application/json-patch+json" -> after = (ObjectNode) JsonPatch.apply(patch, after);
       case "application/merge-patch+json" -> Json.merge(after, patch, false);
       case "application/strategic-merge-patch+json" -> Json.merge(after, patch, true);
       default -> throw new Refusal(415, "UnsupportedMediaType", "cannot patch with " + contentType);

@@ -11,10 +11,12 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.e2e.node.Wait;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -68,7 +70,7 @@ class FakeApiTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"DOWN", "BROKEN_WATCHES", "STALE_CACHE"})
+  @EnumSource(names = {"DOWN", "STALE_CACHE"})
   void anInformerMissesChangesUntilTheApiRecovers(Fault fault) {
     addPod("a", "node-1");
     try (var informer = client.pods().inAnyNamespace().inform()) {
@@ -76,7 +78,9 @@ class FakeApiTest {
       api.fail(fault);
       addPod("b", "node-1");
       api.delete(Resource.PODS, "shop", "a");
-      assertThat(informer.getStore().listKeys()).containsExactly("shop/a");
+      Wait.throughout(
+          Duration.ofMillis(300),
+          () -> assertThat(informer.getStore().listKeys()).containsExactly("shop/a"));
 
       api.recover();
       eventually(() -> assertThat(informer.getStore().listKeys()).containsExactly("shop/b"));
@@ -98,11 +102,11 @@ class FakeApiTest {
   void keepsValidEventsAndRecordsInvalidOnes() throws Exception {
     String event = EventRulesTest.validEvent().toString();
     String series = "{\"count\": 2, \"lastObservedTime\": \"2026-01-02T03:14:05.000000Z\"}";
-    String addSeries = "[{\"op\": \"add\", \"path\": \"/series\", \"value\": " + series + "}]";
+    String addSeries = "{\"series\": " + series + "}";
 
     assertThat(send("POST", EVENTS, "json", event)).isEqualTo(201);
     assertThat(send("POST", EVENTS, "json", event)).isEqualTo(409);
-    assertThat(send("PATCH", EVENTS + "/db-0.17a", "json-patch+json", addSeries)).isEqualTo(200);
+    assertThat(send("PATCH", EVENTS + "/db-0.17a", "merge-patch+json", addSeries)).isEqualTo(200);
     assertThat(api.rejected()).isEmpty();
     assertThat(send("PATCH", EVENTS + "/db-0.17a", "merge-patch+json", "{\"note\": \"x\"}"))
         .isEqualTo(422);

@@ -50,16 +50,10 @@ public final class Json {
     var conditions = status.withArrayProperty("conditions");
     for (int i = 0; i < conditions.size(); i++) {
       if (conditions.get(i).path("type").equals(patch.path("type"))) {
-        if (text(patch, "/$patch").equals("delete")) {
-          conditions.remove(i);
-        } else {
-          merge((ObjectNode) conditions.get(i), patch, true);
-        }
+        merge((ObjectNode) conditions.get(i), patch, true);
         return;
       }
     }
-    if (!patch.has("$patch")) {
-      conditions.add(patch);
-    }
+    conditions.add(patch);
   }
 }

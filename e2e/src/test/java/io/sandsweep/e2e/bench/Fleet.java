@@ -2,18 +2,23 @@ package io.sandsweep.e2e.bench;
 
 import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.api.Resource;
+import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.e2e.node.Volume;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Running pods of a realistic size, about 8 kB of JSON each, with 4.5 mounts on average. */
 final class Fleet {
+  private static final String CSI = "volumes/kubernetes.io~csi/data";
+
   private record Pod(String uid, Path directory) {}
 
   private final TestNode node;
@@ -22,7 +27,14 @@ final class Fleet {
   private final Deque<Pod> pods = new ArrayDeque<>();
   private int started;
 
-  Fleet(TestNode node, Inside inside) {
+  /** A full node's 110 pods, times the scale. */
+  static Fleet of(TestNode node, Inside inside) throws Exception {
+    var fleet = new Fleet(node, inside);
+    fleet.grow(110 * Bench.SCALE);
+    return fleet;
+  }
+
+  private Fleet(TestNode node, Inside inside) {
     this.node = node;
     this.inside = inside;
     this.volume = node.volumeWithCanaries().directory().path();
@@ -39,13 +51,20 @@ final class Fleet {
     }
   }
 
+  /** A canary of each pod's volume, through that pod's mount. */
+  List<NodePath> canaries() {
+    return pods.stream()
+        .map(pod -> node.host().path(pod.directory + "/" + CSI + "/mount/" + Volume.LOG))
+        .toList();
+  }
+
   /** Takes the oldest pod out of the API, and leaves all of it to sandsweep. */
   void abandonOldest() {
     node.api().delete(Resource.PODS, "shop", pods.remove().uid);
   }
 
   private void layOut(Pod pod, int secrets) throws IOException {
-    Path csi = pod.directory.resolve("volumes/kubernetes.io~csi/data");
+    Path csi = pod.directory.resolve(CSI);
     Inside.bind(volume, csi.resolve("mount"));
     Files.writeString(
         csi.resolve("vol_data.json"),

@@ -1,5 +1,7 @@
 package io.sandsweep.e2e.bench;
 
+import io.sandsweep.e2e.deploy.ChartPod;
+import io.sandsweep.e2e.deploy.Image;
 import io.sandsweep.e2e.node.Controller;
 import io.sandsweep.e2e.node.TestNode;
 import java.time.Duration;
@@ -10,21 +12,34 @@ import java.time.Duration;
  */
 final class FootprintBench {
   private static final Duration CHURN = Duration.ofMinutes(Integer.getInteger("churn", 10));
-  private static final Duration IDLE = Duration.ofMinutes(Integer.getInteger("idle", 5));
+  private static final int IDLE_MINUTES = Integer.getInteger("idle", 5);
 
   private FootprintBench() {}
 
-  static void run(TestNode node, Inside inside) throws Exception {
-    var fleet = new Fleet(node, inside);
-    fleet.grow(110 * Bench.SCALE);
-    var controller = node.run();
+  static void onTheHost(TestNode node, Inside inside) throws Exception {
+    Fleet fleet = Fleet.of(node, inside);
+    measure(node, fleet, node.run());
+  }
+
+  /** The image's files under the chart's settings, with a service account and TLS. */
+  static void inTheChartsPod(TestNode node, Inside inside) throws Exception {
+    Fleet fleet = Fleet.of(node, inside);
+    var image = Image.assemble(node.path("image").mkdirs().path());
+    try (var pod = new ChartPod(node, image, "mode=clean,grace=0s,retention=0s")) {
+      measure(node, fleet, pod.start());
+    }
+  }
+
+  private static void measure(TestNode node, Fleet fleet, Controller controller) throws Exception {
+    Bench.printRequests("to start", node, 0);
     ProcessHandle process = controller.command().process();
 
+    int before = node.api().requests().size();
     // Each second one pod ends with all its mounts left behind, and another starts.
     for (long second = 0; second < CHURN.toSeconds(); second++) {
       fleet.abandonOldest();
       fleet.grow(1);
-      tick(controller, second);
+      Bench.tick(controller, second);
     }
     controller.awaitMetric((double) CHURN.toSeconds(), "sandsweep_removed_sandboxes_total");
     System.out.printf(
@@ -35,39 +50,11 @@ final class FootprintBench {
         Bench.mebibytes(process, "RssAnon"),
         Bench.mebibytes(process, "VmHWM"));
 
-    var cpu = new Samples("idle, for each minute", "% of a core");
-    long reads = readRequests(node);
-    for (long minute = 0; minute < IDLE.toMinutes(); minute++) {
-      Duration before = process.info().totalCpuDuration().orElseThrow();
-      for (int second = 0; second < 60; second++) {
-        tick(controller, second);
-      }
-      cpu.add(process.info().totalCpuDuration().orElseThrow().minus(before).toMillis() / 600.0);
-    }
-    cpu.print();
-    System.out.printf(
-        "  while idle: %d open watches, %d reads%n",
-        node.api().openWatches(), readRequests(node) - reads);
-    System.out.printf(
-        "  a scrape: %d series%n",
-        controller.metrics().text().lines().filter(line -> !line.startsWith("#")).count());
-  }
+    Bench.printRequests("for that", node, before);
 
-  private static long readRequests(TestNode node) {
-    return node.api().requests().stream()
-        .filter(request -> !request.isWrite() && !request.verb().equals("watch"))
-        .count();
-  }
-
-  /** One second, with the probes and scrapes at the chart's periods. */
-  private static void tick(Controller controller, long second) throws InterruptedException {
-    if (second % 10 == 0) {
-      controller.get("/readyz");
-    }
-    if (second % 30 == 0) {
-      controller.get("/healthz");
-      controller.metrics();
-    }
-    Thread.sleep(1000);
+    before = node.api().requests().size();
+    Bench.cpu("idle, for each minute", controller, IDLE_MINUTES).print();
+    Bench.printRequests("while idle", node, before);
+    Bench.printScrape(controller);
   }
 }

@@ -17,19 +17,11 @@ import java.util.stream.Stream;
 
 /** The two costs of looking: the search for holders, and the mount table. */
 final class LookBench {
-  private static final int BUSY_MOUNTS = 100;
+  private static final int BUSY_MOUNTS = 100 * Bench.SCALE;
   private static final int PROCESSES = 1000 * Bench.SCALE;
 
   /** {@code fuser} takes the same for each mount, and minutes for all. */
   private static final int FUSER_SAMPLE = 5;
-
-  /** Its children inherit a hundred descriptors; the first few also open a file on a mount each. */
-  private static final String CROWD =
-      """
-      for fd in $(seq 10 106); do eval "exec $fd<\\"\\$1\\""; done
-      for mount in "$2"/*/volumes/*/*; do : >"$mount/held"; sleep 3600 <"$mount/held" & done
-      for i in $(seq "$3"); do sleep 3600 & done
-      """;
 
   private LookBench() {}
 
@@ -46,18 +38,7 @@ final class LookBench {
             Inside.mountTmpfs(mount);
           }
         });
-    Bench.expect(
-        0,
-        node.host()
-            .start(
-                Map.of(),
-                "bash",
-                "-ec",
-                CROWD,
-                "crowd",
-                node.path("file").write("x"),
-                pods,
-                PROCESSES - BUSY_MOUNTS));
+    Crowd.gather(node, PROCESSES, mounts);
 
     var fuser = new Samples("fuser -m for each");
     var lsof = new Samples("lsof");

@@ -8,8 +8,7 @@ final class StartBench {
   private StartBench() {}
 
   static void run(TestNode node, Inside inside) throws Exception {
-    var fleet = new Fleet(node, inside);
-    fleet.grow(110 * Bench.SCALE);
+    Fleet.of(node, inside);
     var mount = node.path("mount").bind(node.volumeWithCanaries().directory());
     node.openFileIn(mount);
     var ready = new Samples("start to ready");

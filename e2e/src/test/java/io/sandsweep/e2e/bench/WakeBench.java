@@ -51,18 +51,28 @@ final class WakeBench {
   private WakeBench() {}
 
   static void run(TestNode node, Inside inside) throws Exception {
+    run(node, inside, WAITS);
+  }
+
+  /** Every attempt reads every descriptor on the node. */
+  static void amongACrowd(TestNode node, Inside inside) throws Exception {
+    Crowd.gather(node, 1000, List.of());
+    run(node, inside, List.of(Duration.ofSeconds(5)));
+  }
+
+  private static void run(TestNode node, Inside inside, List<Duration> waits) throws Exception {
     node.cgroups();
-    new Fleet(node, inside).grow(110 * Bench.SCALE);
+    Fleet.of(node, inside);
     var volume = node.volumeWithCanaries();
     var controller = node.run();
     var peers = new ArrayList<Future<?>>();
-    for (Duration wait : WAITS) {
+    for (Duration wait : waits) {
       for (Schedule schedule : Bench.SCALE == 1 ? PEERS : List.<Schedule>of()) {
         Path point = node.path("peers/" + peers.size()).bind(volume.directory()).path();
         peers.add(inside.start(() -> peer(schedule, wait, point, inside)));
       }
     }
-    for (Duration wait : WAITS) {
+    for (Duration wait : waits) {
       var samples = new EnumMap<Release, Samples>(Release.class);
       var trials = new ArrayList<Trial>();
       for (Release release : Release.values()) {

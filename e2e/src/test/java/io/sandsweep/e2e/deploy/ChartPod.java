@@ -25,7 +25,7 @@ import tools.jackson.databind.JsonNode;
  * read-only root of a private mount namespace, pids are the node's, and the command, environment
  * and configuration are what the chart renders.
  */
-final class ChartPod implements AutoCloseable {
+public final class ChartPod implements AutoCloseable {
   private static final String ENTER_IMAGE =
       """
       mount --bind "$image" "$image"; cd "$image"
@@ -43,14 +43,15 @@ final class ChartPod implements AutoCloseable {
   private final Holder sandbox;
   private final List<String> environment;
 
-  ChartPod(TestNode node, Image image, String values) throws IOException, GeneralSecurityException {
+  public ChartPod(TestNode node, Image image, String values)
+      throws IOException, GeneralSecurityException {
     this.node = node;
     var chart =
         Manifests.render(
             "--set=kubeletRoot=%s,podLogsDir=%s,cgroupRoot=%s,stateDir=%s"
                 .formatted(node.kubeletRoot(), node.podLogs(), node.cgroupRoot(), node.stateDir()),
             "--set=extraEnv[0].name=SANDSWEEP_LISTEN,extraEnv[0].value=127.0.0.1:0",
-            "--set=" + values);
+            "--set=startJitter=0s," + values);
     container = chart.container();
     api = new TlsFront(URI.create(node.api().url()), node.path("api.p12").path());
 
@@ -76,7 +77,7 @@ final class ChartPod implements AutoCloseable {
     hideFromTheHost(Path.of("/run"));
   }
 
-  Controller start() {
+  public Controller start() {
     List<String> command = new ArrayList<>(strings(container.get("command")));
     command.addAll(strings(container.get("args")));
     var controller = node.controller(launch(command)).awaitReady();

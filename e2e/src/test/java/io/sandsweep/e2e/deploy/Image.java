@@ -5,7 +5,7 @@ import io.sandsweep.e2e.node.TestNode;
 import java.nio.file.Path;
 
 /** The image's files, made without Docker: the Dockerfile's last stage, on a minimal base. */
-record Image(Path root) {
+public record Image(Path root) {
   /** Stands in for the base image: the few programs that it must have, and glibc. */
   private static final String BASE =
       """
@@ -26,7 +26,7 @@ record Image(Path root) {
       exec env -i PATH=/usr/bin:/bin unshare $user --mount --pid --fork --mount-proc --root="$1" sh -ec "$2"
       """;
 
-  static Image assemble(Path root) {
+  public static Image assemble(Path root) {
     Host.start().close(); // Skips the test where there are no namespaces to be had.
     Path product = TestNode.builtLauncher().getParent().getParent();
     String javaHome = "JAVA_HOME=" + System.getProperty("java.home");

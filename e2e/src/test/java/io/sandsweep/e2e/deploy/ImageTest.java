@@ -41,7 +41,7 @@ class ImageTest {
       holder.exit();
       eventually(() -> assertThat(busy).isRemoved());
 
-      var terminating = node.runningPod().csi("data", node.volumeWithCanaries());
+      var terminating = node.startingPod().running().csi("data", node.volumeWithCanaries());
       assertThat(pod.mountTable()).isEqualTo(podsMounts).doesNotContain("kubelet");
       terminating.terminating();
       eventually(() -> assertThat(terminating).hasNoMounts());
@@ -72,7 +72,9 @@ class ImageTest {
           .names(holder, "file");
       holder.exit();
 
-      pod.exec("sandsweep", "clean", gone.id(), "--now", "--timeout=1s");
+      assertThat(pod.exec("sandsweep", "clean", gone.id(), "--now", "--timeout=1s"))
+          .isStuck()
+          .logs("the mode is observe");
       assertThat(gone.mount("data")).as("the pod's mode is observe").isMounted();
 
       assertThat(pod.exec("sandsweep", "clean", gone.id(), "--now", "--mode", "clean")).isDone();

@@ -19,7 +19,8 @@ class ScriptsTest {
   @Test
   void everyShellScriptPassesShellcheck() throws IOException {
     var scripts = new ArrayList<Path>();
-    for (String directory : List.of(".ci", "scripts", "deploy", "controller/src", "e2e/src")) {
+    for (String directory :
+        List.of(".ci", "scripts", "deploy", "controller/src", "e2e/src", "e2e/demo.sh")) {
       try (var files = Files.walk(Checkout.file(directory))) {
         for (Path file : files.filter(Files::isRegularFile).toList()) {
           if (SHEBANG.matcher(Files.readString(file, StandardCharsets.ISO_8859_1)).lookingAt()) {

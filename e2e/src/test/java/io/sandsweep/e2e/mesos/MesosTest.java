@@ -1,6 +1,7 @@
 package io.sandsweep.e2e.mesos;
 
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
+import static io.sandsweep.e2e.node.StandIn.json;
 
 import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.node.Controller;
@@ -63,10 +64,6 @@ class MesosTest {
                      'frameworks': [{'executors': %s, 'completed_executors': []}]}
                     """,
                     AGENT, workDir, reserved, running)));
-  }
-
-  private static String json(String template, Object... values) {
-    return template.replace('\'', '"').formatted(values);
   }
 
   private NodePath run(String agentId) {

@@ -61,6 +61,13 @@ public final class Fuse {
     return new Fuse(point);
   }
 
+  /** A hung volume with a mount below it, which only a lookup through the server can reach. */
+  public static Fuse hang(TestPod pod, String volume, boolean afterReading) {
+    var fuse = mountAt(pod.unmountedCsi(volume).mount(volume));
+    fuse.point().resolve("dir").mountTmpfs("1m");
+    return afterReading ? fuse.swallowRequests() : fuse.stop();
+  }
+
   /** Gives the node {@code /sys/fs/fuse/connections}, as systemd does on a real one. */
   public static void mountControlFilesystem(Host host) {
     host.sh("mountpoint -q \"$1\" || mount -t fusectl -o ro fusectl \"$1\"", CONNECTIONS);

@@ -48,6 +48,11 @@ public final class StandIn implements AutoCloseable {
     return started;
   }
 
+  /** JSON from a template that has single quotes. */
+  public static String json(String template, Object... values) {
+    return template.replace('\'', '"').formatted(values);
+  }
+
   public String url() {
     return "http://127.0.0.1:" + port;
   }

@@ -1,6 +1,7 @@
 package io.sandsweep.e2e.nomad;
 
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
+import static io.sandsweep.e2e.node.StandIn.json;
 
 import io.sandsweep.e2e.node.Controller;
 import io.sandsweep.e2e.node.Holder;
@@ -44,10 +45,6 @@ class NomadTest {
                     "{'RulesJSON': {'Namespaces': [{'Name': '%s', 'Capabilities': ['read-job']}]}}",
                     visible));
     return nomad;
-  }
-
-  private static String json(String template, Object... values) {
-    return template.replace('\'', '"').formatted(values);
   }
 
   private void list(String id, String desired, String client, String previous) {

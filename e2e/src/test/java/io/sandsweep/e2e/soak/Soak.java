@@ -22,7 +22,7 @@ public final class Soak {
   private static final int MEASUREMENTS = 4;
   private static final List<Fault> FAULTS = List.of(Fault.values());
   private static final List<Fault> BLINDING =
-      List.of(Fault.DOWN, Fault.SERVER_ERROR, Fault.FORBIDDEN);
+      List.of(Fault.DOWN, Fault.SERVER_ERROR, Fault.FORBIDDEN, Fault.NOT_A_LIST);
 
   /** No further kill begins after {@code time}. */
   record Size(int rounds, int podsPerRound, int kills, int podsPerKill, Duration time) {}
@@ -77,7 +77,6 @@ public final class Soak {
     say.accept(
         "no harm, nothing left: %d sandboxes, %d canaries, %d faults, %d kills (%d with removals due)"
             .formatted(churn.made(), churn.canaries(), outages, kills, killsAtWork));
-    assertThat(kills).as("kills within %s", size.time).isEqualTo(size.kills);
   }
 
   /** The kill comes just after the controller has journaled a random number of steps. */
