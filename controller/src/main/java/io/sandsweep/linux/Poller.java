@@ -29,6 +29,9 @@ public final class Poller {
   /** The kernel does not announce a closed file, so holders' links are read this often. */
   private static final int GRIP_CHECK_MILLIS = 200;
 
+  /** Or less often, where there are hundreds. */
+  private static final int MILLIS_FOR_EACH_WAIT = 2;
+
   /** After a change, the table is ignored this long: a storm of mounts is one piece of news. */
   private static final int TABLE_QUIET_MILLIS = 20;
 
@@ -95,7 +98,7 @@ public final class Poller {
         sources.add(new Source(table, POLLPRI));
       }
       waits.values().forEach(wait -> sources.addAll(wait.sources));
-      int idleMillis = waits.isEmpty() ? -1 : GRIP_CHECK_MILLIS;
+      int idleMillis = waits.isEmpty() ? -1 : gripCheckMillis();
       Set<Fd> ready = poll(sources, quiet ? TABLE_QUIET_MILLIS : idleMillis);
 
       if (ready.contains(doorbell)) {
@@ -109,9 +112,13 @@ public final class Poller {
     }
   }
 
+  private int gripCheckMillis() {
+    return Math.max(GRIP_CHECK_MILLIS, MILLIS_FOR_EACH_WAIT * waits.size());
+  }
+
   private void releaseFinished(Set<Fd> ready) {
     long now = System.nanoTime();
-    boolean checkGrips = now - gripsCheckedAt >= TimeUnit.MILLISECONDS.toNanos(GRIP_CHECK_MILLIS);
+    boolean checkGrips = now - gripsCheckedAt >= TimeUnit.MILLISECONDS.toNanos(gripCheckMillis());
     gripsCheckedAt = checkGrips ? now : gripsCheckedAt;
     for (var wait : List.copyOf(waits.entrySet())) {
       if (wait.getValue().sources.stream().anyMatch(source -> ready.contains(source.fd))

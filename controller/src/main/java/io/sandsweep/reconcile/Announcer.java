@@ -30,6 +30,10 @@ import org.slf4j.spi.LoggingEventBuilder;
 final class Announcer {
   private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
 
+  /** A status costs as much as there is wrong. */
+  private final Effort effort =
+      new Effort(100, Duration.ofSeconds(1), Duration.ofSeconds(10), System.nanoTime());
+
   private final Reconciler.World world;
   private final Ledger ledger;
   private final Requests requests;
@@ -42,6 +46,7 @@ final class Announcer {
   private List<Finding> audited = List.of();
   private int stuckMounts;
   private int stuckCgroups;
+  private boolean behind;
   private volatile int quarantineEntries;
   private volatile boolean knows;
 
@@ -61,8 +66,10 @@ final class Announcer {
     return knows;
   }
 
-  boolean hasFindings() {
-    return findings.stream().anyMatch(finding -> finding.reason().kind() == Reason.Kind.STUCK);
+  /** Whether time alone can change what it has to say. */
+  boolean hasMoreToSay() {
+    return behind
+        || findings.stream().anyMatch(finding -> finding.reason().kind() == Reason.Kind.STUCK);
   }
 
   void quarantined(int entries) {
@@ -176,7 +183,17 @@ final class Announcer {
     }
   }
 
+  /** On a node with hundreds of findings it lets some turns pass, unless an operator waits. */
   void publish(int queueDepth, int hungCalls) {
+    long began = System.nanoTime();
+    behind = !requests.any() && !effort.restLeft(began).isZero();
+    if (!behind) {
+      publishNow(queueDepth, hungCalls);
+      effort.spent(Duration.ofNanos(System.nanoTime() - began), began);
+    }
+  }
+
+  private void publishNow(int queueDepth, int hungCalls) {
     Instant now = now();
     if (unknown == null) {
       review(now);

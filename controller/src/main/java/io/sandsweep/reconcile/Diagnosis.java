@@ -58,11 +58,15 @@ final class Diagnosis {
     if (searching || basis == null) {
       return;
     }
-    List<Tracked> needy =
-        ledger.all().stream().filter(each -> needsSearch(each, stuckAfter, now)).toList();
-    if (needy.isEmpty()) {
+    if (ledger.all().stream()
+        .noneMatch(each -> needsSearch(each, stuckAfter, now, Duration.ZERO))) {
       return;
     }
+    // Those whose turn would soon come go along, or each would have a search of its own.
+    List<Tracked> needy =
+        ledger.all().stream()
+            .filter(each -> needsSearch(each, stuckAfter, now, GOOD_FOR.dividedBy(2)))
+            .toList();
     searching = true;
     List<Sandbox> sandboxes = needy.stream().map(each -> each.sandbox).toList();
     loop.when(
@@ -84,14 +88,15 @@ final class Diagnosis {
         });
   }
 
-  private static boolean needsSearch(Tracked each, Duration stuckAfter, Instant now) {
+  private static boolean needsSearch(
+      Tracked each, Duration stuckAfter, Instant now, Duration ahead) {
     if (!each.isOver() || each.mounts.isEmpty() || each.plan instanceof Plan.Blocked) {
       return false;
     }
     Duration goodFor = each.holders.isEmpty() && each.isBusy() ? GOOD_FOR_WHEN_EMPTY : GOOD_FOR;
     boolean stale =
         each.searchedAt == null
-            || Duration.between(each.searchedAt, now).abs().compareTo(goodFor) > 0;
+            || Duration.between(each.searchedAt, now).abs().plus(ahead).compareTo(goodFor) > 0;
     return stale && (each.isBusy() || (each.isStuck(stuckAfter, now) && !each.isAboutToBeTried()));
   }
 

@@ -18,7 +18,8 @@ import java.util.stream.Collectors;
 /** Hands cleared steps to the workers, and turns what comes back into the next look. */
 final class Dispatcher {
   /**
-   * One survey confirms many successes, so each waits this long for every attempt that still runs.
+   * One survey and one report serve many outcomes, so each waits this long for every attempt that
+   * still runs.
    */
   private static final Duration PATIENCE_FOR_EACH = Duration.ofMillis(2);
 
@@ -107,23 +108,20 @@ final class Dispatcher {
                 new Outcome.Failed(
                     first.action(), first.path(), Errno.EIO, String.valueOf(failure)));
           }
-          if (!running.contains(started)) {
+          if (running.contains(started)) {
+            end(started);
+          } else {
             late.add(started);
-            onNews.run();
-          } else if (end(started)) {
             onNews.run();
           }
         });
   }
 
-  /** Returns whether a step failed, which is news that waits for no other attempt. */
-  private boolean end(Job ended) {
+  private void end(Job ended) {
     running.remove(ended);
-    List<Outcome> outcomes = ended.attempt.takeOutcomes();
-    finished.add(new Finished(ended.sandbox, ended.attempt, outcomes));
+    finished.add(new Finished(ended.sandbox, ended.attempt, ended.attempt.takeOutcomes()));
     confirmation.within(
         Collections.min(List.of(PATIENCE_FOR_EACH.multipliedBy(running.size()), LONGEST_PATIENCE)));
-    return outcomes.stream().anyMatch(Outcome.Failed.class::isInstance);
   }
 
   private CompletableFuture<Attempt> run(Attempt attempt) {

@@ -125,7 +125,7 @@ public final class Reconciler {
     loop.execute(() -> beginning.within(delay));
     loop.everySecond(
         () -> {
-          if (dispatcher.inFlight() > 0 || announcer.hasFindings() || requests.any()) {
+          if (dispatcher.inFlight() > 0 || announcer.hasMoreToSay() || requests.any()) {
             settle();
           }
         });

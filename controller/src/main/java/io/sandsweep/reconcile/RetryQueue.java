@@ -18,22 +18,14 @@ import java.util.stream.Stream;
 
 /**
  * When to look at each sandbox again. A key has at most one appointment and one retry, and taking
- * it cancels both. Retries share one token bucket; appointments are not retries and pass it by. Not
- * thread-safe.
+ * it cancels both. Retries share one token bucket and a twentieth of the time; appointments are not
+ * retries and pass it by. Not thread-safe.
  */
 final class RetryQueue {
   static final Backoff BUSY = new Backoff(Duration.ofMillis(1), Duration.ofSeconds(30));
 
   private static final Duration TOKEN_INTERVAL = Duration.ofMillis(100);
   private static final int TOKEN_BURST = 100;
-
-  /** Each millisecond of retrying is earned in this time, however crowded or stuck the node is. */
-  private static final Duration EFFORT_INTERVAL = Duration.ofMillis(20);
-
-  private static final int EFFORT_BURST_MILLIS = 3000;
-
-  /** So that one slow pass delays the next retry by no more than the slowest backoff. */
-  private static final int MOST_MILLIS_CHARGED = 1500;
 
   /** {@code retries} are among {@code keys}. */
   record Due(Set<String> keys, int retries) {}
@@ -42,7 +34,7 @@ final class RetryQueue {
   private final LongSupplier nanoClock;
   private final long origin;
   private final TokenBucket tokens;
-  private final TokenBucket effort = new TokenBucket(EFFORT_INTERVAL, EFFORT_BURST_MILLIS, 0);
+  private final Effort effort = new Effort(20, Duration.ofSeconds(3), BUSY.slowest(), 0);
   private final Timetable appointments = new Timetable();
   private final Timetable retries = new Timetable();
 
@@ -107,7 +99,7 @@ final class RetryQueue {
       retries.remove(key);
       retried += failures.containsKey(key) ? 1 : 0;
     }
-    while (retries.isDue(now) && effort.delay(now).isZero() && tokens.tryTake(now)) {
+    while (retries.isDue(now) && effort.restLeft(now).isZero() && tokens.tryTake(now)) {
       String key = retries.takeFirst();
       keys.add(key);
       appointments.remove(key);
@@ -118,7 +110,7 @@ final class RetryQueue {
 
   /** Costly passes come less often, and each then serves more keys. */
   void spentOnRetries(Duration time) {
-    effort.charge(Math.min(time.toMillis(), MOST_MILLIS_CHARGED), now());
+    effort.spent(time, now());
   }
 
   /** How long until {@link #take} has something. */
@@ -127,7 +119,7 @@ final class RetryQueue {
     Optional<Duration> retry =
         retries
             .delay(now)
-            .map(delay -> Collections.max(List.of(delay, tokens.delay(now), effort.delay(now))));
+            .map(delay -> Collections.max(List.of(delay, tokens.delay(now), effort.restLeft(now))));
     return Stream.concat(appointments.delay(now).stream(), retry.stream())
         .min(Comparator.naturalOrder());
   }

@@ -128,6 +128,27 @@ class EscalationTest {
     assertThat(controller.metrics().value("sandsweep_attempts_total", "step=force")).isOne();
   }
 
+  /** A file of a hung filesystem stands in for a {@code maps} that waits for a lock. */
+  @Test
+  void forceIsRefusedWhileAProcessCannotBeSearched(TestNode node) {
+    var pod = node.gonePod();
+    var staged = stage(node, "data", pod);
+    node.process("reader").open(pod.mount("data").resolve("file"));
+    var hung = Fuse.mountAt(node.path("hung"));
+    var locked = node.process("locked");
+    node.host().path("/proc/" + locked.pid() + "/maps").bind(hung.point().resolve("file"));
+    hung.stop();
+
+    node.run("--allow=force", "--escalate-after=0s", "--stuck-after=0s");
+
+    Wait.eventually(
+        () ->
+            assertThat(node.api().events("UnmountStuck"))
+                .extracting(Event::note)
+                .anyMatch(note -> note.contains("may be in use by pid " + locked.pid())));
+    assertThat(staged.point().resolve("file")).hasContent("served\n");
+  }
+
   /** containerd#8102. */
   @Test
   void killThawsAFrozenTaskAndSparesEveryOtherProcess(TestNode node) {

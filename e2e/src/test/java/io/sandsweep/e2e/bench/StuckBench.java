@@ -30,5 +30,6 @@ final class StuckBench {
     Bench.printScrape(controller);
     System.out.printf(
         "  peak resident %.0f MiB%n", Bench.mebibytes(controller.command().process(), "VmHWM"));
+    controller.stop();
   }
 }

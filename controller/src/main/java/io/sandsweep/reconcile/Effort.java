@@ -1,0 +1,32 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.sandbox.TokenBucket;
+import java.time.Duration;
+
+/**
+ * Keeps a recurring chore to a share of the time, however large the node makes it. Times are those
+ * of {@link System#nanoTime}.
+ */
+final class Effort {
+  private final TokenBucket milliseconds;
+  private final long mostCharged;
+
+  /**
+   * A chore that may take one part in {@code parts}.
+   *
+   * @param burst how much of it is free after a quiet spell
+   * @param longestRest what one turn can cost at most
+   */
+  Effort(int parts, Duration burst, Duration longestRest, long now) {
+    milliseconds = new TokenBucket(Duration.ofMillis(parts), (int) burst.toMillis(), now);
+    mostCharged = longestRest.toMillis() / parts;
+  }
+
+  Duration restLeft(long now) {
+    return milliseconds.delay(now);
+  }
+
+  void spent(Duration time, long now) {
+    milliseconds.charge(Math.min(time.toMillis(), mostCharged), now);
+  }
+}
