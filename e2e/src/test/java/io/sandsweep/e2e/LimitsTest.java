@@ -6,6 +6,7 @@ import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.api.Resource;
 import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.e2e.node.Wait;
 import io.sandsweep.e2e.node.Workshop;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -82,6 +83,25 @@ class LimitsTest {
           }
         });
     assertThat(node.scan()).cannotKnow("Token count");
+  }
+
+  @Test
+  void watchListsFromTheServersCacheAndInPagesOnlyWhenItMust(TestNode node) {
+    node.run().stop();
+    assertThat(node.api().requests())
+        .filteredOn(request -> request.verb().equals("list") && request.resource().equals("pods"))
+        .extracting(request -> request.query().get("resourceVersion"))
+        .containsExactly("0", null);
+
+    var pod = node.startingPod();
+    String annotation = "x".repeat(250_000);
+    for (int i = 0; i < 80; i++) {
+      list(node, "large-" + i, meta -> meta.putObject("annotations").put("a", annotation));
+    }
+    node.run("--resync=1h");
+    Wait.eventually(() -> assertThat(node.api().openWatches()).isEqualTo(2));
+    pod.forceDelete();
+    Wait.eventually(() -> assertThat(pod).isRemoved());
   }
 
   private static void list(TestNode node, String name, Consumer<ObjectNode> metadata) {

@@ -112,7 +112,7 @@ final class ApiClient {
   }
 
   /** Whether a smaller page might be accepted. */
-  static boolean isTooLarge(RuntimeException failure) {
+  static boolean isTooLarge(Throwable failure) {
     Throwable root = rootOf(failure);
     return root instanceof ReplyLimit.ExceededException
         || root instanceof StreamConstraintsException;
