@@ -47,6 +47,10 @@ final class SlimJson {
     var serialization = new KubernetesSerialization(mapper, false);
     List.of(PodObject.class, NodeObject.class, Status.class)
         .forEach(serialization::registerKubernetesResource);
+    // The readers are built now, beside the rest of the start, and not between a request and its
+    // answer.
+    List.of(PodObject.Page.class, NodeObject.Page.class)
+        .forEach(page -> serialization.unmarshal("{}", page));
     return serialization;
   }
 
