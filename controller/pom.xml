@@ -25,7 +25,7 @@
           <groupId>io.fabric8</groupId>
           <artifactId>kubernetes-httpclient-vertx-5</artifactId>
         </exclusion>
-        <!-- To read a kubeconfig, fabric8 loads every kind on the class path. -->
+        <!-- Kinds that nothing here reads. The client cannot start without the others. -->
         <exclusion>
           <groupId>io.fabric8</groupId>
           <artifactId>kubernetes-model-admissionregistration</artifactId>

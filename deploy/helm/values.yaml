@@ -79,7 +79,7 @@ podAnnotations: {}
 resources:
   requests:
     cpu: 10m
-    memory: 160Mi
+    memory: 128Mi
   limits:
     memory: 384Mi
 # -- See [privileges](install.md#privileges).

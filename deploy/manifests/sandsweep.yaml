@@ -151,7 +151,7 @@ spec:
               memory: 384Mi
             requests:
               cpu: 10m
-              memory: 160Mi
+              memory: 128Mi
           securityContext:
             privileged: true
             readOnlyRootFilesystem: true

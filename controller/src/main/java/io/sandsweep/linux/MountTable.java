@@ -64,7 +64,7 @@ public final class MountTable {
 
   /** For a caller that reads again and again, and mostly finds the table as it was. */
   public static final class Rereader {
-    private static final int MAX_BYTES_KEPT = 1 << 20;
+    private static final int MAX_BYTES_KEPT = 4 << 20;
 
     private record Last(ByteBuffer text, MountTable table) {}
 

@@ -80,7 +80,6 @@ final class Dispatcher {
   }
 
   void dispatch(List<Tracked> sandboxes) {
-
     for (Tracked each : sandboxes) {
       if (each.unjournaled().isPresent()) {
         queue.retry(each.id());

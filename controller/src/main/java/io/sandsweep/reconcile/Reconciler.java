@@ -31,7 +31,6 @@ import org.jspecify.annotations.Nullable;
  * and they, the watch and the poller post their news back to it. One pass runs at a time.
  */
 public final class Reconciler {
-
   private static final Backoff UNKNOWN = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
   private static final int FIRST_BATCH = 500;
   private static final Duration SHORTEST_RESYNC = Duration.ofMillis(250);
@@ -314,7 +313,6 @@ public final class Reconciler {
         queue.lookIn(each.id(), desired.untilNextRead());
       }
     }
-
     return cleared;
   }
 
