@@ -33,6 +33,7 @@ final class RemoveBench {
   private RemoveBench() {}
 
   static void files(TestNode node, Inside inside) throws Exception {
+    scaleTheHeap(node);
     Bench.setMode(node, "observe");
     var controller = node.run();
     for (int pods : List.of(1, FILES / FILES_PER_DIRECTORY)) {
@@ -55,6 +56,7 @@ final class RemoveBench {
   }
 
   static void orphans(TestNode node, Inside inside) throws Exception {
+    scaleTheHeap(node);
     Path volume = node.volumeWithCanaries().directory().path();
     Samples.Work orphans = () -> orphans(pods(node).path(), volume);
     var peer = new Samples("shell loop");
@@ -130,6 +132,14 @@ final class RemoveBench {
         });
     Bench.setMode(node, "observe");
     controller.awaitMetric(1, "sandsweep_mode", "mode=observe");
+  }
+
+  /** The limit on sandboxes rises with the heap. */
+  private static void scaleTheHeap(TestNode node) {
+    if (Bench.SCALE > 1) {
+      String given = node.variables().getOrDefault("SANDSWEEP_JAVA_OPTS", "");
+      node.variable("SANDSWEEP_JAVA_OPTS", "-Xmx" + 128 * Bench.SCALE + "m " + given);
+    }
   }
 
   private static boolean isEmpty(Path directory) {
