@@ -195,10 +195,11 @@ final class Dispatcher {
 
   private void requeue(Tracked each, Attempt attempt) {
     boolean isRepeat = each.fruitless > 1;
-    boolean backsOff = !attempt.isRevoked() && (!each.failures.isEmpty() || isRepeat);
-    if (each.hardFailure().isPresent()) {
+    boolean failedHard = each.hardFailure().isPresent();
+    boolean backsOff =
+        failedHard || (!attempt.isRevoked() && (!each.failures.isEmpty() || isRepeat));
+    if (failedHard) {
       queue.retrySlowly(each.id());
-      backsOff = true;
     } else if (backsOff) {
       queue.retry(each.id());
     }

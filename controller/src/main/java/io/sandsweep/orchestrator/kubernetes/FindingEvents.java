@@ -115,6 +115,10 @@ final class FindingEvents {
     }
   }
 
+  private Moment nextRefresh(Moment now) {
+    return now.plus(Backoff.about(REFRESH, random));
+  }
+
   /** The events of one finding, of which only the newest is kept up. */
   private final class Warning {
     private final TokenBucket changes;
@@ -126,7 +130,7 @@ final class FindingEvents {
       changes = new TokenBucket(CHANGE_INTERVAL, CHANGE_BURST, now.nanos());
       entry = outbox.add(text, true, now);
       latest = text;
-      refresh = now.plus(Backoff.about(REFRESH, random));
+      refresh = nextRefresh(now);
     }
 
     void advance(Moment now) {
@@ -141,10 +145,10 @@ final class FindingEvents {
           outbox.withdraw(entry);
           entry = outbox.add(latest, true, now);
         }
-        refresh = now.plus(Backoff.about(REFRESH, random));
+        refresh = nextRefresh(now);
       } else if (now.reached(refresh)) {
         outbox.change(entry, entry.draft().seenAgain(latest, now.wall()));
-        refresh = now.plus(Backoff.about(REFRESH, random));
+        refresh = nextRefresh(now);
       }
     }
 
