@@ -8,7 +8,6 @@ import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -18,12 +17,10 @@ import java.util.stream.Collectors;
 /** Hands cleared steps to the workers, and turns what comes back into the next look. */
 final class Dispatcher {
   /**
-   * One survey and one report serve many outcomes, so each waits this long for every attempt that
-   * still runs.
+   * A success waits this long for every attempt that still runs, so that one survey confirms many.
+   * A survey's cost grows with the sandboxes, so with a cap on the wait a flood would be quadratic.
    */
   private static final Duration PATIENCE_FOR_EACH = Duration.ofMillis(2);
-
-  private static final Duration LONGEST_PATIENCE = Duration.ofSeconds(1);
 
   private record Job(Tracked sandbox, Attempt attempt) {}
 
@@ -119,8 +116,7 @@ final class Dispatcher {
   private void end(Job ended) {
     running.remove(ended);
     finished.add(new Finished(ended.sandbox, ended.attempt, ended.attempt.takeOutcomes()));
-    confirmation.within(
-        Collections.min(List.of(PATIENCE_FOR_EACH.multipliedBy(running.size()), LONGEST_PATIENCE)));
+    confirmation.within(PATIENCE_FOR_EACH.multipliedBy(running.size()));
   }
 
   private CompletableFuture<Attempt> run(Attempt attempt) {
