@@ -52,6 +52,14 @@ public final class Reconciler {
       List<Reporter> reporters,
       InstantSource clock) {}
 
+  /** In this order, and never back. */
+  private enum Phase {
+    WAITING,
+    STARTING_WATCH,
+    RUNNING,
+    STOPPED
+  }
+
   /** {@code full}: every sandbox that is over, not only those that are due or have changed. */
   private record Pass(Set<String> due, boolean full, boolean mustRead, List<Request> requests) {}
 
@@ -82,8 +90,7 @@ public final class Reconciler {
   private final Auditor auditor;
   private final Agenda agenda;
 
-  private boolean watching;
-  private boolean started;
+  private Phase phase = Phase.WAITING;
   private boolean passing;
   private boolean surveyWanted;
   private boolean fullWanted;
@@ -169,7 +176,7 @@ public final class Reconciler {
   public CompletableFuture<Boolean> stop() {
     Runnable halt =
         () -> {
-          started = false;
+          phase = Phase.STOPPED;
           ledger.all().forEach(Tracked::withdrawClearance);
         };
     return CompletableFuture.runAsync(halt, loop)
@@ -182,13 +189,15 @@ public final class Reconciler {
   }
 
   private void begin() {
-    if (!watching) {
-      watching = true;
+    if (phase == Phase.WAITING) {
+      phase = Phase.STARTING_WATCH;
       loop.when(
           desired.watch(new News()),
           (begun, failure) -> {
-            started = true;
-            fullPass();
+            if (phase == Phase.STARTING_WATCH) {
+              phase = Phase.RUNNING;
+              fullPass();
+            }
           });
     }
   }
@@ -205,7 +214,7 @@ public final class Reconciler {
 
   /** Look at the node, read the desired state, inspect what is due, write it down, act. */
   private void pass() {
-    if (passing || !started) {
+    if (passing || phase != Phase.RUNNING) {
       return;
     }
     RetryQueue.Due due = queue.take();
@@ -280,8 +289,9 @@ public final class Reconciler {
             found -> recorder.journal(plan(look, batch, found), clock.instant()), loop)
         .thenComposeAsync(
             recorded -> {
-              dispatcher.dispatch(started ? recorded : List.of());
-              return started && to < look.chosen.size()
+              boolean running = phase == Phase.RUNNING;
+              dispatcher.dispatch(running ? recorded : List.of());
+              return running && to < look.chosen.size()
                   ? work(pass, look, to)
                   : CompletableFuture.completedFuture(look);
             },
