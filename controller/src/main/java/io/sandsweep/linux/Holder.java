@@ -1,7 +1,14 @@
 package io.sandsweep.linux;
 
+import static java.util.stream.Collectors.toSet;
+
+import java.io.IOException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -92,14 +99,20 @@ public record Holder(
     }
   }
 
-  /** The hold lasts while {@code link} still points at {@code target}. */
-  public record Grip(HostPath link, HostPath target) {
-    boolean lasts() {
+  /** The hold lasts while the process's {@code link} still points at {@code target}. */
+  public record Grip(Proc process, String link, HostPath target) {
+    /** Those that have let go. A link that cannot be read without blocking counts as held. */
+    static Set<Grip> releasedAmong(Collection<Grip> grips) {
       try {
-        return Fd.readLink(link).equals(target);
-      } catch (SystemCallException released) {
-        return false;
+        Map<Grip, Boolean> lasts = Errands.each(grips, grip -> grip.process.errand(), Grip::lasts);
+        return grips.stream().filter(grip -> !lasts.getOrDefault(grip, true)).collect(toSet());
+      } catch (IOException tooManyBlocked) {
+        return Set.of();
       }
+    }
+
+    private boolean lasts() {
+      return process.link(link).equals(Optional.of(target));
     }
   }
 
@@ -116,6 +129,11 @@ public record Holder(
   public static Holder of(Proc process, How how, HostPath path) {
     Detail thread = process.thread() == process.pid() ? null : new InThread(process.thread());
     return new Holder(process.pid(), process.command(), how, path, process.cgroups(), null, thread);
+  }
+
+  /** One whose {@code link} in procfs points at {@code target}. */
+  static Holder byLink(Proc process, How how, String link, HostPath target) {
+    return of(process, how, target).with(new Grip(process, link, target));
   }
 
   static Holder ofKernel(How how, HostPath path) {
@@ -161,7 +179,7 @@ public record Holder(
     return new Holder(pid, command, how, path, cgroups, grip, other);
   }
 
-  Holder with(Grip other) {
+  private Holder with(Grip other) {
     return new Holder(pid, command, how, path, cgroups, other, detail);
   }
 }

@@ -201,7 +201,9 @@ public final class HolderSearch<K> {
     private void place(Proc thread, How how, String link) {
       thread
           .link(link)
-          .ifPresent(path -> hit(containing(path), path, how, () -> held(thread, how, link, path)));
+          .ifPresent(
+              path ->
+                  hit(containing(path), path, how, () -> Holder.byLink(thread, how, link, path)));
     }
 
     private void descriptors(Proc thread) {
@@ -216,13 +218,13 @@ public final class HolderSearch<K> {
                   mountOf(thread, number),
                   target,
                   How.FILE,
-                  () -> held(thread, How.FILE, "fd/" + number, target));
+                  () -> Holder.byLink(thread, How.FILE, "fd/" + number, target));
             }
           });
     }
 
     private void socket(Proc thread, int number, HostPath socket, HostPath name) {
-      Supplier<Holder> holder = () -> held(thread, How.SOCKET, "fd/" + number, socket);
+      Supplier<Holder> holder = () -> Holder.byLink(thread, How.SOCKET, "fd/" + number, socket);
       Optional<UnixSockets.Binding> exact = UnixSockets.bindingOf(thread, number, socket);
       if (exact.isPresent()) {
         hit(mountsById.get(exact.get().mountId()), exact.get().path(), How.SOCKET, holder);
@@ -275,10 +277,5 @@ public final class HolderSearch<K> {
         hits.computeIfAbsent(new Hit<>(target, how), key -> holder.get().at(within));
       }
     }
-  }
-
-  private static Holder held(Proc thread, How how, String link, HostPath target) {
-    return Holder.of(thread, how, target)
-        .with(new Holder.Grip(thread.directory().resolve(link), target));
   }
 }

@@ -77,9 +77,8 @@ final class KeptNamespaces {
             if (isNew(target)) {
               HostPath link = owner.directory().resolve("fd/" + number);
               Holder keeper =
-                  Holder.of(owner, Holder.How.NAMESPACE, HostPath.DOT)
-                      .with(new Holder.KeptBy(link, false))
-                      .with(new Holder.Grip(link, target));
+                  Holder.byLink(owner, Holder.How.NAMESPACE, "fd/" + number, target)
+                      .with(new Holder.KeptBy(link, false));
               held.add(new Lead(target, List.of(link), keeper));
             }
           });
@@ -111,7 +110,8 @@ final class KeptNamespaces {
     }
     for (Lead lead : failed) {
       Holder.Grip grip = lead.keeper.grip();
-      if ((grip == null || grip.lasts()) && known.add(lead.id)) {
+      boolean lasts = grip == null || Holder.Grip.releasedAmong(List.of(grip)).isEmpty();
+      if (lasts && known.add(lead.id)) {
         unread.add(lead.keeper.at(HostPath.of("(unreadable)")));
       }
     }

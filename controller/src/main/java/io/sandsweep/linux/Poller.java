@@ -13,6 +13,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -117,12 +118,20 @@ public final class Poller {
   }
 
   private void releaseFinished(Set<Fd> ready) {
+    release(wait -> wait.sources.stream().anyMatch(source -> ready.contains(source.fd)));
     long now = System.nanoTime();
-    boolean checkGrips = now - gripsCheckedAt >= TimeUnit.MILLISECONDS.toNanos(gripCheckMillis());
-    gripsCheckedAt = checkGrips ? now : gripsCheckedAt;
+    if (now - gripsCheckedAt >= TimeUnit.MILLISECONDS.toNanos(gripCheckMillis())) {
+      gripsCheckedAt = now;
+      Set<Holder.Grip> loose =
+          Holder.Grip.releasedAmong(
+              waits.values().stream().flatMap(wait -> wait.grips.stream()).toList());
+      release(wait -> wait.grips.stream().anyMatch(loose::contains));
+    }
+  }
+
+  private void release(Predicate<Wait> isOver) {
     for (var wait : List.copyOf(waits.entrySet())) {
-      if (wait.getValue().sources.stream().anyMatch(source -> ready.contains(source.fd))
-          || (checkGrips && !wait.getValue().grips.stream().allMatch(Holder.Grip::lasts))) {
+      if (isOver.test(wait.getValue())) {
         String key = wait.getKey();
         drop(key);
         listener.released(key);
@@ -190,10 +199,7 @@ public final class Poller {
       return false;
     }
     // No pidfd before Linux 5.3, but an exit takes the root link with it.
-    process
-        .link("root")
-        .ifPresent(
-            root -> wait.grips.add(new Holder.Grip(process.directory().resolve("root"), root)));
+    process.link("root").ifPresent(root -> wait.grips.add(new Holder.Grip(process, "root", root)));
     return true;
   }
 

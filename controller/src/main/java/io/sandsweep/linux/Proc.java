@@ -136,7 +136,7 @@ public record Proc(int pid, HostPath directory) {
     }
   }
 
-  private List<Integer> descriptorNumbers() {
+  List<Integer> descriptorNumbers() {
     try {
       return numbersIn(directory.resolve("fd"));
     } catch (SystemCallException exited) {

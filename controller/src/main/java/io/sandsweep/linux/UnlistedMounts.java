@@ -55,7 +55,9 @@ public final class UnlistedMounts {
           .forEach(
               (id, holder) -> {
                 List<Holder> named = found.computeIfAbsent(id, key -> new ArrayList<>());
-                if (named.size() < HOLDERS_NAMED) {
+                // A process is listed in each namespace that one of its threads is in.
+                if (named.size() < HOLDERS_NAMED
+                    && named.stream().noneMatch(other -> other.pid() == holder.pid())) {
                   named.add(holder);
                 }
               });
@@ -85,8 +87,10 @@ public final class UnlistedMounts {
   /** Its first hold on each mount. */
   private Map<Integer, Holder> examine(Proc process) {
     var found = new HashMap<Integer, Holder>();
-    follow(found, process, Holder.How.CWD, "cwd");
-    follow(found, process, Holder.How.ROOT, "root");
+    for (Proc thread : process.withOwn(Proc.Resource.DIRECTORIES)) {
+      follow(found, thread, Holder.How.CWD, "cwd");
+      follow(found, thread, Holder.How.ROOT, "root");
+    }
     follow(found, process, Holder.How.PROGRAM, "exe");
     for (String line : process.lines("maps", MAX_MAPS_BYTES)) {
       String[] fields = line.split(" ", 5);
@@ -95,22 +99,18 @@ public final class UnlistedMounts {
         follow(found, process, Holder.How.MAP, "map_files/" + fields[0].replaceAll("\\b0+\\B", ""));
       }
     }
-    for (int fd : descriptorsOf(process)) {
-      try {
-        int id = Fd.mountIdIn(process.directory().resolve("fdinfo/" + fd));
-        hit(found, process, Holder.How.FILE, "fd/" + fd, id);
-      } catch (SystemCallException closed) {
-        // Then it holds nothing.
-      }
-    }
+    process.withOwn(Proc.Resource.DESCRIPTORS).forEach(thread -> descriptors(found, thread));
     return found;
   }
 
-  private static List<Integer> descriptorsOf(Proc process) {
-    try {
-      return Proc.numbersIn(process.directory().resolve("fd"));
-    } catch (SystemCallException exited) {
-      return List.of();
+  private void descriptors(Map<Integer, Holder> found, Proc thread) {
+    for (int fd : thread.descriptorNumbers()) {
+      try {
+        int id = Fd.mountIdIn(thread.directory().resolve("fdinfo/" + fd));
+        hit(found, thread, Holder.How.FILE, "fd/" + fd, id);
+      } catch (SystemCallException closed) {
+        // Then it holds nothing.
+      }
     }
   }
 
@@ -126,15 +126,8 @@ public final class UnlistedMounts {
       Map<Integer, Holder> found, Proc process, Holder.How how, String link, int mountId) {
     if (ids.contains(mountId) && !found.containsKey(mountId)) {
       HostPath target = process.link(link).orElse(HostPath.ROOT);
-      found.put(
-          mountId,
-          new Holder(
-              process.pid(),
-              process.command(),
-              how,
-              target.isAbsolute() ? target.relativeTo(HostPath.ROOT) : target,
-              process.cgroups(),
-              new Holder.Grip(process.directory().resolve(link), target)));
+      HostPath within = target.isAbsolute() ? target.relativeTo(HostPath.ROOT) : target;
+      found.put(mountId, Holder.byLink(process, how, link, target).at(within));
     }
   }
 }

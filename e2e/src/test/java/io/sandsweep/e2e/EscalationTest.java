@@ -7,8 +7,10 @@ import io.sandsweep.e2e.api.Event;
 import io.sandsweep.e2e.node.Cgroups;
 import io.sandsweep.e2e.node.Fuse;
 import io.sandsweep.e2e.node.Needs;
+import io.sandsweep.e2e.node.Python;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.TestPod;
+import io.sandsweep.e2e.node.Volume;
 import io.sandsweep.e2e.node.Wait;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -40,6 +42,21 @@ class EscalationTest {
     var reader = node.openFileIn(pod.mount("data"));
     var shell = node.process("shell").inSlaveNamespace().cd(pod.mount("data"));
     var plugin = node.process("plugin").mapFileIn(pod.mount("data"));
+    var ownFiles =
+        Python.run(
+            node.process("own-files"),
+            pod.mount("data").resolve(Volume.LOG),
+            "in_thread(CLONE_FILES, lambda: open(path))");
+    var ownNamespace =
+        Python.run(
+            node.process("own-namespace"),
+            pod.mount("data"),
+            "in_thread(CLONE_NEWNS, lambda: os.chdir(path))");
+    var ownCwd =
+        Python.run(
+            node.process("own-cwd"),
+            pod.mount("data"),
+            "in_thread(CLONE_FS, lambda: os.chdir(path))");
     node.option("stuck-after", "0s");
     var first = node.run("--allow=lazy", "--escalate-after=1s");
 
@@ -61,11 +78,14 @@ class EscalationTest {
         .isStuck()
         .names(reader, "file")
         .names(shell, "cwd")
-        .names(plugin, "map");
+        .names(plugin, "map")
+        .names(ownFiles, "file")
+        .names(ownNamespace, "cwd")
+        .names(ownCwd, "cwd");
     assertThat(node.api().events("Unmounted")).isEmpty();
     assertThat(node.stateDir().resolve("journal.jsonl").read()).contains("lazy is allowed");
 
-    List.of(reader, shell, plugin).forEach(holder -> holder.exit());
+    List.of(reader, shell, plugin, ownFiles, ownNamespace, ownCwd).forEach(holder -> holder.exit());
     second.awaitMetric(0, "sandsweep_stuck_unmounts");
     node.awaitEvent("Unmounted");
   }

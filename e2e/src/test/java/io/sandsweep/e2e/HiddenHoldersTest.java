@@ -3,6 +3,7 @@ package io.sandsweep.e2e;
 import static io.sandsweep.e2e.api.Json.text;
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 import static io.sandsweep.e2e.node.Wait.eventually;
+import static io.sandsweep.e2e.node.Wait.throughout;
 
 import io.sandsweep.e2e.node.Cgroups;
 import io.sandsweep.e2e.node.Fuse;
@@ -14,6 +15,7 @@ import io.sandsweep.e2e.node.Python;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.TestPod;
 import io.sandsweep.e2e.node.Volume;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -179,6 +181,28 @@ class HiddenHoldersTest {
     assertThat(other).isStuck().names(locked, "cwd").names(later, "map");
     assertThat(other.items("hiddenPids")).map(JsonNode::asInt).containsExactly(locked.pid());
     assertThat(own).isStuck().names(reader, "cwd").names(reader, "file");
+  }
+
+  /** The hung filesystem stands in for a lock again, this time the one that links need. */
+  @Test
+  void holderWhoseLinksBlockDoesNotHoldUpNewsOfOtherPods(TestNode node) {
+    var fuse = Fuse.mountAt(node.path("hung"));
+    var held = node.gonePod().csi("data", node.volumeWithCanaries());
+    var locked = node.openFileIn(held.mount("data"));
+    var controller = node.run("--stuck-after=0s", "--resync=1h");
+    eventually(() -> assertThat(controller.log()).contains("is held", "pid " + locked.pid()));
+
+    node.host().path("/proc/" + locked.pid() + "/fd").bind(fuse.point().resolve("dir"));
+    fuse.stop();
+    eventually(() -> assertThat(fuse.waiting()).isPositive());
+    throughout(Duration.ofSeconds(1), () -> assertThat(held.mount("data")).isMounted());
+    // With no retry left to come, only the mount table can bring the next pass about.
+    held.running();
+    controller.awaitMetric(0, "sandsweep_queue_depth");
+    throughout(Duration.ofSeconds(3), () -> assertThat(held.mount("data")).isMounted());
+    var other = node.gonePod().csi("data", node.volumeWithCanaries());
+
+    eventually(() -> assertThat(other).hasNoMounts());
   }
 
   /** containerd#8102 and kubernetes#123766. */
