@@ -26,7 +26,10 @@ final class Effort {
     return milliseconds.delay(now);
   }
 
-  void spent(Duration time, long now) {
-    milliseconds.charge(Math.min(time.toMillis(), mostCharged), now);
+  /** A turn that did not wait for the rest is free. Charged, it could put the next off for ever. */
+  void spent(Duration time, long began) {
+    if (restLeft(began).isZero()) {
+      milliseconds.charge(Math.min(time.toMillis(), mostCharged), began);
+    }
   }
 }

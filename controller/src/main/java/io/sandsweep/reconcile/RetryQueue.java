@@ -41,6 +41,8 @@ final class RetryQueue {
   /** Consecutive failures, of keys that have had one since they were last reset. */
   private final Map<String, Integer> failures = new HashMap<>();
 
+  private long lastTaken;
+
   RetryQueue(Backoff backoff, LongSupplier nanoClock) {
     this.backoff = backoff;
     this.nanoClock = nanoClock;
@@ -91,6 +93,7 @@ final class RetryQueue {
 
   Due take() {
     long now = now();
+    lastTaken = now;
     var keys = new HashSet<String>();
     int retried = 0;
     while (appointments.isDue(now)) {
@@ -108,9 +111,12 @@ final class RetryQueue {
     return new Due(keys, retried);
   }
 
-  /** Costly passes come less often, and each then serves more keys. */
+  /**
+   * For the pass of the last {@link #take}. Costly passes come less often, and each then serves
+   * more keys.
+   */
   void spentOnRetries(Duration time) {
-    effort.spent(time, now());
+    effort.spent(time, lastTaken);
   }
 
   /** How long until {@link #take} has something. */

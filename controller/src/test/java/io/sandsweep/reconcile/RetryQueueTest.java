@@ -50,8 +50,7 @@ class RetryQueueTest {
 
   @Test
   void costlyRetriesTakeATwentiethOfTheTimeAndHoldUpNoWake() {
-    IntStream.range(0, 3).forEach(i -> queue.spentOnRetries(Duration.ofSeconds(1)));
-    queue.spentOnRetries(Duration.ofMillis(499));
+    IntStream.of(1000, 1000, 999, 500).forEach(ms -> queue.spentOnRetries(Duration.ofMillis(ms)));
     IntStream.range(0, 50).forEach(i -> queue.retry("pod-" + i));
     pass(Duration.ofSeconds(1));
 
@@ -61,6 +60,26 @@ class RetryQueueTest {
     assertThat(queue.delay()).contains(Duration.ofSeconds(9));
     pass(Duration.ofSeconds(9));
     assertThat(queue.take().keys()).hasSize(49);
+  }
+
+  @Test
+  void retryComesWithinThirtySecondsHoweverBusyTheOtherSandboxesKeepTheLoop() {
+    int longestGap = 0;
+    int gap = 0;
+    queue.retry("pod");
+    for (int second = 0; second < 600; second++) {
+      queue.lookIn("other", Duration.ZERO);
+      boolean retried = queue.take().keys().contains("pod");
+      pass(Duration.ofSeconds(1));
+      queue.spentOnRetries(Duration.ofSeconds(1));
+      if (retried) {
+        queue.retry("pod");
+      }
+      gap = retried ? 0 : gap + 1;
+      longestGap = Math.max(longestGap, gap);
+    }
+
+    assertThat(longestGap).isBetween(15, 30);
   }
 
   @Test
