@@ -129,7 +129,9 @@ final class Diagnosis {
     poller.await(each.id(), holders, each.hasTasks() ? each.sandbox.cgroups() : List.of());
   }
 
+  /** If it is still held, or is again, the next search begins a new wait. */
   void forget(Tracked each) {
+    each.searchedAt = null;
     if (awaited.remove(each.id())) {
       poller.forget(each.id());
     }

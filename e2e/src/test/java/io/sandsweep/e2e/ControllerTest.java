@@ -7,7 +7,12 @@ import static io.sandsweep.e2e.node.Wait.throughout;
 import io.sandsweep.e2e.api.Fault;
 import io.sandsweep.e2e.api.Request;
 import io.sandsweep.e2e.node.TestNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.Test;
 
 /** How {@code run} starts, idles, shares the node and stops. */
@@ -70,6 +75,31 @@ class ControllerTest {
     controller.awaitMetric(0, "sandsweep_queue_depth").awaitPass();
 
     assertThat(pod.mount("data")).isMounted();
+  }
+
+  /** A search that is merely due again would come after a minute. */
+  @Test
+  void holdersExitIsStillAwaitedAfterThePodsStandingChanges(TestNode node) {
+    var pod = node.terminatingPod().csi("data", node.volumeWithCanaries());
+    node.openFileIn(pod.mount("data"));
+    var controller = node.run("--resync=200ms");
+    var descriptors = Path.of("/proc/" + controller.command().process().pid(), "fd");
+    ThrowingRunnable awaitsAnExit =
+        () -> assertThat(descriptors).isDirectoryContaining(ControllerTest::isPidfd);
+    eventually(awaitsAnExit);
+
+    pod.forceDelete();
+    controller.awaitMetric(1, "sandsweep_sandboxes", "standing=gone").awaitPass();
+
+    Awaitility.await().atMost(Duration.ofSeconds(30)).untilAsserted(awaitsAnExit);
+  }
+
+  private static boolean isPidfd(Path descriptor) {
+    try {
+      return Files.readSymbolicLink(descriptor).toString().contains("pidfd");
+    } catch (IOException closed) {
+      return false;
+    }
   }
 
   @Test
