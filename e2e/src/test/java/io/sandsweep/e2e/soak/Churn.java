@@ -4,6 +4,7 @@ import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.sandsweep.e2e.node.Cgroups;
+import io.sandsweep.e2e.node.Controller;
 import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Wait;
@@ -17,6 +18,7 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.awaitility.core.ConditionTimeoutException;
 
 /**
  * The model: pods that come and go, and what each is owed. Harm cannot be undone, so a pod that is
@@ -85,7 +87,7 @@ final class Churn {
   }
 
   /** Ends every pod and process, and waits until nothing is left of any. */
-  void drain() {
+  void drain(Controller controller) {
     assertUntouched(matching(ModelPod::isProtected));
     for (ModelPod pod : pods) {
       pod.endProcess();
@@ -93,18 +95,27 @@ final class Churn {
         pod.advance();
       }
     }
-    awaitBacklog(0);
+    awaitBacklog(controller, 0);
     assertThat(node.kubeletRoot().resolve("pods").list()).isEmpty();
     assertThat(rowsByPod()).isEqualTo(Map.of(NO_POD, hostRows));
     canaries.assertNoneLost();
   }
 
-  void awaitBacklog(int most) {
-    Wait.eventually(
-        () ->
-            assertThat(backlog())
-                .as(() -> "removable: " + matching(Churn::isRemovable))
-                .isLessThanOrEqualTo(most));
+  void awaitBacklog(Controller controller, int most) {
+    try {
+      Wait.eventually(() -> assertThat(backlog()).isLessThanOrEqualTo(most));
+    } catch (ConditionTimeoutException stuck) {
+      List<ModelPod> left = matching(Churn::isRemovable);
+      List<String> said =
+          controller
+              .log()
+              .lines()
+              .filter(line -> left.stream().anyMatch(pod -> line.contains(pod.id())))
+              .toList();
+      throw new AssertionError(
+          "not removed: %s%n%s%n%s".formatted(left, String.join("\n", said), node.cli("scan")),
+          stuck);
+    }
   }
 
   int made() {

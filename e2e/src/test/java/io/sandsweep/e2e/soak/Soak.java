@@ -72,7 +72,7 @@ public final class Soak {
       }
     }
     Controller last = node.run();
-    churn.drain();
+    churn.drain(last);
     assertNoBugIn(last);
     say.accept(
         "no harm, nothing left: %d sandboxes, %d canaries, %d faults, %d kills (%d with removals due)"
@@ -118,9 +118,9 @@ public final class Soak {
         churn.add(size.podsPerRound);
         churn.age();
       }
-      churn.awaitBacklog(size.podsPerRound);
+      churn.awaitBacklog(controller, size.podsPerRound);
       if (round % roundsPerMeasurement == 0) {
-        churn.drain();
+        churn.drain(controller);
         controller.awaitMetric(0, "sandsweep_sandboxes");
         Footprint now = Footprint.of(node, controller.command());
         say.accept(churn.made() + " sandboxes: " + now);
