@@ -63,7 +63,7 @@ class RetryQueueTest {
   }
 
   @Test
-  void retryComesWithinThirtySecondsHoweverBusyTheOtherSandboxesKeepTheLoop() {
+  void retryWaitsForOneRestAtMostHoweverBusyOthersKeepTheLoop() {
     int longestGap = 0;
     int gap = 0;
     queue.retry("pod");
@@ -79,7 +79,8 @@ class RetryQueueTest {
       longestGap = Math.max(longestGap, gap);
     }
 
-    assertThat(longestGap).isBetween(15, 30);
+    // The slowest backoff, and the rest after a pass of one second.
+    assertThat(longestGap).isBetween(30, 30 + 20);
   }
 
   @Test
