@@ -57,19 +57,22 @@ class ClearanceTest {
     var pod = node.gonePod().csi("data", node.volumeWithCanaries());
     var holder = node.openFileIn(pod.mount("data"));
     var controller = node.run();
+    // Seconds apart by then, so that none is under way when the holder exits.
     eventually(
-        () -> assertThat(controller.metrics().value("sandsweep_retries_total")).isGreaterThan(8));
+        () -> assertThat(controller.metrics().value("sandsweep_retries_total")).isGreaterThan(12));
     assertThat(node.api().requests())
         .filteredOn(request -> request.verb().equals("get"))
         .hasSizeLessThan(4);
 
+    // Unheard, and before the break: every read after it shows the pod.
+    node.api().fail(Fault.STALE_CACHE);
+    pod.starting();
     node.api().fail(Fault.BROKEN_WATCHES);
     eventually(
         () ->
             assertThat(node.api().requests())
                 .filteredOn(request -> request.verb().equals("watch"))
-                .hasSizeGreaterThan(3));
-    pod.starting();
+                .hasSizeGreaterThan(2));
     holder.exit();
 
     controller.awaitMetric(1, "sandsweep_sandboxes", "standing=wanted");
