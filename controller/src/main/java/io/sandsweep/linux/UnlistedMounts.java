@@ -2,8 +2,10 @@ package io.sandsweep.linux;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -39,10 +41,7 @@ public final class UnlistedMounts {
       Namespaces namespaces, Set<Integer> ids, Set<String> devices) throws IOException {
     var found = new HashMap<Integer, List<Holder>>();
     var hidden = new ArrayList<Integer>();
-    List<Proc> processes =
-        ids.isEmpty()
-            ? List.of()
-            : namespaces.all().stream().flatMap(each -> each.processes().stream()).toList();
+    Collection<Proc> processes = ids.isEmpty() ? List.of() : eachOnce(namespaces);
     var search = new UnlistedMounts(ids, devices);
     Map<Proc, Map<Integer, Holder>> holds =
         Errands.each(processes, process -> "holds of " + process.pid(), search::examine);
@@ -55,14 +54,21 @@ public final class UnlistedMounts {
           .forEach(
               (id, holder) -> {
                 List<Holder> named = found.computeIfAbsent(id, key -> new ArrayList<>());
-                // A process is listed in each namespace that one of its threads is in.
-                if (named.size() < HOLDERS_NAMED
-                    && named.stream().noneMatch(other -> other.pid() == holder.pid())) {
+                if (named.size() < HOLDERS_NAMED) {
                   named.add(holder);
                 }
               });
     }
     return new HolderSearch.Result<>(found, hidden);
+  }
+
+  /** A process is listed in every namespace that one of its threads is in. */
+  private static Collection<Proc> eachOnce(Namespaces namespaces) {
+    var byPid = new LinkedHashMap<Integer, Proc>();
+    for (Namespaces.Namespace namespace : namespaces.all()) {
+      namespace.processes().forEach(process -> byPid.putIfAbsent(process.pid(), process));
+    }
+    return byPid.values();
   }
 
   /**
