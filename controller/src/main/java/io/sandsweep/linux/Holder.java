@@ -116,14 +116,8 @@ public record Holder(
     }
   }
 
-  public Holder(
-      int pid,
-      String command,
-      How how,
-      HostPath path,
-      List<HostPath> cgroups,
-      @Nullable Grip grip) {
-    this(pid, command, how, path, cgroups, grip, null);
+  public Holder(int pid, String command, How how, HostPath path, List<HostPath> cgroups) {
+    this(pid, command, how, path, cgroups, null, null);
   }
 
   public static Holder of(Proc process, How how, HostPath path) {
@@ -137,7 +131,7 @@ public record Holder(
   }
 
   static Holder ofKernel(How how, HostPath path) {
-    return new Holder(0, "", how, path, List.of(), null);
+    return new Holder(0, "", how, path, List.of());
   }
 
   /** A mount, with whatever keeps its namespace alive to stand for it, unless that is the host. */

@@ -39,7 +39,7 @@ class PlannerTest {
   private static final int TRIES = 5000;
   private static final Instant NOW = Instant.parse("2026-01-01T12:00:00Z");
   private static final HostPath ROOT = HostPath.of("/k/pod");
-  private static final Holder PROCESS = new Holder(7, "app", Holder.How.CWD, ROOT, List.of(), null);
+  private static final Holder PROCESS = new Holder(7, "app", Holder.How.CWD, ROOT, List.of());
   private static final Mount MOUNT =
       new Mount(
           2,

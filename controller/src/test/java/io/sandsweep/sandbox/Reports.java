@@ -20,7 +20,7 @@ public final class Reports {
   }
 
   public static Culprit holder(int pid, String pod, String file) {
-    var holder = new Holder(pid, "filebeat", Holder.How.FILE, HostPath.of(file), List.of(), null);
+    var holder = new Holder(pid, "filebeat", Holder.How.FILE, HostPath.of(file), List.of());
     return new Culprit(holder, "pod", pod);
   }
 
