@@ -12,7 +12,6 @@ import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.api.Resource;
 import io.sandsweep.e2e.node.ChartRole;
 import io.sandsweep.e2e.node.CsiDriver;
-import io.sandsweep.e2e.node.Kubelet;
 import io.sandsweep.e2e.node.Loop;
 import io.sandsweep.e2e.node.Needs;
 import io.sandsweep.e2e.node.NodePath;
@@ -77,25 +76,46 @@ class EndingsTest {
   }
 
   @Test
-  void podWhoseDriverHasCrashedKeepsItsWarningUntilTheDriverIsBack() {
-    var kubelet = new Kubelet(node);
-    var pod = kubelet.startPod();
-    CsiDriver.start(node).crash();
+  void podWhoseDriverHasCrashedKeepsItsWarningUntilItLeavesTheApi() {
+    var pod = node.runningPod().unmountedCsi("data");
+    publish(pod);
+    inUse(pod.handle("data"));
+    var driver = CsiDriver.start(node);
     pod.terminating();
 
-    var controller = node.run("--resync=300ms");
+    var controller = node.run("--allow=unpublish", "--resync=300ms");
 
     eventually(() -> assertThat(pod).hasNoMounts());
-    assertThat(kubelet.sync().volumesInUse()).hasSize(1);
-    assertThat(pod.isListed()).isTrue();
-    awaitOpen("PodOverdue", pod.name(), TestNode.DRIVER, "nothing listens on");
+    awaitOpen("PodOverdue", pod.name(), TestNode.DRIVER + " has not released");
+    driver.crash();
+    awaitOpen("PodOverdue", pod.name(), TestNode.DRIVER, "nothing listens on", "-reg.sock");
+    assertThat(driver.calls(CsiDriver.UNPUBLISH)).as("calls for a listed pod").isEmpty();
     assertThat(node.api().events()).extracting(Event::type).containsOnly("Warning");
 
-    CsiDriver.start(node);
-    assertThat(kubelet.sync().volumesInUse()).isEmpty();
-    assertThat(pod.isListed()).isFalse();
+    finishAsTheKubeletWould(pod);
     controller.awaitMetric(0, FINDINGS);
     node.awaitEvent("Resolved");
+  }
+
+  @Test
+  void forceDeletedPodKeepsItsRecordAndAWarningWhileItsDriverIsNotRegistered() {
+    var pod = node.runningPod().unmountedCsi("data").emptyDir("cache");
+    publish(pod);
+    inUse(pod.handle("data"));
+    pod.forceDelete();
+    node.editNode(object -> object.withObjectProperty("metadata").remove("annotations"));
+
+    var controller = node.run("--retention=200ms", "--stuck-after=200ms", "--resync=250ms");
+
+    assertThat(node.awaitEvent("DirectoryStuck").note())
+        .contains(TestNode.DRIVER, "not registered");
+    assertThat(pod.mount("cache")).doesNotExist();
+    assertThat(controller.awaitPass().metrics().value("sandsweep_oldest_stuck_seconds"))
+        .isPositive();
+    assertThat(pod.volData("data")).exists();
+
+    finishAsTheKubeletWould(pod);
+    controller.awaitMetric(0, "sandsweep_oldest_stuck_seconds");
   }
 
   /** rook#7787: removing a mount point detaches its copies, and leaves their files open. */
@@ -351,6 +371,17 @@ class EndingsTest {
     var staged = staging(pod.handle("data")).mountTmpfs("1m");
     pod.mount("data").bind(staged);
     return staged;
+  }
+
+  /** For a pod whose volume is staged, and no longer published. */
+  private void finishAsTheKubeletWould(TestPod pod) {
+    var staged = staging(pod.handle("data"));
+    staged.unmount();
+    node.host().exec("rm", "-r", staged.parent(), pod.directory());
+    inUse();
+    if (pod.isListed()) {
+      pod.forceDelete();
+    }
   }
 
   private static String record(String handle) {

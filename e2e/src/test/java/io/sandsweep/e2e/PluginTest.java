@@ -8,10 +8,10 @@ import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.api.Request;
 import io.sandsweep.e2e.api.Resource;
 import io.sandsweep.e2e.node.CsiDriver;
-import io.sandsweep.e2e.node.Kubelet;
 import io.sandsweep.e2e.node.Laptop;
 import io.sandsweep.e2e.node.Needs;
 import io.sandsweep.e2e.node.Result;
+import io.sandsweep.e2e.node.Staging;
 import io.sandsweep.e2e.node.TestCluster;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Volume;
@@ -154,7 +154,7 @@ class PluginTest {
   void releaseFindsTheNodeThatStillStagesAClaim() {
     TestNode node = cluster.node(3);
     var driver = CsiDriver.start(node);
-    var staging = Kubelet.stage(node, "vol-7");
+    var staging = Staging.mount(node, "vol-7");
     addClaim("forgotten", "pvc-0007", "vol-7");
     eventually(() -> assertThat(cluster.api().events("OrphanedStaging")).isNotEmpty());
 

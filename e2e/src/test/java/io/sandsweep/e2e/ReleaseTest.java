@@ -8,8 +8,8 @@ import static io.sandsweep.e2e.node.Wait.eventually;
 import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.api.Resource;
 import io.sandsweep.e2e.node.CsiDriver;
-import io.sandsweep.e2e.node.Kubelet;
 import io.sandsweep.e2e.node.Needs;
+import io.sandsweep.e2e.node.Staging;
 import io.sandsweep.e2e.node.TestNode;
 import org.junit.jupiter.api.Test;
 
@@ -21,10 +21,11 @@ class ReleaseTest {
   @Test
   void volumeThatTheKubeletHasForgottenIsUnstagedOnceNothingUsesIt(TestNode node) {
     var driver = CsiDriver.start(node);
-    var kubelet = new Kubelet(node);
-    var pod = kubelet.startPod();
+    var pod = node.runningPod().unmountedCsi("data");
     var handle = pod.handle("data");
-    var staging = Kubelet.stagingPath(node, handle);
+    var staging = Staging.mount(node, handle);
+    pod.mount("data").bind(staging);
+    node.volumesInUse(handle);
     var container =
         node.process("app").inPrivateNamespace().bind(staging, node.path("data").mkdirs());
 
@@ -37,7 +38,7 @@ class ReleaseTest {
     container.exit();
     pod.mount("data").unmount();
     node.host().exec("rm", "-r", pod.forceDelete().directory());
-    kubelet.restart().sync();
+    node.volumesInUse();
     cordon(node);
     node.process("monitor").inSlaveNamespace();
     assertThat(node.cli("release", "--dry-run", staging)).isDone().prints("would be unstaged");
@@ -53,7 +54,7 @@ class ReleaseTest {
   @Test
   void newPodStopsItBeforeTheCallAndIsReportedAfterIt(TestNode node) {
     var driver = CsiDriver.start(node).answers(GET_INFO, "HANG").answers(UNSTAGE, "HANG");
-    var staging = Kubelet.stage(node, HANDLE);
+    var staging = Staging.mount(node, HANDLE);
     cordon(node);
 
     var early = node.start("release", HANDLE);
@@ -83,7 +84,7 @@ class ReleaseTest {
   @Test
   void doubtAFailingDriverAndStrandedFilesEachLeaveItAsItIs(TestNode node) {
     var driver = CsiDriver.start(node).answers(UNSTAGE, "INTERNAL iscsiadm: session is busy");
-    var staging = Kubelet.stage(node, HANDLE);
+    var staging = Staging.mount(node, HANDLE);
     cordon(node);
 
     assertThat(node.cli("release", "vol-8")).isRefused("vol-8");
@@ -105,7 +106,7 @@ class ReleaseTest {
   @Test
   void driversWordIsCheckedAndAnAmbiguousNameOrABlockRecordIsRefused(TestNode node) {
     var driver = CsiDriver.start(node);
-    var staging = Kubelet.stage(node, HANDLE).mountTmpfs("1m");
+    var staging = Staging.mount(node, HANDLE).mountTmpfs("1m");
     cordon(node);
 
     assertThat(node.cli("release", HANDLE)).isStuck().prints("answered OK", "still mounted");
@@ -128,7 +129,7 @@ class ReleaseTest {
   void namespaceOrPodsThatItCannotSeeStopIt(TestNode node) {
     Needs.program("setpriv");
     var driver = CsiDriver.start(node);
-    Kubelet.stage(node, HANDLE);
+    Staging.mount(node, HANDLE);
     cordon(node);
 
     var prisoner = node.process("prisoner").inSlaveNamespace().chroot(node.path("jail").mkdirs());

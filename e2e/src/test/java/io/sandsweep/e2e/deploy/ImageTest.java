@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.e2e.node.Controller;
 import io.sandsweep.e2e.node.CsiDriver;
-import io.sandsweep.e2e.node.Kubelet;
+import io.sandsweep.e2e.node.Staging;
 import io.sandsweep.e2e.node.TestNode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -34,7 +34,7 @@ class ImageTest {
     var holder = node.openFileIn(busy.mount("data"));
 
     var driver = CsiDriver.start(node);
-    var staging = Kubelet.stage(node, "vol-7");
+    var staging = Staging.mount(node, "vol-7");
     String values = "mode=clean,grace=0s,retention=0s,stuckAfter=1s,allow={unpublish}";
 
     try (var pod = new ChartPod(node, image, values)) {

@@ -16,7 +16,7 @@ public final class CsiDriver {
   public static final String UNSTAGE = "NodeUnstageVolume";
 
   /** Debian's packages are for this one, which need not be the first on the PATH. */
-  static final String PYTHON = "/usr/bin/python3";
+  public static final String PYTHON = "/usr/bin/python3";
 
   private final NodePath control;
   private final Command process;
@@ -35,7 +35,6 @@ public final class CsiDriver {
                 "-I",
                 "-c",
                 script,
-                "driver",
                 TestNode.DRIVER,
                 registration,
                 endpoint,
@@ -80,11 +79,11 @@ public final class CsiDriver {
     process.await();
   }
 
-  static NodePath registration(TestNode node) {
+  private static NodePath registration(TestNode node) {
     return node.kubeletRoot().resolve("plugins_registry/" + TestNode.DRIVER + "-reg.sock");
   }
 
-  static String script() {
+  public static String script() {
     for (String module : List.of("grpc", "google/protobuf")) {
       Needs.that(
           Files.isDirectory(Path.of("/usr/lib/python3/dist-packages", module)),

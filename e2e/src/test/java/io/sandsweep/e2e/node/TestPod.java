@@ -203,11 +203,6 @@ public final class TestPod {
   }
 
   /** Whether it is Terminating, or not in the API. */
-  boolean isDeleted() {
-    return !listed
-        || node.api().get(Resource.PODS, namespace, name).get("metadata").has("deletionTimestamp");
-  }
-
   public TestPod edit(Consumer<ObjectNode> change) {
     ObjectNode pod = listed ? node.api().get(Resource.PODS, namespace, name) : manifest();
     change.accept(pod);

@@ -1,7 +1,9 @@
-"""CSI over Debian's python3-grpcio, which shares no code with the product's gRPC.
+"""A CSI node plugin and its registrar, on Debian's python3-grpcio, which shares no code with the product's gRPC.
 
-  driver NAME REGISTRATION ENDPOINT CONTROL   a node plugin and its registrar; see CsiDriver
-  client REGISTRATION                         the kubelet's calls, one to a line; see Kubelet
+usage: csi.py NAME REGISTRATION ENDPOINT CONTROL [NODE DISKS]
+
+A volume is the directory DISKS/HANDLE. Only a real kubelet asks for one to be mounted. The tests read
+the calls from CONTROL/calls, and script the answers in CONTROL/METHOD or CONTROL/METHOD.HANDLE.
 """
 import os, shutil, subprocess, sys, time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,22 +12,55 @@ from pathlib import Path
 import grpc
 from google.protobuf import descriptor_pb2, message_factory
 
-MESSAGES = {"Empty": [], "PluginInfo": ["type", "name", "endpoint", "supported_versions"],
-            "Request": ["volume_id", "path"]}
+# Only the string fields that are used, by their numbers in the specifications.
+MESSAGES = {"Empty": {},
+            "PluginInfo": {1: "type", 2: "name", 3: "endpoint", 4: "supported_versions"},
+            "NodeInfo": {1: "node_id"},
+            "StageRequest": {1: "volume_id", 3: "staging_path"},
+            "PublishRequest": {1: "volume_id", 3: "staging_path", 4: "path"},
+            "UnmountRequest": {1: "volume_id", 2: "path"}}
 proto = descriptor_pb2.FileDescriptorProto(name="csi.proto", syntax="proto3")
 for name, fields in MESSAGES.items():
     message = proto.message_type.add(name=name)
-    for number, field in enumerate(fields, 1):
+    for number, field in fields.items():
         message.field.add(name=field, number=number, type="TYPE_STRING", label="LABEL_OPTIONAL")
-Empty, PluginInfo, Request = map(message_factory.GetMessages([proto]).get, MESSAGES)
+Empty, PluginInfo, NodeInfo, StageRequest, PublishRequest, UnmountRequest = map(
+    message_factory.GetMessages([proto]).get, MESSAGES)
+# capabilities {rpc {type: STAGE_UNSTAGE_VOLUME}}
+CAN_STAGE = Empty.FromString(bytes.fromhex("0a040a020801"))
 
 
-def driver(name, registration, endpoint, control):
+def is_mounted(path):
+    with open("/proc/self/mountinfo") as table:
+        real = os.path.realpath(path)
+        return any(row.split()[4] == real for row in table)
+
+
+def run(*command):
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        raise OSError(result.stderr.strip())
+
+
+def bind(source, path):
+    if not is_mounted(path):
+        Path(path).mkdir(exist_ok=True)
+        run("mount", "-n", "--bind", source, path)
+
+
+def unmount(path):
+    if is_mounted(path):
+        run("umount", "-n", path)
+
+
+def main(name, registration, endpoint, control, node="", disks=""):
     def answer(method, context, *arguments):
         """Notes the call, and ends it as the first line of the method's file says. The last line stays."""
         with open(Path(control, "calls"), "a") as calls:
             print(method, *arguments, file=calls)
-        script = Path(control, method)
+        script = Path(control, ".".join([method, *arguments[:1]]))
+        if not script.exists():
+            script = Path(control, method)
         while (lines := script.read_text().splitlines() if script.exists() else ["OK"])[0] == "HANG":
             if not context.is_active():
                 context.abort(grpc.StatusCode.CANCELLED, "")
@@ -36,31 +71,33 @@ def driver(name, registration, endpoint, control):
         if code != "OK":
             context.abort(grpc.StatusCode[code], text)
 
-    def unmount(path, context):
-        if any(row.split()[4] == os.path.realpath(path) for row in open("/proc/self/mountinfo")):
-            result = subprocess.run(["umount", "-n", path], capture_output=True, text=True)
-            if result.returncode:
-                context.abort(grpc.StatusCode.INTERNAL, result.stderr.strip())
-
     def info(request, context):
         answer("GetInfo", context)
         return PluginInfo(type="CSIPlugin", name=name, endpoint=endpoint, supported_versions="1.0.0")
 
     def unpublish(request, context):
         answer("NodeUnpublishVolume", context, request.volume_id, request.path)
-        unmount(request.path, context)
-        # As the hostpath and Ceph RBD drivers do.
-        shutil.rmtree(request.path, ignore_errors=True)
-        return Empty()
+        unmount(request.path)
+        if not os.path.exists(request.path):
+            return
+        if request.volume_id.endswith("-rmdir"):
+            os.rmdir(request.path)  # as most drivers do
+        else:
+            shutil.rmtree(request.path)  # as the hostpath and Ceph RBD drivers do
 
     def unstage(request, context):
         answer("NodeUnstageVolume", context, request.volume_id, request.path)
-        unmount(request.path, context)
-        return Empty()
+        unmount(request.path)
 
-    def serve(socket, service, request, **methods):
-        handlers = {method: grpc.unary_unary_rpc_method_handler(body, request.FromString, lambda it: it.SerializeToString())
-                    for method, body in methods.items()}
+    def handler(request_type, body):
+        def handle(request, context):
+            try:
+                return body(request, context) or Empty()
+            except OSError as error:
+                context.abort(grpc.StatusCode.INTERNAL, str(error))
+        return grpc.unary_unary_rpc_method_handler(handle, request_type.FromString, lambda it: it.SerializeToString())
+
+    def serve(socket, service, **handlers):
         server = grpc.server(ThreadPoolExecutor(16), [grpc.method_handlers_generic_handler(service, handlers)])
         # A socket's path may have only 107 bytes.
         server.add_insecure_port(f"unix:{control}/new.sock")
@@ -68,28 +105,19 @@ def driver(name, registration, endpoint, control):
         os.rename(f"{control}/new.sock", socket)
         return server
 
-    servers = [serve(endpoint, "csi.v1.Node", Request, NodeUnpublishVolume=unpublish, NodeUnstageVolume=unstage),
-               serve(registration, "pluginregistration.Registration", Empty, GetInfo=info)]
+    servers = [
+        serve(endpoint, "csi.v1.Node",
+              NodeGetInfo=handler(Empty, lambda *_: NodeInfo(node_id=node)),
+              NodeGetCapabilities=handler(Empty, lambda *_: CAN_STAGE),
+              NodeStageVolume=handler(StageRequest, lambda it, _: bind(f"{disks}/{it.volume_id}", it.staging_path)),
+              NodePublishVolume=handler(PublishRequest, lambda it, _: bind(it.staging_path, it.path)),
+              NodeUnpublishVolume=handler(UnmountRequest, unpublish),
+              NodeUnstageVolume=handler(UnmountRequest, unstage)),
+        serve(registration, "pluginregistration.Registration",
+              GetInfo=handler(Empty, info),
+              NotifyRegistrationStatus=handler(Empty, lambda *_: None))]
     print("ready", file=sys.stderr, flush=True)
-    servers[0].wait_for_termination(600)
+    servers[0].wait_for_termination(2 * 3600)
 
 
-def client(registration):
-    def call(socket, method, request):
-        with grpc.insecure_channel(f"unix:/proc/self/fd/{(file := os.open(socket, os.O_PATH))}") as channel:
-            try:
-                return channel.unary_unary(method)(request.SerializeToString(), timeout=2)
-            finally:
-                os.close(file)
-
-    for line in sys.stdin:
-        method, handle, path = line.split()
-        try:
-            info = PluginInfo.FromString(call(registration, "/pluginregistration.Registration/GetInfo", Empty()))
-            call(info.endpoint, "/csi.v1.Node/" + method, Request(volume_id=handle, path=path))
-            print("OK", flush=True)
-        except (grpc.RpcError, FileNotFoundError):
-            print("FAILED", flush=True)
-
-
-{"driver": driver, "client": client}[sys.argv[1]](*sys.argv[2:])
+main(*sys.argv[1:])
