@@ -38,6 +38,20 @@ class EscalationTest {
   }
 
   @Test
+  void lazyDetachesAMountThatTheTableListsTwice(TestNode node) {
+    node.kubeletRoot().bind(node.kubeletRoot());
+    var pod = node.gonePod().csi("data", node.volumeWithCanaries());
+    node.openFileIn(pod.mount("data"));
+    assertThat(node.host().mountPoints())
+        .filteredOn(pod.mount("data").toString()::equals)
+        .hasSize(2);
+
+    node.run("--allow=lazy", "--escalate-after=0s");
+
+    Wait.eventually(() -> assertThat(pod).hasNoMounts());
+  }
+
+  @Test
   void observingAgentPlansWhatIsAllowedAndDoesNoneOfIt(TestNode node) {
     var busy = node.pod("shop/busy").csi("data", node.volumeWithCanaries());
     node.openFileIn(busy.mount("data"));

@@ -115,7 +115,12 @@ public record UnmountOrder(
         }
       }
     }
-    tops.sort(Comparator.comparing(Mount::point));
+    // Below a bind of a directory on itself, the table lists each mount twice at one path. A call
+    // reaches only the visible one, so that comes first, and is the one that an escalation takes.
+    tops.sort(
+        Comparator.comparing(Mount::point)
+            .thenComparing(
+                top -> !table.containing(top.point().parent()).equals(table.parentOf(top))));
 
     var steps = new ArrayList<Step>();
     var refusals = new LinkedHashMap<Mount, HostPath>();
