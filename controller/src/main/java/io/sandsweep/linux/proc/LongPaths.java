@@ -1,6 +1,5 @@
 package io.sandsweep.linux.proc;
 
-import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.Libc;
@@ -22,7 +21,7 @@ final class LongPaths {
       HostPath step = STRIDE;
       for (int climbs = 0; climbs < MAX_CLIMBS; climbs++) {
         try (Fd next = up(reached, step)) {
-          Optional<HostPath> path = pathOf(next);
+          Optional<HostPath> path = next.currentPath();
           if (path.isEmpty()) {
             reached.close();
             reached = up(next, HostPath.DOT);
@@ -43,16 +42,5 @@ final class LongPaths {
     int number = Libc.INSTANCE.openat(from.number(), step.cString(), Sys.O_PATH | Sys.O_CLOEXEC, 0);
     Sys.check(number, "climb from", from.path());
     return new Fd(number, from.path());
-  }
-
-  private static Optional<HostPath> pathOf(Fd directory) throws SystemCallException {
-    try {
-      return Optional.of(Fd.readLink(directory.magicLink()));
-    } catch (SystemCallException failure) {
-      if (failure.is(Errno.ENAMETOOLONG)) {
-        return Optional.empty();
-      }
-      throw failure;
-    }
   }
 }

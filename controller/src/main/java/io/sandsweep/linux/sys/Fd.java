@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 
 /** An open descriptor. Its path is for messages only. */
 public sealed class Fd implements AutoCloseable permits Directory {
@@ -116,6 +117,20 @@ public sealed class Fd implements AutoCloseable permits Directory {
   /** Names this very file in calls that take no descriptor. */
   public HostPath magicLink() {
     return HostPath.of("/proc/thread-self/fd/" + number);
+  }
+
+  /**
+   * Where it is now, whatever has been renamed. Empty past the 4,096 bytes that the kernel gives.
+   */
+  public Optional<HostPath> currentPath() throws SystemCallException {
+    try {
+      return Optional.of(readLink(magicLink()));
+    } catch (SystemCallException failure) {
+      if (failure.is(Errno.ENAMETOOLONG)) {
+        return Optional.empty();
+      }
+      throw failure;
+    }
   }
 
   /** Returns 0 at the end of the file. */

@@ -9,6 +9,7 @@ import java.io.InterruptedIOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,7 @@ public final class SharedRemoval {
   }
 
   private final Directory shared;
+  private final Optional<HostPath> origin;
   private final TreeRemover.Scope scope;
   private final TreeRemover.Monitor monitor;
   private final AtomicLong entries;
@@ -43,8 +45,10 @@ public final class SharedRemoval {
       Directory shared,
       TreeRemover.Scope scope,
       TreeRemover.Monitor monitor,
-      TreeRemover.Result soFar) {
+      TreeRemover.Result soFar)
+      throws SystemCallException {
     this.shared = shared;
+    this.origin = shared.currentPath();
     this.scope = scope;
     this.monitor = monitor;
     this.entries = new AtomicLong(soFar.entries());
@@ -121,8 +125,14 @@ public final class SharedRemoval {
 
   private synchronized @Nullable HostPath claim() {
     try {
-      if (!exhausted && unclaimed.isEmpty()) {
+      boolean isNewBatch = !exhausted && unclaimed.isEmpty();
+      if (isNewBatch) {
         unclaimed.addAll(shared.nextEntries());
+      }
+      // As in a single walk: before each batch of files, and before each directory.
+      Directory.Entry next = exhausted ? null : unclaimed.peek();
+      if (next != null && (isNewBatch || next.type() != FileType.REGULAR)) {
+        TreeWalk.requireStillIn(origin, shared);
       }
     } catch (SystemCallException leftForTheLastWalk) {
       exhausted = true;

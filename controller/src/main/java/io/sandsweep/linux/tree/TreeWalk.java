@@ -12,6 +12,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  * Visits a tree by directory descriptor. It follows no symlink and enters no mount, including one
  * that appears while it runs. Depth costs neither stack nor descriptors.
  *
- * <p>Limit: a directory that is moved out of the tree while the walk is inside it is still
- * finished, as with {@code rm}; but the walk never climbs from there into its new parent.
+ * <p>It leaves a directory that is moved out of the tree while it is inside, after the entries that
+ * it has already read, and never climbs from there into the new parent.
  */
 public final class TreeWalk {
   /** Ancestors below this depth are closed, and reopened through "..". */
@@ -74,6 +75,9 @@ public final class TreeWalk {
   private final Visitor visitor;
   private int toVisit = 1;
 
+  /** Where the top directory was when the walk entered it. */
+  private Optional<HostPath> origin = Optional.empty();
+
   private TreeWalk(Visitor visitor) {
     this.visitor = visitor;
   }
@@ -112,7 +116,11 @@ public final class TreeWalk {
   private void listMore(Level level) throws IOException {
     List<Directory.Entry> entries = List.of();
     try {
-      entries = level.directory.nextEntries();
+      List<Directory.Entry> read = level.directory.nextEntries();
+      if (!read.isEmpty()) {
+        requireStillIn(origin, level.directory);
+      }
+      entries = read;
     } catch (SystemCallException failure) {
       visitor.failed(visitOf(HostPath.DOT), failure);
     }
@@ -124,6 +132,15 @@ public final class TreeWalk {
       } else if (!visitor.isFinished()) {
         call(visitor::file, entry.name());
       }
+    }
+  }
+
+  /** ESTALE if the directory has been moved out of {@code origin}, perhaps to save its files. */
+  static void requireStillIn(Optional<HostPath> origin, Directory directory)
+      throws SystemCallException {
+    if (origin.isPresent()
+        && directory.currentPath().filter(now -> !now.isWithin(origin.get())).isPresent()) {
+      throw new SystemCallException("go on in the moved directory", directory.path(), Errno.ESTALE);
     }
   }
 
@@ -146,6 +163,9 @@ public final class TreeWalk {
       return;
     }
     try {
+      if (levels.size() == 1) {
+        origin = child.currentPath();
+      }
       call(visitor::before, name);
       if (levels.size() > OPEN_ANCESTORS) {
         // Its place in the listing is lost with the descriptor.

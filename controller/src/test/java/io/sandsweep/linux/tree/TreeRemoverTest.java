@@ -130,6 +130,36 @@ class TreeRemoverTest {
     assertThat(scratch.path("outside/z/canary")).exists();
   }
 
+  @Test
+  void stopsEmptyingADirectoryThatIsMovedOutOfTheTree(Scratch scratch) throws Exception {
+    assertStopsWhenMoved(scratch, 10);
+  }
+
+  /** The work is shared after 2,000 entries. */
+  @Test
+  void sharedWorkStopsInADirectoryThatIsMovedOutOfTheTree(Scratch scratch) throws Exception {
+    assertStopsWhenMoved(scratch, 2100);
+  }
+
+  private static void assertStopsWhenMoved(Scratch scratch, int movedAfter) throws Exception {
+    scratch.sh("mkdir -p tree/data; cd tree/data; seq 4000 | xargs touch");
+
+    SharedRemoval.remove(
+        scratch.open(""),
+        TREE,
+        Scope.EVERYTHING,
+        entries -> {
+          if (entries >= movedAfter) {
+            scratch.path("tree/data").toFile().renameTo(scratch.path("saved").toFile());
+          }
+          return true;
+        },
+        task -> {});
+
+    // One listing gives up to 341 names, and those that were already read still go.
+    assertThat(scratch.path("saved").toFile().list()).hasSizeGreaterThan(4000 - movedAfter - 342);
+  }
+
   /** Between the walk's own steps, from a seed, and at the same time from another thread. */
   @ParameterizedTest
   @EnumSource
