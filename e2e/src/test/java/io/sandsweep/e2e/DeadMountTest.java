@@ -82,6 +82,30 @@ class DeadMountTest {
     assertThat(node.run("--listen=" + address).log()).doesNotContain("waiting for");
   }
 
+  @Test
+  void serverThatHangsEveryThreadOfItsPoolHoldsUpNoLocalMount(TestNode node) {
+    var first = node.gonePod().unmountedCsi("data");
+    var server = Fuse.mountAt(first.mount("data"));
+    server.point().resolve("dir").mountTmpfs("1m");
+    node.host().exec("mount", "--make-rprivate", server.point());
+    node.host()
+        .sh(
+            """
+            for n in $(seq 10 79); do
+              point="$1/pods/00000000-0000-4000-8000-0000000000$n/volumes/kubernetes.io~csi/data/mount"
+              mkdir -p "$point"
+              mount --rbind "$2" "$point"
+            done""",
+            node.kubeletRoot(),
+            server.point());
+    server.stop();
+    node.run().awaitMetric(68, "sandsweep_hung_calls");
+
+    var other = node.startingPod().csi("data", node.volumeWithCanaries()).forceDelete();
+
+    Wait.eventually(() -> assertThat(other).isRemoved());
+  }
+
   /**
    * kubernetes#114583 had 15 doublings, which -Dsandsweep.doublings=15 runs. The kernel alone then
    * takes about a minute to print the table once.

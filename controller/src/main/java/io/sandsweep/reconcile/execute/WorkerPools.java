@@ -21,6 +21,7 @@ public record WorkerPools(
     Workers searches,
     Workers store,
     Workers unmounts,
+    Workers servedUnmounts,
     Workers escalations,
     Workers drivers,
     Workers deletions) {
@@ -35,6 +36,8 @@ public record WorkerPools(
         pool.apply("search", new Workers.Limits(1, Duration.ofSeconds(10), 4)),
         pool.apply("store", new Workers.Limits(1, Duration.ofSeconds(30), 0)),
         pool.apply("unmount", new Workers.Limits(4, Duration.ofMillis(500), 64)),
+        // Apart, since a workload can bring its own server, and hang every thread here.
+        pool.apply("served", new Workers.Limits(4, Duration.ofMillis(500), 64)),
         // Apart, since these are what frees the unmount pool when all its threads hang.
         pool.apply("escalate", new Workers.Limits(1, Duration.ofSeconds(1), 16)),
         pool.apply("driver", new Workers.Limits(2, Duration.ofSeconds(1), 64)),
@@ -50,6 +53,10 @@ public record WorkerPools(
     if (steps.stream().anyMatch(step -> step.action().escalates())) {
       return escalations.submit(task);
     }
+    if (steps.stream()
+        .anyMatch(step -> step instanceof Step.OnMount on && on.mount().hasServer())) {
+      return servedUnmounts.submit(task);
+    }
     if (steps.get(0) instanceof Step.OnMount || steps.get(0) instanceof Step.RemoveCgroup) {
       return unmounts.submit(task);
     }
@@ -62,7 +69,7 @@ public record WorkerPools(
 
   /** A deletion that takes long is not hung, and a call to a driver has a deadline. */
   public int hungCalls() {
-    return Stream.of(surveys, inspections, searches, store, unmounts, escalations)
+    return Stream.of(surveys, inspections, searches, store, unmounts, servedUnmounts, escalations)
         .mapToInt(Workers::overdue)
         .sum();
   }
