@@ -81,7 +81,7 @@ resources:
     cpu: 20m
     memory: 192Mi
   limits:
-    memory: 384Mi
+    memory: 768Mi
 # -- See [privileges](install.md#privileges).
 securityContext:
   privileged: true

@@ -138,7 +138,7 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
             limits:
-              memory: 384Mi
+              memory: 768Mi
             requests:
               cpu: 20m
               memory: 192Mi

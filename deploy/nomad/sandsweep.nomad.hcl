@@ -84,7 +84,7 @@ job "sandsweep" {
 
       resources {
         cpu    = 100
-        memory = 256
+        memory = 512
       }
     }
   }

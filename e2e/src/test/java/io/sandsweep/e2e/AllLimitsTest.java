@@ -17,7 +17,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /**
  * The largest node that is served, and one that is near each limit and too large in all. The limits
- * follow the heap, so a smaller one keeps the test short: {@code -Dheap=128} is the launcher's.
+ * follow the heap, so a smaller one keeps the test short, and {@code -Dheap} sets it in MiB.
  */
 class AllLimitsTest {
   private static final int HEAP_MIB = Integer.getInteger("heap", 32);
@@ -94,7 +94,7 @@ class AllLimitsTest {
     return node.kubeletRoot().resolve("pods").list().size();
   }
 
-  private static int scaled(int atTheLaunchersHeap) {
-    return atTheLaunchersHeap * HEAP_MIB / 128;
+  private static int scaled(int at128MiB) {
+    return at128MiB * HEAP_MIB / 128;
   }
 }

@@ -78,7 +78,7 @@ class GreedyWorkloadTest {
                 assert libc.mount(None, target.encode(), None, 0x40000, None) == 0"""
                 .formatted(node.kubeletRoot()));
 
-    var result = node.clean();
+    var result = node.variable("SANDSWEEP_JAVA_OPTS", "-Xmx128m").clean();
 
     assertThat(result).isStuck().names(greedy, "unseen").names(greedy, "cwd").prints("too large");
     assertThat(used.mount("data")).isMounted();

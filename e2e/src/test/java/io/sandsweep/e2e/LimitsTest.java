@@ -4,9 +4,12 @@ import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 
 import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.api.Resource;
+import io.sandsweep.e2e.node.Needs;
+import io.sandsweep.e2e.node.Python;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Wait;
 import io.sandsweep.e2e.node.Workshop;
+import java.time.Duration;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.node.ObjectNode;
@@ -50,6 +53,31 @@ class LimitsTest {
     workshop.directories(node.kubeletRoot().resolve("pods/p"), 10_000);
     assertThat(node.clean()).cannotKnow("more than 10000 sandboxes");
     assertThat(pod.directory()).exists();
+  }
+
+  /** 12 mounts that are doubled 13 times make 98,304, of the 100,000 that the kernel allows. */
+  @Test
+  void nodeWithAsManyMountsAsTheKernelAllowsIsServed(TestNode node) {
+    String most = node.host().exec("cat", "/proc/sys/fs/mount-max").strip();
+    Needs.that(Integer.parseInt(most) >= 100_000, "the kernel's default fs.mount-max");
+    var pod = node.gonePod().csi("data", node.volumeWithCanaries());
+    var leak = node.runningPod().emptyDir("cache").mount("cache").resolve("leak").mountTmpfs("1m");
+    node.host().exec("mount", "--make-private", leak);
+    Python.run(
+        node.process("leaker"),
+        leak,
+        """
+        RECURSIVE_BIND = 0x5000
+        for n in range(11 + 13):
+            target = f'{path}/volume-{n}'.encode()
+            os.mkdir(target)
+            assert libc.mount(path.encode(), target, b'tmpfs', RECURSIVE_BIND * (n >= 11), None) == 0""");
+
+    var result = node.start("clean", "--timeout=2m").await(Duration.ofMinutes(3));
+
+    assertThat(result).isDone();
+    assertThat(pod.directory()).doesNotExist();
+    assertThat(node.host().mountTable()).hasSizeGreaterThan(98_304);
   }
 
   @Test
@@ -104,6 +132,8 @@ class LimitsTest {
   }
 
   private static Workshop inMemory(TestNode node) {
+    // The limits follow the heap, and smaller ones are quicker to reach.
+    node.variable("SANDSWEEP_JAVA_OPTS", node.variables().get("SANDSWEEP_JAVA_OPTS") + " -Xmx128m");
     node.kubeletRoot().mountTmpfs("64m").resolve("pods").mkdirs();
     return new Workshop(node.host());
   }

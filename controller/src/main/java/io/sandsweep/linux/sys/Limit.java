@@ -3,7 +3,7 @@ package io.sandsweep.linux.sys;
 import java.io.IOException;
 
 /**
- * What is held in memory all at once, and how much of it fits the launcher's heap. Another heap
+ * What is held in memory all at once, and how much of it fits a heap of 128 MiB. Another heap
  * changes each in proportion. Past one, the answer is a refusal instead of an OutOfMemoryError.
  */
 public enum Limit {
@@ -16,7 +16,7 @@ public enum Limit {
   LISTED(50_000, "entries"),
   CGROUPS(10_000, "cgroups in one sandbox");
 
-  /** In quarters of the launcher's. Rounded, since the JVM reports a little less than -Xmx. */
+  /** In quarters of 128 MiB. Rounded, since the JVM reports a little less than -Xmx. */
   private static final long HEAP =
       Math.max(1, Math.round(Runtime.getRuntime().maxMemory() / (double) (32 << 20)));
 
