@@ -40,6 +40,14 @@ public interface Layout {
     return Optional.empty();
   }
 
+  /**
+   * Whether a task can run in its sandbox's directory with no cgroup that bears the sandbox's name.
+   * If not, a process that stands there is a stranger, which only holds what it stands in.
+   */
+  default boolean hasTasksWithoutCgroups() {
+    return false;
+  }
+
   /** Sandboxes' names by id, as far as the node tells them. */
   default Map<String, String> names() {
     return Map.of();

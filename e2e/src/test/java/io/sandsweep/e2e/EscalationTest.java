@@ -189,6 +189,25 @@ class EscalationTest {
 
   /** A file of a hung filesystem stands in for a {@code maps} that waits for a lock. */
   @Test
+  void forceIsRefusedWhileAStrangerUsesTheFilesystemThroughADetachedBind(TestNode node) {
+    var pod = node.gonePod();
+    var staged = stage(node, "data", pod);
+    node.process("reader").open(pod.mount("data").resolve("file"));
+    var bind = node.path("old-bind").bind(staged.point());
+    node.process("backup").cd(bind);
+    node.host().exec("umount", "--lazy", bind);
+
+    node.run("--allow=force", "--escalate-after=0s", "--stuck-after=0s");
+
+    Wait.eventually(
+        () ->
+            assertThat(node.api().events("UnmountStuck"))
+                .extracting(Event::note)
+                .anyMatch(note -> note.contains("in use through a detached mount")));
+    assertThat(staged.point().resolve("file")).hasContent("served\n");
+  }
+
+  @Test
   void forceIsRefusedWhileAProcessCannotBeSearched(TestNode node) {
     var pod = node.gonePod();
     var staged = stage(node, "data", pod);

@@ -68,6 +68,18 @@ class InUseTest {
     assertThat(pod).isRemoved();
   }
 
+  /** A pod's own tasks always have its cgroup, so this one holds only what it stands in. */
+  @Test
+  void strangerInAPodsTmpfsIsAHolderAndNoTask(TestNode node) {
+    var pod = node.gonePod().secret("token").csi("data", node.volumeWithCanaries());
+    var shell = node.process("bash").cd(pod.mount("token"));
+
+    assertThat(node.clean()).isStuck().names(shell, "cwd");
+
+    assertThat(pod.mount("token")).isMounted();
+    assertThat(pod.mount("data")).isNotMounted();
+  }
+
   /** Removing the mount point would detach the copy from under its holder. */
   @Test
   void privateCopyOfAMountBlocksTheDirectorysRemoval(TestNode node) {

@@ -8,9 +8,11 @@ import static io.sandsweep.e2e.node.Wait.eventually;
 import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.api.Resource;
 import io.sandsweep.e2e.node.CsiDriver;
+import io.sandsweep.e2e.node.Loop;
 import io.sandsweep.e2e.node.Needs;
 import io.sandsweep.e2e.node.Staging;
 import io.sandsweep.e2e.node.TestNode;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** {@code sandsweep release}. */
@@ -145,6 +147,67 @@ class ReleaseTest {
       node.api().put(Resource.PODS, pod);
     }
     assertThat(node.cli("release", HANDLE)).exitedWith(3).prints("too many pods");
+    assertThat(driver.calls(UNSTAGE)).isEmpty();
+  }
+
+  @Test
+  void holderThatTheDriversUnmountWouldNotNoticeStopsIt(TestNode node) {
+    var driver = CsiDriver.start(node);
+    var staging = Staging.mount(node, HANDLE);
+    staging.resolve("layer/file").write("data");
+    cordon(node);
+
+    var bind = node.path("old-bind").bind(staging);
+    var writer = node.process("writer").run("exec 3>>" + bind.resolve("layer/file"));
+    node.host().exec("umount", "--lazy", bind);
+    assertThat(node.cli("release", HANDLE)).isStuck().prints("detached mount", writer);
+    writer.exit();
+
+    var inCopy = node.process("backup").inPrivateNamespace().cd(staging);
+    assertThat(node.cli("release", HANDLE)).isStuck().prints("in use", inCopy);
+    inCopy.exit();
+
+    var merged = node.path("merged").mkdirs();
+    var link = node.path("link").symlinkTo(staging);
+    for (Object layer : List.of(link.resolve("layer"), "layer")) {
+      String options = "lowerdir=" + layer + ":" + node.path("empty").mkdirs();
+      node.host().sh("cd \"$1\"; mount -t overlay -o \"$2\" o \"$3\"", staging, options, merged);
+      assertThat(node.cli("release", HANDLE)).isStuck().prints("of the overlay at " + merged);
+      merged.unmount();
+    }
+
+    assertThat(driver.calls(UNSTAGE)).isEmpty();
+    assertThat(node.cli("release", HANDLE)).isDone();
+  }
+
+  @Test
+  void loopDeviceThatWasAttachedThroughADetachedBindStopsIt(TestNode node) {
+    var driver = CsiDriver.start(node);
+    var bind = node.path("old-bind").bind(Staging.mount(node, HANDLE));
+    var loop = Loop.attach(bind.resolve("volume-7.img").write("x".repeat(4096)));
+    node.host().exec("umount", "--lazy", bind);
+    cordon(node);
+
+    assertThat(node.cli("release", HANDLE)).isStuck().prints("may be in use", loop.device());
+
+    assertThat(driver.calls(UNSTAGE)).isEmpty();
+  }
+
+  @Test
+  void writerOnADiskWhoseStagingMountWasDetachedStopsIt(TestNode node) {
+    Needs.program("mkfs.ext4");
+    var driver = CsiDriver.start(node);
+    var staging = Staging.mount(node, HANDLE);
+    staging.unmount();
+    var image = node.path("disk.img");
+    node.host().sh("truncate -s 8M \"$1\"; mkfs.ext4 -q \"$1\"", image);
+    node.host().exec("mount", Loop.attach(image).device(), staging);
+    var writer = node.process("writer").run("exec 3>>" + staging.resolve("file"));
+    node.host().exec("umount", "--lazy", staging);
+    cordon(node);
+
+    assertThat(node.cli("release", HANDLE)).isStuck().prints("may be this volume", writer);
+
     assertThat(driver.calls(UNSTAGE)).isEmpty();
   }
 

@@ -26,7 +26,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     description = {
       "Have its CSI driver unstage a volume that the kubelet has forgotten.",
-      "It refuses unless the Node is cordoned, no pod has a record or a bind of the volume, and volumesInUse does not name it."
+      "It refuses unless the Node is cordoned, no pod has a record or a bind of the volume, nothing has its files open, and volumesInUse does not name it."
     },
     footer = {
       "",

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,11 +41,19 @@ public final class MountFilter {
 
   private final Set<Integer> mountIds = new HashSet<>();
 
+  /** The devices of the host's overlays, whose layers are known from the host's own table. */
+  private final Set<String> hostOverlays;
+
   /** Made for the first table that is read. */
   private @Nullable RowScreen screen;
 
   public MountFilter(MountTable host) {
     this.host = host;
+    hostOverlays =
+        host.mounts().stream()
+            .filter(mount -> mount.type().equals("overlay"))
+            .map(mount -> mount.source().device())
+            .collect(Collectors.toSet());
   }
 
   /** Mounts in it, mounts of it, and mounts through which it can be reached. */
@@ -158,13 +167,26 @@ public final class MountFilter {
     /** The mounts whose root is in a directory or a place. What sits on one is in there too. */
     private final NumberSet inside = new NumberSet();
 
+    /** The roots of the mounts through which a directory can be reached. */
+    private final Set<Location> views = new HashSet<>();
+
+    private boolean hasOwnOverlay;
+    private boolean droppedOwnOverlay;
+
     boolean keeps(Mount row) {
       Set<String> named = new HashSet<>();
       boolean keep = isNamed(row.point(), named);
-      if (row.type().equals("overlay")) {
+      if (isReachedThrough(row)) {
+        views.add(row.source());
+      }
+      if (row.type().equals("overlay") && !hostOverlays.contains(row.source().device())) {
         for (HostPath layer : OverlayOptions.layersIn(row.options())) {
           keep |= isNamed(layer, named);
         }
+        // Where a directory can be reached, a layer may be in it under any other spelling.
+        keep |= !views.isEmpty();
+        hasOwnOverlay = true;
+        droppedOwnOverlay |= !keep;
       }
       copied.addAll(named);
       Location source = row.source();
@@ -188,6 +210,13 @@ public final class MountFilter {
         keep = true;
       }
       return keep || isInside || isReachedThrough(row) || keepsByIds(row.id(), row.parentId());
+    }
+
+    /** Whether, since the last call, an overlay was dropped that a later row has made matter. */
+    boolean takeMissedAnOverlay() {
+      boolean missed = droppedOwnOverlay && !views.isEmpty();
+      droppedOwnOverlay = false;
+      return missed;
     }
 
     boolean keepsByIds(int id, int parentId) {
@@ -232,9 +261,15 @@ public final class MountFilter {
       return owners;
     }
 
-    /** The owners in whose directories the table has a mount or a layer. */
+    /** The owners in whose directories the table has a mount, or may have a layer. */
     Set<String> copied() {
-      return copied;
+      var owners = new HashSet<>(copied);
+      if (hasOwnOverlay) {
+        directories.values().stream()
+            .filter(directory -> views.stream().anyMatch(directory.location::isWithin))
+            .forEach(directory -> owners.add(directory.owner));
+      }
+      return owners;
     }
   }
 }

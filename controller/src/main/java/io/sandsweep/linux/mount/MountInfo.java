@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.IntConsumer;
 import java.util.function.UnaryOperator;
 
 /** Parses {@code /proc/PID/mountinfo}. A table that is not wholly understood is an error. */
@@ -87,11 +86,6 @@ public final class MountInfo {
    */
   static void streamUntrusted(Fd table, HostPath root, Rows rows) throws IOException {
     new MountInfo(root, false, rows).feedAll(table);
-  }
-
-  /** For a table of any size. */
-  public static void forEachId(Fd table, IntConsumer action) throws IOException {
-    streamUntrusted(table, HostPath.ROOT, row -> action.accept(row.id()));
   }
 
   public static Optional<Mount> firstRow(Fd table) throws IOException {

@@ -3,6 +3,7 @@ package io.sandsweep.linux.mount;
 import io.sandsweep.linux.sys.HostPath;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -14,6 +15,14 @@ public final class OverlayOptions {
 
   private OverlayOptions() {}
 
+  public static Optional<HostPath> workDirectoryIn(String options) {
+    return Stream.of(options.split(",", -1))
+        .filter(option -> option.startsWith("workdir="))
+        .flatMap(option -> layersIn(option).stream())
+        .findFirst();
+  }
+
+  /** As they were typed, so some may be relative. */
   public static List<HostPath> layersIn(String options) {
     var layers = new ArrayList<HostPath>();
     for (String option : options.split(",", -1)) {
@@ -24,7 +33,7 @@ public final class OverlayOptions {
         lowerLayersIn(pair[1]).forEach(layer -> layers.add(MountInfo.unescape(layer)));
       }
     }
-    layers.removeIf(layer -> !layer.isAbsolute() || layer.length() > MAX_PATH_BYTES);
+    layers.removeIf(layer -> layer.length() == 0 || layer.length() > MAX_PATH_BYTES);
     return layers;
   }
 

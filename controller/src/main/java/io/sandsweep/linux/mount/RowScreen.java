@@ -23,8 +23,9 @@ final class RowScreen {
     " /:,=\n".chars().forEach(separator -> SEPARATES[separator] = true);
   }
 
-  /** The row of a bound namespace, and that of a source whose path has a suffix. */
-  private static final List<HostPath> ALWAYS = List.of(HostPath.of("nsfs"), HostPath.of("deleted"));
+  /** The rows of a bound namespace, of an overlay, and of a source whose path has a suffix. */
+  private static final List<HostPath> ALWAYS =
+      List.of(HostPath.of("nsfs"), HostPath.of("overlay"), HostPath.of("deleted"));
 
   private final int[] words;
 

@@ -2,6 +2,7 @@ package io.sandsweep.linux.mount;
 
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.linux.sys.NumberSet;
 import io.sandsweep.linux.sys.SystemCallException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -36,6 +37,7 @@ public final class TableExcerpt {
   private final Map<Integer, Mount> kept = new LinkedHashMap<>();
   private final Map<Location, Mount> namespaceBinds = new LinkedHashMap<>();
   private IntStream.Builder parentsOfDropped = IntStream.builder();
+  private final NumberSet mountIds = new NumberSet();
   private Optional<MountTable> table = Optional.empty();
   private long bytes;
   private long bindBytes;
@@ -102,11 +104,14 @@ public final class TableExcerpt {
               return root.isRoot() ? drop(screen.skip(text, start, limit), start) : start;
             }
           });
+      boolean missedAnOverlay = sorter.takeMissedAnOverlay();
       if (bytes > room) {
         return true;
       }
       // A mount that was moved can be listed before its parent.
-      if (mayMissRows || (!kept.isEmpty() && parentsOfDropped.build().anyMatch(sorter::isInside))) {
+      if (mayMissRows
+          || missedAnOverlay
+          || (!kept.isEmpty() && parentsOfDropped.build().anyMatch(sorter::isInside))) {
         return false;
       }
       table =
@@ -125,12 +130,14 @@ public final class TableExcerpt {
       return start;
     }
     hasRoot |= row.isAtRoot();
+    mountIds.add(row.id());
     parentsOfDropped.add(row.parentId());
     return row.end();
   }
 
   private void sort(Mount row) {
     hasRoot |= row.point().isRoot();
+    mountIds.add(row.id());
     if (row.bindsMountNamespace()
         && bindBytes < MAX_BIND_BYTES
         && namespaceBinds.putIfAbsent(row.source(), row) == null) {
@@ -167,6 +174,11 @@ public final class TableExcerpt {
   /** Without a mount at its root, the reader sees only a part of its namespace. */
   public boolean hasRoot() {
     return hasRoot;
+  }
+
+  /** Of every row, kept or not. */
+  public NumberSet mountIds() {
+    return mountIds;
   }
 
   public List<Mount> namespaceBinds() {

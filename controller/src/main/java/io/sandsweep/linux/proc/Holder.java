@@ -78,7 +78,8 @@ public record Holder(
   }
 
   /** What there is to add for some kinds of holder. */
-  public sealed interface Detail permits InThread, OfLoop, OfOverlay, KeptBy, TaskState, Unseen {
+  public sealed interface Detail
+      permits InThread, OfLoop, OfOverlay, ThroughDetachedMount, KeptBy, TaskState, Unseen {
     String phrase();
   }
 
@@ -97,10 +98,28 @@ public record Holder(
     }
   }
 
-  public record OfOverlay(HostPath point) implements Detail {
+  /** {@code isResolved} is false for a layer whose path leads nowhere, and may mean this place. */
+  public record OfOverlay(HostPath point, boolean isResolved) implements Detail {
     @Override
     public String phrase() {
-      return "of the overlay at " + point;
+      return "of the overlay at " + point + (isResolved ? "" : " (that path may mean this place)");
+    }
+  }
+
+  /** The holder's path starts at a mount that is in no table. */
+  public enum ThroughDetachedMount implements Detail {
+    FOUND("through a detached mount"),
+    NOT_RULED_OUT("through a detached mount (this directory has too many files to rule that out)");
+
+    private final String phrase;
+
+    ThroughDetachedMount(String phrase) {
+      this.phrase = phrase;
+    }
+
+    @Override
+    public String phrase() {
+      return phrase;
     }
   }
 

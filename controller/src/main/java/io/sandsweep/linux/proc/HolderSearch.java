@@ -6,7 +6,6 @@ import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.proc.Holder.How;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.HostPath;
-import io.sandsweep.linux.sys.Lines;
 import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.linux.sys.SystemCallException;
 import java.io.IOException;
@@ -315,16 +314,13 @@ public final class HolderSearch<K> {
       turnTo(process);
       HostPath program = process.readLink("exe").orElse(HostPath.ROOT);
       HostPath[] last = {program};
-      Lines.forEach(
-          process.directory().resolve("maps"),
-          line -> {
-            int start = line.indexOf(" /");
-            if (start >= 0 && line.length() - start > shortest) {
-              HostPath path = HostPath.ofOctets(line.substring(start + 1).replace("\\012", "\n"));
-              if (!path.equals(program) && !path.equals(last[0])) {
-                last[0] = path;
-                hit(path, how, () -> Holder.of(process, how, path));
-              }
+      Mapping.forEach(
+          process,
+          mapping -> {
+            HostPath path = mapping.path();
+            if (path.length() >= shortest && !path.equals(program) && !path.equals(last[0])) {
+              last[0] = path;
+              hit(path, how, () -> Holder.of(process, how, path));
             }
           });
     }

@@ -53,6 +53,7 @@ public final class Namespaces {
 
   private final NumberSet known = new NumberSet();
 
+  private final NumberSet mountIds = new NumberSet();
   private final List<Holder> unread = new ArrayList<>();
   private final Map<String, Holder> possibleUsers = new HashMap<>();
   private final Map<String, Holder> possibleCopies = new HashMap<>();
@@ -168,6 +169,11 @@ public final class Namespaces {
     return known.contains(id);
   }
 
+  /** Whether any table that was read has this mount, of interest or not. */
+  boolean listsMount(int id) {
+    return filter.host().byId(id).isPresent() || mountIds.contains(id);
+  }
+
   boolean wasRead(long id) {
     return read.contains(id);
   }
@@ -188,6 +194,7 @@ public final class Namespaces {
 
   /** What one process sees of a namespace. False if its rows were not kept. */
   boolean add(TableExcerpt excerpt, Supplier<Holder> keeper, boolean isHidden) {
+    mountIds.addAll(excerpt.mountIds());
     MountTable table = excerpt.table().orElse(null);
     if (table == null) {
       Holder holder = keeper.get();

@@ -2,13 +2,11 @@ package io.sandsweep.linux.proc;
 
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.HostPath;
-import io.sandsweep.linux.sys.Lines;
 import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.linux.sys.SystemCallException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,18 +19,11 @@ public final class UnlistedMounts {
   private static final int HOLDERS_NAMED = 20;
 
   private final Set<Integer> ids;
-  private final Set<String> mappedDevices = new HashSet<>();
+  private final Set<String> devices;
 
   private UnlistedMounts(Set<Integer> ids, Set<String> devices) {
     this.ids = ids;
-    for (String device : devices) {
-      int colon = device.indexOf(':');
-      mappedDevices.add(
-          "%02x:%02x"
-              .formatted(
-                  Integer.parseInt(device.substring(0, colon)),
-                  Integer.parseInt(device.substring(colon + 1))));
-    }
+    this.devices = devices;
   }
 
   /**
@@ -100,14 +91,11 @@ public final class UnlistedMounts {
       follow(found, thread, Holder.How.ROOT, "root");
     }
     follow(found, process, Holder.How.PROGRAM, "exe");
-    Lines.forEach(
-        process.directory().resolve("maps"),
-        line -> {
-          String[] fields = line.split(" ", 5);
-          if (fields.length == 5 && mappedDevices.contains(fields[3])) {
-            // maps pads its addresses with zeros, and map_files does not.
-            String range = fields[0].replaceAll("\\b0+\\B", "");
-            follow(found, process, Holder.How.MAP, "map_files/" + range);
+    Mapping.forEach(
+        process,
+        mapping -> {
+          if (devices.contains(mapping.device())) {
+            follow(found, process, Holder.How.MAP, mapping.link());
           }
         });
     for (Proc thread : process.withOwn(Proc.Resource.DESCRIPTORS)) {

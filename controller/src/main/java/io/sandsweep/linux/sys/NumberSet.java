@@ -29,6 +29,10 @@ public final class NumberSet {
     return isNew;
   }
 
+  public synchronized void addAll(NumberSet other) {
+    other.words.forEach((key, word) -> words.merge(key, word, (old, bits) -> old | bits));
+  }
+
   public synchronized void remove(long number) {
     words.computeIfPresent(number >> 6, (key, word) -> word & ~(1L << number));
   }

@@ -259,6 +259,12 @@ final class RunLayout implements Layout {
     return Listing.part(parent, name, Fate.DELETE, "a sandbox's files, which the agent collects");
   }
 
+  /** The posix launcher makes none. */
+  @Override
+  public boolean hasTasksWithoutCgroups() {
+    return true;
+  }
+
   @Override
   public Optional<String> blindSpot(Survey survey) throws IOException {
     return HiddenMounts.of("the Mesos agent", Set.of("mesos-agent", "mesos-slave"), survey);

@@ -2,7 +2,11 @@ package io.sandsweep.orchestrator.mesos;
 
 import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.mount.Location;
+import io.sandsweep.linux.mount.MountFilter;
 import io.sandsweep.linux.mount.MountTable;
+import io.sandsweep.linux.proc.HolderSearch;
+import io.sandsweep.linux.proc.Namespaces;
+import io.sandsweep.linux.proc.StandingProcesses;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.HostPath;
@@ -13,8 +17,10 @@ import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import java.io.IOException;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * What the runs that are not over have mounted, or have links to: the agent's default isolator
@@ -42,13 +48,29 @@ final class VolumeUsers {
     var users = new VolumeUsers(MountTable.read());
     Survey survey = Survey.of("", users.table, layout.containers(state.cgroupsRoot()), 0);
     var verdicts = new RunVerdicts(state, survey);
+    HolderSearch.Result<String> standing =
+        standingIn(survey.sandboxes().stream().filter(verdicts::hasEnded).toList(), survey);
     for (Sandbox run : survey.sandboxes()) {
-      if (!verdicts.hasEnded(run) || hasTasks(run)) {
+      if (!verdicts.hasEnded(run) || hasTasks(run) || !standing.of(run.id()).isEmpty()) {
         survey.mountsOf(run).forEach(mount -> users.mounted.add(mount.source()));
         run.roots().forEach(users::readLinks);
       }
     }
     return users;
+  }
+
+  /** A task of the posix launcher has no cgroup, and can outlive its run. */
+  private static HolderSearch.Result<String> standingIn(List<Sandbox> runs, Survey survey)
+      throws IOException {
+    if (runs.isEmpty()) {
+      return HolderSearch.Result.none();
+    }
+    var filter = new MountFilter(survey.table());
+    runs.forEach(run -> run.roots().forEach(root -> filter.inDirectory(run.id(), root)));
+    return StandingProcesses.in(
+        runs.stream().map(Sandbox::id).collect(Collectors.toSet()),
+        survey.ownership(),
+        Namespaces.readInhabited(filter));
   }
 
   private static boolean hasTasks(Sandbox run) throws IOException {

@@ -224,6 +224,12 @@ final class AllocLayout implements Layout {
     return idIn(TASK_CGROUP, name);
   }
 
+  /** An old client gives cgroups random names, and raw_exec can run with none. */
+  @Override
+  public boolean hasTasksWithoutCgroups() {
+    return true;
+  }
+
   @Override
   public Optional<String> blindSpot(Survey survey) throws IOException {
     return HiddenMounts.of("the Nomad agent", Set.of("nomad"), survey);

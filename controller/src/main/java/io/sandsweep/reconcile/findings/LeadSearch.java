@@ -53,7 +53,7 @@ final class LeadSearch {
         devices.isEmpty() && !anyDisk
             ? Map.of()
             : DetachedFilesystems.holders(
-                host,
+                namespaces,
                 device ->
                     !onHost.contains(device)
                         && (devices.contains(device) || (anyDisk && isDisk(device))));

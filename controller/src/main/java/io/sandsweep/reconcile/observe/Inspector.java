@@ -9,6 +9,7 @@ import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.proc.HolderSearch;
 import io.sandsweep.linux.proc.Namespaces;
 import io.sandsweep.linux.proc.Namespaces.Extent;
+import io.sandsweep.linux.proc.StandingProcesses;
 import io.sandsweep.linux.proc.TaskSearch;
 import io.sandsweep.linux.proc.TaskState;
 import io.sandsweep.linux.sys.HostPath;
@@ -19,6 +20,7 @@ import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.store.Detached;
 import java.io.IOException;
 import java.time.Instant;
@@ -28,6 +30,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -43,13 +46,15 @@ public final class Inspector {
    * @param unmountDue it is unmounted now unless it is in use, so the unmounts of another sandbox
    *     in the batch may take its mounts along
    * @param isRetry its next step has been refused or held up, after an inspection of the whole node
+   * @param hasEndangeredMount its orchestrator would delete through a mount that stayed
    */
   public record Order(
       Sandbox sandbox,
       boolean forRemoval,
       boolean forEscalation,
       boolean unmountDue,
-      boolean isRetry) {
+      boolean isRetry,
+      boolean hasEndangeredMount) {
 
     public static Order of(SandboxState state, Instant now) {
       return new Order(
@@ -58,7 +63,8 @@ public final class Inspector {
               && state.planner(now).isRemovalNear(),
           state.escalation(now).isRipe(),
           state.isUnmountDue(now),
-          state.awaitsARelease());
+          state.awaitsARelease(),
+          state.verdict() instanceof Verdict.Over over && !over.endangered().isEmpty());
     }
 
     private boolean isPlainRetry() {
@@ -108,13 +114,36 @@ public final class Inspector {
               cgroup -> layout.ownerOf(List.of(cgroup)).filter(ids::contains), TASKS_NAMED);
       MountFilter filter = filterFor(survey, examined, detached, cache);
       Namespaces namespaces = cache.read(filter, strays, extentFor(examined, contents, filter));
-      contents.replaceAll(
-          (id, own) ->
-              own.tasks.isEmpty() ? new Contents(own.parts, own.cgroups, strays.of(id)) : own);
+      addTasks(contents, strays::of);
+      addTasks(contents, standingTasks(survey, examined, contents, namespaces));
       byId.putAll(inspectAgainst(namespaces, survey, examined, contents, detached));
     }
     boolean onlyRetries = !orders.isEmpty() && orders.stream().allMatch(Order::isPlainRetry);
     return new Result(byId, onlyRetries ? null : layout.blindSpot(survey).orElse(null));
+  }
+
+  /** To the sandboxes in which none has been found yet. */
+  private static void addTasks(Map<String, Contents> contents, Function<String, List<Holder>> of) {
+    contents.replaceAll(
+        (id, own) ->
+            own.tasks.isEmpty() ? new Contents(own.parts, own.cgroups, of.apply(id)) : own);
+  }
+
+  /**
+   * Where a task can have no cgroup, a process that stands in the sandbox cannot be told from one.
+   * But it may also be a forgotten shell, and that must not cost an endangered volume its data.
+   */
+  private Function<String, List<Holder>> standingTasks(
+      Survey survey, List<Order> orders, Map<String, Contents> contents, Namespaces namespaces)
+      throws IOException {
+    Set<String> ids =
+        orders.stream()
+            .filter(order -> layout.hasTasksWithoutCgroups() && !order.hasEndangeredMount)
+            .map(order -> order.sandbox.id())
+            .filter(id -> requireNonNull(contents.get(id)).tasks.isEmpty())
+            .collect(Collectors.toSet());
+    HolderSearch.Result<String> found = StandingProcesses.in(ids, survey.ownership(), namespaces);
+    return id -> found.of(id).stream().limit(TASKS_NAMED).map(Holder::inFull).toList();
   }
 
   private Contents contentsOf(Sandbox sandbox) throws IOException {
@@ -168,12 +197,10 @@ public final class Inspector {
       throws IOException {
     var index = new MountIndex(survey, namespaces);
     var use = new UserSearch(index);
+    List<Sandbox> toRemove = orders.stream().filter(Order::forRemoval).map(Order::sandbox).toList();
     HolderSearch.Result<String> occupants =
-        use.occupants(
-            orders.stream()
-                .filter(Order::forRemoval)
-                .map(order -> order.sandbox.id())
-                .collect(Collectors.toSet()));
+        use.occupants(toRemove.stream().map(Sandbox::id).collect(Collectors.toSet()));
+    var indirect = new IndirectUsers(toRemove, index);
     var sharing = new SharingSearch(layout, index, detached);
     var byId = new HashMap<String, Inspection>();
     var unused = new HashMap<Sandbox, Inspection.Made>();
@@ -189,7 +216,7 @@ public final class Inspector {
                 own.cgroups,
                 own.tasks,
                 use.users(id),
-                order.forRemoval ? occupantsOf(id, use, occupants) : null,
+                order.forRemoval ? occupantsOf(id, use, occupants, indirect) : null,
                 sharing.of(sandbox, order.forEscalation));
         byId.put(id, seen);
         if (order.unmountDue
@@ -211,9 +238,13 @@ public final class Inspector {
   }
 
   private static Inspection.Occupants occupantsOf(
-      String id, UserSearch use, HolderSearch.Result<String> search) {
+      String id, UserSearch use, HolderSearch.Result<String> search, IndirectUsers indirect) {
     return new Inspection.Occupants(
-        Stream.concat(search.of(id).stream().map(Holder::inFull), use.privateCopies(id).stream())
+        Stream.of(
+                search.of(id).stream().map(Holder::inFull),
+                use.privateCopies(id).stream(),
+                indirect.of(id).stream())
+            .flatMap(holders -> holders)
             .toList(),
         use.possibleOccupants(id, search));
   }

@@ -4,8 +4,8 @@ import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.linux.proc.KernelHolds;
 import io.sandsweep.linux.proc.Namespaces;
+import io.sandsweep.linux.proc.OverlayLayers;
 import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
@@ -19,7 +19,7 @@ import java.util.Set;
 
 /**
  * What is left of the sandboxes' mounts that the host no longer has: copies in other namespaces,
- * and overlays that were built on them. Pure.
+ * and overlays that were built on them.
  */
 public final class PinnedMounts {
   private static final int HOLDERS_NAMED = 20;
@@ -45,7 +45,7 @@ public final class PinnedMounts {
         }
       }
     }
-    for (KernelHolds.Layer layer : KernelHolds.layers(namespaces)) {
+    for (OverlayLayers.Layer layer : new OverlayLayers(namespaces).resolved()) {
       for (String id : survey.ownership().ownersOf(layer.hold().file())) {
         if (!survey.mounts().getOrDefault(id, List.of()).contains(layer.overlay())) {
           add(id, layer.hold().file(), layer.hold().holder());

@@ -5,6 +5,7 @@ import io.sandsweep.linux.mount.LoopDevice;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountFilter;
 import io.sandsweep.linux.mount.MountTable;
+import io.sandsweep.linux.proc.DetachedHolds;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.proc.HolderSearch;
 import io.sandsweep.linux.proc.UnlistedMounts;
@@ -153,6 +154,9 @@ final class SharingSearch {
       return new MountSharing.Shared(
           "is still held through a detached mount of another " + layout.noun());
     }
+    if (isHeldThroughAStrangersDetachedMount(device)) {
+      return new MountSharing.Shared("is in use through a detached mount");
+    }
     Set<Integer> ids = others.stream().map(row -> row.mount().id()).collect(Collectors.toSet());
     HolderSearch.Result<Integer> found = UnlistedMounts.holders(ids, Set.of(device));
     if (!found.holders().isEmpty()) {
@@ -162,6 +166,13 @@ final class SharingSearch {
         ? new MountSharing.Alone()
         : new MountSharing.Shared(
             "may be in use by pid " + found.hidden().get(0) + ", which the kernel does not show");
+  }
+
+  private boolean isHeldThroughAStrangersDetachedMount(String device) throws IOException {
+    var mountIds = new HashSet<Integer>();
+    DetachedHolds.forEach(index.namespaces(), device::equals, hold -> mountIds.add(hold.mountId()));
+    detached.forEach(ours -> ours.mountIds().forEach(mountIds::remove));
+    return !mountIds.isEmpty();
   }
 
   private List<MountSharing.Unreleased> unreleased() throws IOException {

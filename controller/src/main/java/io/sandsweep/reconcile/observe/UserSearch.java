@@ -4,7 +4,6 @@ import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.proc.HolderSearch;
-import io.sandsweep.linux.proc.KernelHolds;
 import io.sandsweep.linux.proc.Namespaces;
 import io.sandsweep.reconcile.observe.MountIndex.Family;
 import io.sandsweep.sandbox.Survey;
@@ -33,25 +32,12 @@ final class UserSearch {
   private final Map<String, List<Holder>> privateCopies = new HashMap<>();
   private final Map<String, Holder> hiddenWithCopies = new HashMap<>();
   private final Set<String> mountedSomewhere = new HashSet<>();
-  private boolean hasLayers;
 
   UserSearch(MountIndex index) {
     this.index = index;
     survey = index.survey();
     namespaces = index.namespaces();
     namespaces.all().forEach(this::add);
-  }
-
-  /** Only a removal needs these, and a node has thousands. */
-  private void addLayers() {
-    for (KernelHolds.Layer layer : KernelHolds.layers(namespaces)) {
-      for (String id : survey.ownership().ownersOf(layer.hold().file())) {
-        if (index.familiesOf(layer.overlay()).stream()
-            .noneMatch(family -> family.id().equals(id))) {
-          note(privateCopies, id, layer.hold()::holder);
-        }
-      }
-    }
   }
 
   private void add(Namespaces.Namespace namespace) {
@@ -61,16 +47,7 @@ final class UserSearch {
     claims.forEach(
         (mount, ids) -> {
           mountedSomewhere.addAll(ids);
-          boolean isCutOff =
-              table
-                  .parentOf(mount)
-                  .filter(
-                      parent ->
-                          !claims.containsKey(parent)
-                              && parent.peerGroup() == 0
-                              && parent.master() == 0)
-                  .isPresent();
-          if (isCutOff && table != namespaces.host().table()) {
+          if (table != namespaces.host().table() && isOutOfReach(mount, ids, table)) {
             ids.forEach(id -> note(privateCopies, id, () -> Holder.ofCopy(mount, namespace)));
           }
           Holder keeper = namespace.keeper();
@@ -87,6 +64,21 @@ final class UserSearch {
     }
   }
 
+  /**
+   * Its parent receives no unmounts; or the host has nothing left to unmount, and it is that
+   * namespace's own. A copy with a mount on it was left by our own isolation, and must go.
+   */
+  private boolean isOutOfReach(Mount mount, List<String> owners, MountTable table) {
+    boolean isOwn =
+        table.childrenOf(mount).isEmpty()
+            && owners.stream().noneMatch(survey.mounts()::containsKey);
+    return table
+        .parentOf(mount)
+        .filter(parent -> !index.claimsIn(table).containsKey(parent))
+        .filter(parent -> isOwn || (parent.peerGroup() == 0 && parent.master() == 0))
+        .isPresent();
+  }
+
   private static void note(Map<String, List<Holder>> holders, String id, Supplier<Holder> holder) {
     List<Holder> found = holders.computeIfAbsent(id, key -> new ArrayList<>());
     if (found.size() < USERS_NAMED) {
@@ -94,15 +86,8 @@ final class UserSearch {
     }
   }
 
-  /**
-   * Copies that no unmount on the host reaches: removing their mount points would detach them. An
-   * overlay keeps such a copy of each of its layers.
-   */
+  /** Mounts in it that no unmount on the host reaches: removing their points would detach them. */
   List<Holder> privateCopies(String id) {
-    if (!hasLayers) {
-      hasLayers = true;
-      addLayers();
-    }
     return privateCopies.getOrDefault(id, List.of());
   }
 

@@ -86,7 +86,7 @@ public final class LinuxFuzz {
       KernelHolds.swapFiles(lines(input));
     }
     if (!text.replace("\\134", "").contains("\\000")) {
-      OverlayOptions.layersIn(text).forEach(layer -> check(layer.isAbsolute(), "it is absolute"));
+      OverlayOptions.layersIn(text).forEach(layer -> check(layer.length() > 0, "it is not empty"));
     }
   }
 

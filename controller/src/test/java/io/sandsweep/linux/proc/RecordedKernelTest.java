@@ -75,7 +75,7 @@ class RecordedKernelTest {
             OverlayOptions.layersIn(
                 "rw,lowerdir=/a\\040b:/c\\134:d::/e:7/fs,upperdir=/u,workdir=/w"))
         .map(HostPath::toString)
-        .containsExactly("/a b", "/c:d", "/e", "/u", "/w");
+        .containsExactly("/a b", "/c:d", "/e", "7/fs", "/u", "/w");
     assertThat(OverlayOptions.layersIn("ro,lowerdir+=/a:b,datadir+=/c\\054d,xino=off"))
         .map(HostPath::toString)
         .containsExactly("/a:b", "/c,d");

@@ -93,6 +93,20 @@ class MesosTest {
     return node.volumeWithCanaries(workDir.resolve("volumes/roles/shop prod/" + id));
   }
 
+  @Test
+  void processInAnEndedRunKeepsItsMountsUnlessTheCollectorWouldEmptyThem(TestNode node) {
+    NodePath run = run(EARLIER_AGENT);
+    NodePath bind = run.resolve("data").bind(volume(node, "db#data#1").directory());
+    var task = node.process("db").cd(run);
+
+    assertThat(node.clean()).isStuck().names(task, "cwd");
+    assertThat(bind).isMounted();
+
+    version = "1.3.0";
+    node.clean();
+    assertThat(bind).isNotMounted();
+  }
+
   /** dcos-cassandra-service#438. */
   @Test
   void aDeadRunsBindGoesAtOnceAndItsDirectoryAfterTheAgentsDelay(TestNode node) {
@@ -219,9 +233,12 @@ class MesosTest {
     node.process("task")
         .inCgroup(node.cgroups().hierarchies().get(0).resolve("mesos/" + idOf(lingering)).mkdirs());
     run(EARLIER_AGENT).resolve("data").symlinkTo(volume(node, "e-over").directory());
+    NodePath withoutCgroup = run(EARLIER_AGENT);
+    withoutCgroup.resolve("data").symlinkTo(volume(node, "f-no-cgroup").directory());
+    node.process("task").cd(withoutCgroup);
 
     assertThat(node.json("volumes").column("volumes", "state"))
-        .containsExactly("in_use", "in_use", "in_use", "in_use", "unknown_to_agent");
+        .containsExactly("in_use", "in_use", "in_use", "in_use", "unknown_to_agent", "in_use");
 
     distortion = state -> state.replace("reserved_resources_full", "other");
     assertThat(node.cli("volumes")).exitedWith(3).logs("reserved_resources_full");

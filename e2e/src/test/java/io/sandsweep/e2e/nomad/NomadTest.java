@@ -91,6 +91,27 @@ class NomadTest {
   }
 
   @Test
+  void processThatStandsInAnAllocationIsItsTaskThoughItHasNoCgroup(TestNode node) {
+    NomadDirectories nomad = nomadOn(node);
+    String inDirectory = nomad.plant();
+    String inMount = nomad.plant();
+    String unused = nomad.plant();
+    Holder task = node.process("web").cd(nomad.of(inDirectory).resolve("web"));
+    Holder other =
+        node.process("job").cd(nomad.of(inMount).resolve("web/private").mountTmpfs("1m"));
+
+    assertThat(node.clean("--retention=1h")).isStuck().names(task, "cwd").names(other, "cwd");
+    assertThat(nomad.secrets(inDirectory).resolve("token")).hasContent("s3cret");
+    assertThat(nomad.secrets(inMount).resolve("token")).hasContent("s3cret");
+    assertThat(nomad.secrets(unused)).isNotMounted();
+
+    task.exit();
+    other.exit();
+    assertThat(node.clean()).isDone();
+    assertThat(nomad.of(inDirectory)).doesNotExist();
+  }
+
+  @Test
   void observingItKeepsLogsAndWarnsOfAMountThatNomadWouldEmpty(TestNode node) {
     NomadDirectories nomad = nomadOn(node);
     String live = nomad.plant();

@@ -24,8 +24,8 @@ record NodeUse(HostPath kubeletRoot, StagedVolume staged, Survey survey) {
   private static final String OWNER = "release";
   private static final int BINDS_NAMED = 5;
 
-  /** Each is a reason to refuse. */
-  List<String> signs() throws IOException {
+  /** Each is a reason to refuse. Once the driver has been called, only a new user is one. */
+  List<String> signs(boolean beforeTheCall) throws IOException {
     var signs = new ArrayList<String>();
     for (Sandbox pod : survey.sandboxes()) {
       for (HostPath root : pod.roots()) {
@@ -33,7 +33,13 @@ record NodeUse(HostPath kubeletRoot, StagedVolume staged, Survey survey) {
       }
     }
     signs.addAll(blockRecords());
-    signs.addAll(binds());
+    var filter = new MountFilter(survey.table()).inDirectory(OWNER, staged.path());
+    stagingMounts().forEach(mount -> filter.inFilesystem(OWNER, mount.source().device()));
+    Namespaces namespaces = Namespaces.read(filter);
+    signs.addAll(binds(namespaces));
+    if (beforeTheCall) {
+      signs.addAll(new VolumeHolders(stagingMounts(), namespaces).signs());
+    }
     try (Directory parent = Directory.at(staged.path().parent())) {
       if (Listing.holdsData(parent, staged.path().name())) {
         signs.add(
@@ -93,18 +99,13 @@ record NodeUse(HostPath kubeletRoot, StagedVolume staged, Survey survey) {
   }
 
   /** In every namespace: a container keeps its bind after the host's has gone. */
-  private List<String> binds() throws IOException {
-    var filter = new MountFilter(survey.table()).inDirectory(OWNER, staged.path());
+  private List<String> binds(Namespaces namespaces) {
     var sources = new ArrayList<Location>();
     survey
         .table()
         .containing(staged.path().parent())
         .ifPresent(disk -> sources.add(disk.locate(staged.path())));
-    for (Mount mount : stagingMounts()) {
-      sources.add(mount.source());
-      filter.inFilesystem(OWNER, mount.source().device());
-    }
-    Namespaces namespaces = Namespaces.read(filter);
+    stagingMounts().forEach(mount -> sources.add(mount.source()));
     var signs = new ArrayList<String>();
     for (Namespaces.Namespace namespace : namespaces.all()) {
       Holder keeper = namespace.keeper();

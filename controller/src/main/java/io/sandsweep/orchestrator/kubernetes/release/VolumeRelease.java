@@ -86,7 +86,7 @@ public final class VolumeRelease {
 
   public Result dryRun(StagedVolume staged) {
     try {
-      List<String> refusals = look(staged).refusals;
+      List<String> refusals = look(staged, true).refusals;
       if (!refusals.isEmpty()) {
         return new Refused(refusals);
       }
@@ -101,13 +101,13 @@ public final class VolumeRelease {
 
   public Result release(StagedVolume staged, Journaling journal) {
     try {
-      List<String> refusals = look(staged).refusals;
+      List<String> refusals = look(staged, true).refusals;
       if (!refusals.isEmpty()) {
         return new Refused(refusals);
       }
       HostPath endpoint = endpointOf(staged);
       journal.write();
-      refusals = look(staged).refusals;
+      refusals = look(staged, true).refusals;
       return refusals.isEmpty() ? unstage(staged, endpoint) : new Refused(refusals);
     } catch (CannotKnowException unknown) {
       return new Unknown(String.valueOf(unknown.getMessage()));
@@ -132,7 +132,7 @@ public final class VolumeRelease {
       answer = new Failed(String.valueOf(failure.getMessage()));
     }
     try {
-      Look after = look(staged);
+      Look after = look(staged, false);
       if (!after.refusals.isEmpty()) {
         return new Contested(after.refusals);
       }
@@ -151,7 +151,7 @@ public final class VolumeRelease {
   }
 
   /** The API comes last: it shows a new pod before the node does. */
-  private Look look(StagedVolume staged) throws CannotKnowException {
+  private Look look(StagedVolume staged, boolean beforeTheCall) throws CannotKnowException {
     try {
       Survey survey = host.call(surveyor);
       Optional<String> blindSpot = host.call(() -> layout.blindSpot(survey));
@@ -159,7 +159,7 @@ public final class VolumeRelease {
         throw new CannotKnowException(blindSpot.get());
       }
       var use = new NodeUse(layout.home(), staged, survey);
-      var refusals = new ArrayList<>(host.call(use::signs));
+      var refusals = new ArrayList<>(host.call(() -> use.signs(beforeTheCall)));
       refusals.addAll(refusalsInTheApi(staged, survey));
       return new Look(refusals, !use.stagingMounts().isEmpty());
     } catch (IOException failure) {
