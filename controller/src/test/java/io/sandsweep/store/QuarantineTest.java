@@ -1,5 +1,6 @@
 package io.sandsweep.store;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,11 +15,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Instant;
 import java.util.List;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 @ExtendWith(Scratch.OwnNamespaces.class)
 class QuarantineTest {
+  private static final String CHECKSUMS =
+      "find . -mindepth 1 -printf '%P %y %m\\n' -type f -exec cksum {} + | sort";
   private static final String LISTING =
       "find . -mindepth 1 -printf '%P %y %m %U %Ts %l\\n' -type f -exec cat {} \\; | sort | od -c";
 
@@ -62,6 +66,53 @@ class QuarantineTest {
         .containsExactlyInAnyOrder(scratch.hostPath("to/file"), scratch.hostPath("to/dir"));
     assertThat(scratch.sh("cat to/file to/new; ls victim").lines())
         .containsExactly("current", "old");
+  }
+
+  @Test
+  void aRestoreThatWasCutOffCanBeRunAgain(Scratch scratch) throws Exception {
+    scratch.sh(
+        "mkdir -p pod/mount/dir to; cd pod/mount; chmod 751 dir; ln -s dir link; echo small >a; yes | head -c 2M >dir/big");
+    scratch.sh("mount -t tmpfs -o size=1m small to");
+    String before = scratch.sh("cd pod/mount; " + CHECKSUMS);
+    var quarantine = new Quarantine(scratch.hostPath(""));
+    Quarantine.Entry entry = admit(quarantine, scratch);
+
+    assertThatThrownBy(() -> quarantine.restore(entry, scratch.hostPath("to")))
+        .hasMessageContaining("ENOSPC")
+        .hasMessageContaining(".sandsweep-partial-");
+    assertThat(scratch.path("to/dir/big")).doesNotExist();
+    // What a kill would have left as well.
+    scratch.write(
+        "to/dir/.sandsweep-partial-" + UUID.nameUUIDFromBytes("big".getBytes(UTF_8)), "y");
+    scratch.sh("mount -o remount,size=4m to");
+
+    for (int run = 0; run < 2; run++) {
+      assertThat(quarantine.restore(entry, scratch.hostPath("to")))
+          .isEqualTo(new TreeCopy.Result(3, List.of()));
+      assertThat(scratch.sh("cd to; " + CHECKSUMS)).isEqualTo(before);
+    }
+  }
+
+  @Test
+  void aFileOfTheSameLengthWithOtherDataIsNotTakenForRestored(Scratch scratch) throws Exception {
+    scratch.sh(
+        "mkdir -p pod/mount to; echo old >pod/mount/text; truncate -s 4 pod/mount/hole; echo new | tee to/text >to/hole");
+    var quarantine = new Quarantine(scratch.hostPath(""));
+
+    assertThat(quarantine.restore(admit(quarantine, scratch), scratch.hostPath("to")).left())
+        .hasSize(2);
+  }
+
+  @Test
+  void restoreKeepsHoles(Scratch scratch) throws Exception {
+    scratch.sh(
+        "mkdir -p pod/mount to; mount -t tmpfs -o size=1m small to; cd pod/mount; truncate -s 5M image; echo data >>image; truncate -s 20M image");
+    String before = scratch.sh("cd pod/mount; " + CHECKSUMS);
+    var quarantine = new Quarantine(scratch.hostPath(""));
+
+    quarantine.restore(admit(quarantine, scratch), scratch.hostPath("to"));
+
+    assertThat(scratch.sh("cd to; " + CHECKSUMS)).isEqualTo(before);
   }
 
   @Test
