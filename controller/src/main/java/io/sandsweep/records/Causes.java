@@ -76,7 +76,7 @@ record Causes(Layout layout) {
     }
     return unitOf(holder.cgroups())
         .map(unit -> new Workload("SystemdUnit", "", unit))
-        .orElseGet(() -> new Workload("Process", "", holder.command()));
+        .orElseGet(() -> new Workload(Workload.PROCESS, "", holder.command()));
   }
 
   /** systemd puts each unit's cgroup directly in a slice's. A user's own units lie deeper. */

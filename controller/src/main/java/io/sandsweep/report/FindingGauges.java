@@ -49,7 +49,10 @@ final class FindingGauges {
     since.register(List.copyOf(rows.values()), true);
   }
 
-  /** With no pid or file, each change of which would start a new series. */
+  /**
+   * With no pid or file, each change of which would start a new series, and no process's name,
+   * which can hold its arguments.
+   */
   private static String holder(Finding finding) {
     if (finding.tracedHolders().isEmpty()) {
       return "";
@@ -58,7 +61,7 @@ final class FindingGauges {
     if (first.sandbox() != null) {
       return first.noun() + " " + first.sandbox();
     }
-    return first.holder().pid() == 0 ? first.holder().how().label() : first.holder().command();
+    return first.holder().pid() == 0 ? first.holder().how().label() : "a process of the node";
   }
 
   private static String label(String text) {

@@ -171,8 +171,10 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
   /** Those beyond the limit are added up in one row, so that a sum over the series is right. */
   private static List<MultiGauge.Row<?>> worstHolders(Map<Workload, Integer> held) {
     var named = new HashMap<Workload, Integer>();
-    var others = new Workload("Other", "", "");
-    held.entrySet().stream()
+    var shown = new HashMap<Workload, Integer>();
+    held.forEach(
+        (workload, count) -> shown.merge(workload.withoutProcessName(), count, Integer::sum));
+    shown.entrySet().stream()
         .sorted(
             Map.Entry.<Workload, Integer>comparingByValue()
                 .reversed()
@@ -180,7 +182,7 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
         .forEachOrdered(
             entry ->
                 named.merge(
-                    named.size() < HOLDERS_NAMED ? entry.getKey() : others,
+                    named.size() < HOLDERS_NAMED ? entry.getKey() : Workload.OTHERS,
                     entry.getValue(),
                     Integer::sum));
     return named.entrySet().stream()

@@ -46,6 +46,20 @@ class MetricsTest {
   }
 
   @Test
+  void processesAreAddedUpWithoutTheirNames() {
+    metrics.recorded(
+        Map.of(),
+        Map.of(
+            new Workload(Workload.PROCESS, "", "db -psecret"),
+            1,
+            new Workload(Workload.PROCESS, "", "tar"),
+            2));
+
+    assertThat(series("sandsweep_holders{"))
+        .containsExactly("sandsweep_holders{kind=\"Process\",namespace=\"\",workload=\"\",} 3.0");
+  }
+
+  @Test
   void beforeTheFirstPassAllButTheBuildIsZero() {
     assertThat(series("sandsweep_"))
         .contains(

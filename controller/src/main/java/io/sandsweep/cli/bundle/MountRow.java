@@ -8,9 +8,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * A row of a mount table, without credentials. A mount's source and options are whatever its maker
- * passed, such as {@code redis://:password@host} or {@code secret=...}. No list of bad words would
- * be complete, so only forms that are known to be harmless are kept.
+ * A row of a mount table, without credentials. A mount's options are whatever its maker passed,
+ * such as {@code secret=...}. No list of bad words would be complete, so only forms that are known
+ * to be harmless are kept. {@link Mount} does the same for the source.
  */
 public record MountRow(
     int id,
@@ -22,9 +22,7 @@ public record MountRow(
     String type,
     String source,
     List<String> options) {
-  static final String OMITTED = "(omitted)";
 
-  private static final Pattern DEVICE = Pattern.compile("/dev/[\\w./-]+");
   private static final Set<String> FLAGS =
       Set.of(
           "ro",
@@ -61,11 +59,9 @@ public record MountRow(
                 .filter(it -> FLAGS.contains(it) || SETTING.matcher(it).matches())
                 .toList());
     if (options.size() < all.size()) {
-      options.add(OMITTED);
+      options.add(Mount.OMITTED);
     }
-    boolean harmless =
-        mount.origin().equals(mount.type())
-            || (!mount.hasServer() && DEVICE.matcher(mount.origin()).matches());
+
     return new MountRow(
         mount.id(),
         mount.parentId(),
@@ -74,7 +70,7 @@ public record MountRow(
         mount.point().toString(),
         propagation(mount),
         mount.type(),
-        harmless ? mount.origin() : OMITTED,
+        mount.origin(),
         List.copyOf(options));
   }
 

@@ -3,6 +3,7 @@ package io.sandsweep.linux.mount;
 import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.NumberSet;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * One row of mountinfo.
@@ -12,7 +13,8 @@ import java.util.Set;
  * @param point where
  * @param peerGroup the group that it shares mounts and unmounts with; 0 for none
  * @param master the group that it only receives them from; 0 for none
- * @param origin the device or server that was named to mount(2)
+ * @param origin the source that was named to mount(2) if it cannot hold a secret, or else {@link
+ *     #OMITTED}
  * @param options the superblock's, with the kernel's octal escapes still in them
  * @param readOnly whether this mount refuses writes, whatever its superblock does
  */
@@ -28,10 +30,24 @@ public record Mount(
     String options,
     boolean readOnly) {
 
+  public static final String OMITTED = "(omitted)";
+
+  private static final Pattern DEVICE = Pattern.compile("/dev/[\\w.+/-]+");
   private static final Set<String> SERVED =
       Set.of("nfs", "nfs4", "cifs", "smb3", "ceph", "9p", "lustre", "virtiofs");
   private static final Set<String> LOCAL =
       Set.of("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "ramfs");
+
+  /**
+   * A source is whatever its maker passed, such as a signed URL or {@code user:password@host}, and
+   * it is quoted in events, the journal and the log. No list of bad words would be complete, so
+   * only the filesystem's own name and a local device are kept.
+   */
+  public Mount {
+    if (!origin.equals(type) && (hasServer(type) || !DEVICE.matcher(origin).matches())) {
+      origin = OMITTED;
+    }
+  }
 
   /** A mount that allows writes. */
   public Mount(
@@ -48,12 +64,20 @@ public record Mount(
   }
 
   public boolean isFuse() {
+    return isFuse(type);
+  }
+
+  private static boolean isFuse(String type) {
     return type.startsWith("fuse") && !type.equals("fusectl");
   }
 
   /** Whether a daemon or a remote machine answers for it. Only these heed MNT_FORCE. */
   public boolean hasServer() {
-    return isFuse() || SERVED.contains(type);
+    return hasServer(type);
+  }
+
+  private static boolean hasServer(String type) {
+    return isFuse(type) || SERVED.contains(type);
   }
 
   /** Whether it is known to need no daemon or remote machine. An overlay's layers may. */

@@ -12,8 +12,19 @@ import java.util.stream.Stream;
  * @param namespace empty if it has none
  */
 public record Workload(String kind, String namespace, String name) {
+  /** The kind of a process that is in no sandbox and no systemd unit. */
+  public static final String PROCESS = "Process";
+
+  /** Stands for all that are not named. */
+  public static final Workload OTHERS = new Workload("Other", "", "");
+
   public Workload {
     Stream.of(kind, namespace, name).forEach(part -> requireNonNull(part));
+  }
+
+  /** For a reader who needs no credentials. Many programs put their arguments in their name. */
+  public Workload withoutProcessName() {
+    return kind.equals(PROCESS) ? new Workload(kind, "", "") : this;
   }
 
   /** "logging/filebeat". */

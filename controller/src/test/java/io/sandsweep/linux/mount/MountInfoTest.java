@@ -27,13 +27,16 @@ class MountInfoTest {
 
   @ParameterizedTest
   @CsvSource({
-    "redis://:s3cr@t@cache:6379/1, redis://***@cache:6379/1",
-    "//ann:secret@files/share, //***@files/share",
-    "//files/share, //files/share",
-    "10.0.0.1@tcp:/lustre, 10.0.0.1@tcp:/lustre"
+    "fuse, redis://:s3cr@t@cache:6379/1, (omitted)",
+    "tmpfs, https://a.example/c?sig=secret, (omitted)",
+    "ext4, backup:secret@nas.example:/data, (omitted)",
+    "fuse, /dev/secret, (omitted)",
+    "ext4, /dev/mapper/vg-data, /dev/mapper/vg-data",
+    "tmpfs, tmpfs, tmpfs"
   })
-  void aPasswordInAnOriginIsNotKept(String written, String kept) throws IOException {
-    String row = "2 1 0:9 / /mnt rw - fuse " + written + " rw\n";
+  void onlyAnOriginThatCannotHoldASecretIsKept(String type, String written, String kept)
+      throws IOException {
+    String row = "2 1 0:9 / /mnt rw - " + type + " " + written + " rw\n";
 
     assertThat(MountInfo.parse(row.getBytes(UTF_8)).get(0).origin()).isEqualTo(kept);
   }
