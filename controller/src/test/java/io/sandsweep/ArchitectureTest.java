@@ -13,6 +13,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.sandsweep.linux.sys.Libc;
 import io.sandsweep.linux.sys.Sys;
+import java.util.List;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -138,30 +139,70 @@ class ArchitectureTest {
         .check(PRODUCT);
   }
 
+  /** A class that is added here needs the scrutiny of docs/safety.md. */
   @Test
-  void onlyTheTeardownChangesASandbox() {
-    noClasses()
-        .that()
-        .resideInAnyPackage(
-            "io.sandsweep.reconcile..",
-            "io.sandsweep.orchestrator..",
-            "io.sandsweep.records",
-            "io.sandsweep.report",
-            "io.sandsweep.sandbox..")
-        .and()
-        .haveNameNotMatching(".*\\.Teardown.*")
-        .should()
-        .accessTargetWhere(
-            calls("io.sandsweep.linux.*[.]mount.Unmounter", ".*")
-                .or(calls("io.sandsweep.linux.*[.](TreeRemover|SharedRemoval|Cgroup)", "remove"))
-                .or(calls("io.sandsweep.linux.*[.](CgroupKiller|LoopDevice)", "kill|detach"))
-                .or(
-                    calls(
-                        "io.sandsweep.linux.*[.]sys.Directory",
-                        "unlink|removeDirectory|move|replace"))
-                .or(calls("io.sandsweep.*Drivers", "unpublish"))
-                .or(calls("io.sandsweep.store.Quarantine", "admit|purge")))
-        .check(PRODUCT);
+  void onlyTheseClassesMayChangeANode() {
+    assertThat(
+            callersOf(
+                calls("io.sandsweep.linux.*[.]Unmounter", ".*")
+                    .or(
+                        calls(
+                            "io.sandsweep.linux.*[.](TreeRemover|SharedRemoval|Cgroup)", "remove"))
+                    .or(
+                        calls(
+                            "io.sandsweep.linux.*[.](CgroupKiller|LoopDevice)", "kill|thaw|detach"))
+                    .or(calls("io.sandsweep.linux.*[.]TreeCopy", "copyContents"))
+                    .or(
+                        calls(
+                            "io.sandsweep.linux.sys.Directory",
+                            "unlink|removeDirectory|move|replace|link|create|createFile|appendTo|makeDirectory|restrictToOwner"))
+                    .or(
+                        calls(
+                            "io.sandsweep.linux.sys.(Fd|Directory)",
+                            "write|truncate|setPermissions"))
+                    .or(calls("io.sandsweep.*Drivers", "unpublish|unstage"))
+                    .or(calls("io.sandsweep.store.Quarantine", "admit|purge|restore"))
+                    .or(calls("io.sandsweep.store.KeptLogStore", "link|save"))
+                    .or(calls("io.sandsweep.store.KeepList", "add|undo"))
+                    .or(calls("io.sandsweep.store.KeepFiles", "add|remove"))
+                    .or(
+                        calls(
+                            "java.nio.file.Files",
+                            "write.*|create.*|copy|set.*|new(OutputStream|ByteChannel|BufferedWriter)"))))
+        .filteredOn(name -> !name.startsWith("linux."))
+        .containsExactlyInAnyOrder(
+            // The controller's only way to a sandbox.
+            "reconcile.execute.Teardown",
+            // What an operator has typed.
+            "cli.node.RmCommand",
+            "cli.node.QuarantineCommand",
+            "cli.node.KeepCommand",
+            "orchestrator.kubernetes.release.VolumeRelease",
+            // The quarantine, the kept logs and the keep files.
+            "store.Quarantine",
+            "store.KeptLogStore",
+            "store.LogKeeper",
+            "store.KeepFiles",
+            // The state directory.
+            "store.Journal",
+            "store.JsonLines",
+            "store.KeepList",
+            "store.StateLock",
+            "cli.node.ControlSocket",
+            // It thaws what a kill has left frozen.
+            "store.Freezes",
+            // A new file that the operator has asked for.
+            "cli.bundle.BundleOutput",
+            "cli.plugin.Download");
+  }
+
+  /** Outermost classes, without the project's prefix. */
+  private static List<String> callersOf(DescribedPredicate<JavaAccess<?>> targets) {
+    return PRODUCT.stream()
+        .filter(type -> type.getAccessesFromSelf().stream().anyMatch(targets))
+        .map(type -> type.getName().replace("io.sandsweep.", "").replaceFirst("\\$.*", ""))
+        .distinct()
+        .toList();
   }
 
   @Test

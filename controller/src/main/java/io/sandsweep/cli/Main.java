@@ -26,6 +26,7 @@ import io.sandsweep.linux.sys.Posix;
 import io.sandsweep.linux.thread.Host;
 import io.sandsweep.orchestrator.kubernetes.agents.ObjectReader;
 import io.sandsweep.reconcile.Selection;
+import io.sandsweep.store.DamagedFileException;
 import io.sandsweep.store.NewerFormatException;
 import io.sandsweep.util.Threads;
 import java.io.IOException;
@@ -113,7 +114,9 @@ public final class Main {
               () -> Host.bindSystemCalls() && !ONLY_LOOK.contains(args[0]) && Posix.bind());
     }
     int exitCode = execute(Arguments.exact(args));
-    Output.flush();
+    if (!Output.finish()) {
+      exitCode = Exit.CANNOT_KNOW;
+    }
     Runtime.getRuntime().halt(exitCode);
   }
 
@@ -136,6 +139,10 @@ public final class Main {
   private static int execute(String[] args) {
     CommandLine line = commandLine(args.length == 0 ? "" : args[0]);
     try {
+      Arguments.requireValues(args);
+      if (IS_PLUGIN && args.length > 0) {
+        refuseNodeCommand(args[0]);
+      }
       CommandLine.ParseResult parsed = line.parseArgs(args);
       if (CommandLine.printHelpIfRequested(parsed)) {
         return Exit.DONE;
@@ -155,15 +162,24 @@ public final class Main {
       return fail(Exit.USAGE, usage.getMessage() + " (see " + command + " --help)");
     } catch (Exit.Failure failure) {
       return fail(failure.code(), failure.getMessage());
-    } catch (ObjectReader.UnreadableException api) {
-      return fail(Exit.CANNOT_KNOW, api.getMessage());
+    } catch (ObjectReader.UnreadableException
+        | NewerFormatException
+        | DamagedFileException unreadable) {
+      return fail(Exit.CANNOT_KNOW, unreadable.getMessage());
     } catch (IOException | Selection.NoSuchSandboxException wrongInput) {
-      return fail(
-          wrongInput instanceof NewerFormatException ? Exit.CANNOT_KNOW : Exit.USAGE,
-          wrongInput.getMessage());
+      return fail(Exit.USAGE, wrongInput.getMessage());
     } catch (Exception | LinkageError unexpected) {
       Throwable cause = unexpected.getCause();
       return fail(Exit.CANNOT_KNOW, unexpected + (cause == null ? "" : ", caused by " + cause));
+    }
+  }
+
+  private static void refuseNodeCommand(String name) {
+    if (!COMMANDS.containsKey(name) && commands().containsKey(name)) {
+      throw new Exit.Failure(
+          Exit.USAGE,
+          "the plugin has no command %1$s. Run sandsweep %1$s on the node, or through kubectl exec in sandsweep's pod there"
+              .formatted(name));
     }
   }
 

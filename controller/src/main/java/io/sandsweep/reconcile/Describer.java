@@ -57,6 +57,7 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
         finding.reason().label(),
         finding.path().toString(),
         subject == null ? null : subject.name(),
+        subject == null ? null : subject.id(),
         finding.message(),
         finding.tracedHolders().stream().map(this::view).toList());
   }
@@ -79,7 +80,7 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
             + (state.assessment().refusal() == null ? "" : ". " + state.assessment().refusal()),
         // An operator who names a live sandbox has not got what they asked for.
         state.plan().isDue() || (named && !state.isOver()),
-        state.node().keep() != null,
+        state.node().keep() != null && state.node().keep().isInForce(),
         state.sandbox().volumes(),
         state.mounts().stream()
             .map(

@@ -180,6 +180,9 @@ final class NodeLoop implements Environment.Listener {
 
   void requestEnded() {
     updateTerms(List.of());
+    if (!requests.unadmitted().isEmpty()) {
+      resync();
+    }
   }
 
   /** The time until their inspection has ended is charged to the timed retries. */

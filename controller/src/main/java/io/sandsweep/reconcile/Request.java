@@ -9,7 +9,9 @@ import io.sandsweep.util.Text;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** An operator's {@code clean}, from its arrival until its {@link #result}. */
@@ -17,8 +19,22 @@ public final class Request {
   /** Past its timeout, a request still waits this long for steps that are succeeding. */
   private static final Duration OVERTIME = Duration.ofSeconds(5);
 
+  /** What an operator has set for the whole node, and a request overrides only by saying so. */
+  public enum Brake {
+    MODE_LABEL,
+    RETENTION
+  }
+
+  /** The Node's label says observe, and the request does not override it. */
+  public static final class OnlyObservingException extends RuntimeException {
+    public OnlyObservingException() {
+      super("the Node's label says observe");
+    }
+  }
+
   private final Selection selection;
   private final Policy policy;
+  private final Set<Brake> overridden;
   private final Duration timeout;
   private final List<Report.Change> changes = new ArrayList<>();
   private final CompletableFuture<Report> result = new CompletableFuture<>();
@@ -34,7 +50,8 @@ public final class Request {
   /** Whether a resync has begun and ended since it arrived. */
   private boolean seen;
 
-  public Request(Selection selection, Policy policy, Duration timeout) {
+  public Request(Selection selection, Policy policy, Set<Brake> overridden, Duration timeout) {
+    this.overridden = Set.copyOf(overridden);
     this.selection = selection;
     this.policy = policy;
     this.timeout = timeout;
@@ -55,6 +72,22 @@ public final class Request {
 
   Policy policy() {
     return policy;
+  }
+
+  boolean overrides(Brake brake) {
+    return overridden.contains(brake);
+  }
+
+  /** Whether some sandbox would get other terms from this request than from the other. */
+  boolean conflictsWith(Request other) {
+    Set<String> ids = selection.ids();
+    Set<String> otherIds = other.selection.ids();
+    // Naming a sandbox is a term too: it says that a static pod is dead.
+    if (ids.isEmpty() != otherIds.isEmpty()) {
+      return true;
+    }
+    boolean overlap = ids.isEmpty() || !Collections.disjoint(ids, otherIds);
+    return overlap && !(policy.equals(other.policy) && overridden.equals(other.overridden));
   }
 
   List<Report.Change> changes() {

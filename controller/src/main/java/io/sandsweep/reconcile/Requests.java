@@ -47,6 +47,11 @@ final class Requests {
   }
 
   void overrideMode(Optional<Mode> override) {
+    if (override.equals(Optional.of(Mode.OBSERVE))) {
+      all().stream()
+          .filter(request -> !request.overrides(Request.Brake.MODE_LABEL))
+          .forEach(request -> refuse(request, new Request.OnlyObservingException()));
+    }
     Policy wanted = override.map(settings.policy()::in).orElse(settings.policy());
     if (settings.role() == Settings.Role.CONTROLLER
         && readOnly == null
@@ -83,8 +88,33 @@ final class Requests {
     return List.copyOf(open);
   }
 
+  /** Those whose turn has come. */
   List<Request> unadmitted() {
-    return open.stream().filter(request -> !request.isAdmitted()).toList();
+    return open.stream().filter(request -> !request.isAdmitted() && !mustWait(request)).toList();
+  }
+
+  /** A sandbox has one set of terms at a time, so requests that disagree take turns. */
+  private boolean mustWait(Request request) {
+    return open.stream()
+        .takeWhile(earlier -> !earlier.equals(request))
+        .anyMatch(request::conflictsWith);
+  }
+
+  /** Ends those whose time ran out before their turn came. */
+  void refuseOverdue(long nanos) {
+    for (Request request : all()) {
+      if (request.isOverdue(nanos) && mustWait(request)) {
+        refuse(
+            request,
+            new IllegalStateException(
+                "an earlier clean with other options is still at work on these sandboxes, so this one did nothing; stop that one, or raise --timeout"));
+      }
+    }
+  }
+
+  private void refuse(Request request, RuntimeException why) {
+    remove(request);
+    request.result().completeExceptionally(why);
   }
 
   /** Returns those whose ids are all on the node, and refuses the others. */
@@ -95,8 +125,7 @@ final class Requests {
         request.admit(now.sequence());
         termsChanged = true;
       } catch (Selection.NoSuchSandboxException mistyped) {
-        remove(request);
-        request.result().completeExceptionally(mistyped);
+        refuse(request, mistyped);
       }
     }
     return arrived.stream().filter(Request::isAdmitted).toList();
@@ -113,17 +142,23 @@ final class Requests {
     return changed;
   }
 
-  /** The newest request has the last word. */
+  /** The requests that cover one sandbox agree, so the first speaks for all. */
   Terms termsFor(String id) {
     List<Request> covering = covering(id);
     Terms.Duty unasked =
         settings.role() == Settings.Role.CONTROLLER ? Terms.Duty.CONTROLLER : Terms.Duty.NONE;
     return new Terms(
-        covering.isEmpty() ? own : covering.get(covering.size() - 1).policy(),
+        covering.isEmpty() ? own : policyOf(covering.get(0)),
         covering.isEmpty() ? unasked : Terms.Duty.REQUEST,
         covering.stream().anyMatch(request -> request.selection().names(id)),
         underPressure.contains(id),
         settings.stuckAfter());
+  }
+
+  private Policy policyOf(Request request) {
+    return request.overrides(Request.Brake.RETENTION)
+        ? request.policy()
+        : request.policy().retainingAs(own);
   }
 
   private List<Request> covering(String id) {

@@ -111,10 +111,12 @@ final class SandboxCache {
 
   /** Gives a state to each that has none, with what was remembered of it. */
   void addNew(Map<String, Observed> observed, Function<String, Terms> terms, Now now) {
+    Remembered lost = absent.remove(Remembered.LOST.id());
+    Map<String, String> assumed = lost == null ? Map.of() : lost.facts();
     observed.forEach(
         (id, node) -> {
           if (!states.containsKey(id)) {
-            Remembered before = requireNonNullElse(absent.remove(id), factsOnly(id, Map.of()));
+            Remembered before = requireNonNullElse(absent.remove(id), factsOnly(id, assumed));
             put(SandboxState.of(node, before, terms.apply(id), now));
           }
         });

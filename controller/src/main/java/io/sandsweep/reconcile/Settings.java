@@ -23,4 +23,8 @@ public record Settings(
     /** Touches only what a {@link Request} covers. */
     ON_REQUEST
   }
+
+  public Settings with(Policy other) {
+    return new Settings(other, stuckAfter, resync, diskPressure, deleteThreads, role);
+  }
 }

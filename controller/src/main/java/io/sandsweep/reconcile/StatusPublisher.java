@@ -152,6 +152,7 @@ final class StatusPublisher {
     var forecast = new Forecaster(orchestrator.layout(), sandboxes.all(), status.findings(), now);
     notifier.tell(reporter -> reporter.foreseen(status, forecast));
     known = unknown == null;
+    requests.refuseOverdue(began);
     for (Request request : requests.all()) {
       if (stalled.isPresent()
           ? request.isOverdue(began)

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -88,13 +89,9 @@ public record HoldRecord(@Nullable Instant from, List<Hold> holds) {
     long room = MAX_HOLDS - holds.stream().filter(it -> it.ended() == null).count();
     for (var all = forecast.held().filter(causes::isToBlame).iterator(); all.hasNext(); ) {
       Forecast.Held held = all.next();
-      Subject subject = held.subject();
       Hold.Cause plain = causes.withoutManifest(held);
       Optional<String> sandbox = causes.sandboxOf(held);
-      var key =
-          new Hold.Key(
-              Bounds.text(subject == null ? held.path().toString() : subject.id()),
-              sandbox.map(Bounds::text).orElse(plain.workload().name()));
+      var key = new Hold.Key(idOf(held), sandbox.map(Bounds::text).orElse(plain.workload().name()));
       Hold old = before.get(key);
       if (next.containsKey(key)
           || (old == null && ofSandbox.merge(key.id(), 1, Integer::sum) > MAX_OF_A_SANDBOX)
@@ -110,7 +107,7 @@ public record HoldRecord(@Nullable Instant from, List<Hold> holds) {
           key,
           new Hold(
               key.id(),
-              subject == null ? key.id() : Bounds.text(subject.name()),
+              nameOf(held),
               key.source(),
               old == null ? Bounds.text(held.by().describe(name -> true)) : old.holder(),
               cause,
@@ -136,6 +133,36 @@ public record HoldRecord(@Nullable Instant from, List<Hold> holds) {
         .filter(workload -> !workload.equals(hold.cause().workload()))
         .map(hold::blaming)
         .orElse(hold);
+  }
+
+  /** The name of each teardown that is held, and for which the record has had no room. */
+  List<String> unrecorded(Forecast forecast, Causes causes) {
+    Set<String> seen =
+        holds.stream()
+            .filter(it -> it.ended() == null)
+            .map(Hold::id)
+            .collect(Collectors.toCollection(HashSet::new));
+    var names = new ArrayList<String>();
+    forecast
+        .held()
+        .filter(causes::isToBlame)
+        .forEach(
+            held -> {
+              if (seen.add(idOf(held))) {
+                names.add(nameOf(held));
+              }
+            });
+    return names;
+  }
+
+  private static String idOf(Forecast.Held held) {
+    Subject subject = held.subject();
+    return Bounds.text(subject == null ? held.path().toString() : subject.id());
+  }
+
+  private static String nameOf(Forecast.Held held) {
+    Subject subject = held.subject();
+    return subject == null ? idOf(held) : Bounds.text(subject.name());
   }
 
   /** How many teardowns each workload holds now. */

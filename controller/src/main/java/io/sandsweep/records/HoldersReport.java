@@ -3,6 +3,8 @@ package io.sandsweep.records;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import io.sandsweep.sandbox.desired.Workload;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param unknown why the holds that are still open may be out of date
  * @param holders the first few, worst first
  * @param unlisted how many more workloads there are
+ * @param unrecorded held teardowns for which the record has no room, and which no entry counts
  */
 public record HoldersReport(
     int version,
@@ -27,7 +30,8 @@ public record HoldersReport(
     @Nullable String unknown,
     @Nullable Instant recordedSince,
     List<Ranked> holders,
-    int unlisted) {
+    int unlisted,
+    @JsonSetter(nulls = Nulls.AS_EMPTY) int unrecorded) {
   private static final int VERSION = 1;
 
   public HoldersReport {
@@ -119,7 +123,9 @@ public record HoldersReport(
     }
   }
 
-  public static HoldersReport of(HoldRecord record, NodeState node, Query query, Instant now) {
+  /** {@code unrecorded} has the names of the held teardowns that the record lacks. */
+  public static HoldersReport of(
+      HoldRecord record, List<String> unrecorded, NodeState node, Query query, Instant now) {
     List<Ranked> all =
         Ranked.merge(
             record.holds().stream()
@@ -135,13 +141,15 @@ public record HoldersReport(
         node.unknown(),
         record.from(),
         all.stream().limit(query.limit()).toList(),
-        Math.max(0, all.size() - query.limit()));
+        Math.max(0, all.size() - query.limit()),
+        (int) unrecorded.stream().filter(name -> query.covers(name, null, now)).count());
   }
 
   /** Under the name by which its reader knows the node, whatever it calls itself. */
   public HoldersReport on(String name) {
     List<Ranked> renamed = holders.stream().map(ranked -> ranked.on(name)).toList();
-    return new HoldersReport(version, name, known, unknown, recordedSince, renamed, unlisted);
+    return new HoldersReport(
+        version, name, known, unknown, recordedSince, renamed, unlisted, unrecorded);
   }
 
   private static Ranked ranked(String node, List<Hold> holds, Instant now) {

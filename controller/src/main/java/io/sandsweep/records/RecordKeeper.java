@@ -16,6 +16,7 @@ import io.sandsweep.util.Threads;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -73,6 +74,7 @@ public final class RecordKeeper implements Reporter {
   private PlanRecord plan;
   private HoldRecord holds;
   private int unrecorded;
+  private List<String> unrecordedHolds = List.of();
   private boolean measuring;
   private @Nullable Future<?> reminder;
 
@@ -198,7 +200,12 @@ public final class RecordKeeper implements Reporter {
       measure(update.unmeasured());
     }
     holds = holds.after(input.forecast, causes, manifests, now);
-    gauges.accept(planned, holds.open());
+    unrecordedHolds = holds.unrecorded(input.forecast, causes);
+    var held = new HashMap<>(holds.open());
+    if (!unrecordedHolds.isEmpty()) {
+      held.merge(Workload.OTHERS, unrecordedHolds.size(), Integer::sum);
+    }
+    gauges.accept(planned, held);
   }
 
   /** Time alone makes a step due, and lets a write or a request be made again. */
@@ -248,7 +255,7 @@ public final class RecordKeeper implements Reporter {
     return CompletableFuture.supplyAsync(
         () -> {
           NodeState node = update();
-          return HoldersReport.of(holds, node, query, Instant.now());
+          return HoldersReport.of(holds, unrecordedHolds, node, query, Instant.now());
         },
         thread);
   }

@@ -89,12 +89,20 @@ public record Report(
   /** A step that was taken. {@code detail} names the entry that a quarantine step made. */
   public record Change(String id, String name, String step, String path, @Nullable String detail) {}
 
+  /**
+   * {@code sandbox} is a name, which a pod shares with its successor. Only the id tells them apart.
+   */
   public record FindingView(
       String kind,
       String path,
       @Nullable String sandbox,
+      @Nullable String sandboxId,
       String message,
-      List<HolderView> holders) {}
+      List<HolderView> holders) {
+    public boolean isAbout(SandboxView view) {
+      return view.id().equals(sandboxId);
+    }
+  }
 
   public boolean anythingDue() {
     return sandboxes.stream().anyMatch(SandboxView::due);

@@ -24,8 +24,8 @@ public record ReportFilter(List<String> sandboxes, List<String> volumes) {
     }
     List<Report.SandboxView> kept = report.sandboxes().stream().filter(this::matches).toList();
     // A pod can have a finding when nothing of it is left on the node.
-    Set<String> names =
-        Stream.concat(sandboxes.stream(), kept.stream().map(Report.SandboxView::name))
+    Set<String> ids =
+        Stream.concat(sandboxes.stream(), kept.stream().map(Report.SandboxView::id))
             .collect(toSet());
     List<Pattern> mentions =
         volumes.stream()
@@ -41,7 +41,8 @@ public record ReportFilter(List<String> sandboxes, List<String> volumes) {
         report.findings().stream()
             .filter(
                 finding ->
-                    names.contains(finding.sandbox())
+                    ids.contains(finding.sandboxId())
+                        || sandboxes.stream().anyMatch(name -> name.equals(finding.sandbox()))
                         || mentions.stream().anyMatch(it -> it.matcher(finding.message()).find()))
             .toList());
   }

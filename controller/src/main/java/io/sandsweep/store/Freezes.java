@@ -4,6 +4,7 @@ import io.sandsweep.linux.cgroup.CgroupKiller;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.HostPath;
 import java.io.IOException;
+import java.util.ArrayList;
 
 /** The cgroups that a kill has frozen, and not yet thawed. */
 public record Freezes(Directory state) implements CgroupKiller.FreezeLog {
@@ -19,11 +20,20 @@ public record Freezes(Directory state) implements CgroupKiller.FreezeLog {
     REGISTER.change(state, all -> all.removeIf(cgroup.toString()::equals));
   }
 
-  /** Thaws what a predecessor that died in the middle of a kill has left. */
+  /**
+   * Thaws what a predecessor that died in the middle of a kill has left, also of a damaged list.
+   */
   public void undo() throws IOException {
-    for (String path : REGISTER.read(state)) {
+    var readable = new ArrayList<String>();
+    REGISTER.format().read(state, REGISTER.file(), readable::add);
+    for (String path : readable) {
       CgroupKiller.thaw(HostPath.parse(path));
     }
     REGISTER.change(state, all -> all.clear());
+  }
+
+  /** A cgroup that the list has lost stays frozen, so an operator must hear of it. */
+  void requireWhole() throws IOException {
+    REGISTER.read(state);
   }
 }

@@ -89,10 +89,9 @@ public final class Journal {
     return journal;
   }
 
-  /** Oldest first. Needs no lock. */
-  public static void read(Directory directory, Consumer<Entry> entries) throws IOException {
-    FORMAT.read(directory, PREVIOUS, entries);
-    FORMAT.read(directory, CURRENT, entries);
+  /** Oldest first. Needs no lock. Returns how many lines are damaged. */
+  public static int read(Directory directory, Consumer<Entry> entries) throws IOException {
+    return FORMAT.read(directory, PREVIOUS, entries) + FORMAT.read(directory, CURRENT, entries);
   }
 
   /** Writes as many as fit, in order, under one fsync. Commands append beside the controller. */

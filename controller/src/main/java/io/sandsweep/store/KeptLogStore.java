@@ -10,6 +10,7 @@ import io.sandsweep.linux.tree.TreeRemover;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -72,6 +73,10 @@ public final class KeptLogStore implements AutoCloseable {
     return HostPath.of(id.matches("[0-9A-Za-z].*") ? id : "_" + id);
   }
 
+  private static String idOf(HostPath directory) {
+    return directory.toString().replaceFirst("^_", "");
+  }
+
   HostPath pathOf(String id) {
     return top.path().resolve(directoryOf(id));
   }
@@ -84,7 +89,10 @@ public final class KeptLogStore implements AutoCloseable {
     var logs = new ArrayList<KeptLog>();
     for (Directory.Entry entry : top.list()) {
       try (Directory directory = top.enter(entry.name())) {
-        FORMAT.read(directory, RECORD, logs::add);
+        int before = logs.size();
+        if (FORMAT.read(directory, RECORD, logs::add) > 0 && logs.size() == before) {
+          logs.add(rebuilt(idOf(entry.name()), directory));
+        }
       } catch (SystemCallException failure) {
         if (!failure.is(Errno.ENOENT, Errno.ENOTDIR)) {
           throw failure;
@@ -92,6 +100,32 @@ public final class KeptLogStore implements AutoCloseable {
       }
     }
     return logs;
+  }
+
+  /**
+   * For a damaged record. Without one, the links would never be listed, and the next save would
+   * drop them.
+   */
+  private static KeptLog rebuilt(String id, Directory directory) throws SystemCallException {
+    var links = new ArrayList<FileStatus>();
+    for (Directory.Entry entry : directory.list()) {
+      if (entry.name().toString().matches("\\d+")) {
+        links.add(directory.statusOf(entry.name()));
+      }
+    }
+    // A stream for each, so that none is dropped as the rotated part of another.
+    return new KeptLog(
+        id,
+        id,
+        links.stream()
+            .sorted(Comparator.comparingLong(FileStatus::modifiedEpochSecond))
+            .map(
+                link ->
+                    new KeptLog.File(
+                        link.inode(),
+                        "damaged-record/" + Long.toUnsignedString(link.inode()),
+                        null))
+            .toList());
   }
 
   /** 0 for a link that is not there. */

@@ -8,8 +8,9 @@ import java.util.List;
 public record Notes(List<KeepMark> kept, List<Detached> detached) {
   public static final Notes NONE = new Notes(List.of(), List.of());
 
-  /** Needs no lock. */
-  public static Notes read(Directory state) throws IOException {
-    return new Notes(KeepMark.read(state), Detached.read(state));
+  /** Needs no lock. It fails while a list is damaged, and then nothing is known about the node. */
+  public static Notes read(Directory state, KeepFiles keepFiles) throws IOException {
+    new Freezes(state).requireWhole();
+    return new Notes(new KeepList(state, keepFiles).read(), Detached.read(state));
   }
 }

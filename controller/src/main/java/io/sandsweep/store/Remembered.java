@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.sandbox.Verdict;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,6 +31,22 @@ public record Remembered(
   static final JsonLines<Remembered> FORMAT =
       new JsonLines<>("sandsweep-state", 1, Remembered.class);
 
+  /**
+   * Stands for the entries that a damaged file has lost, under an id that no sandbox can have. The
+   * next survey gives its facts to each sandbox that has no entry. They are the most careful ones:
+   * the sandbox may be a static pod, and any of its directories may have been a mount point.
+   */
+  public static final Remembered LOST =
+      new Remembered(
+          "/lost",
+          null,
+          null,
+          null,
+          Map.of(Verdict.REUSABLE_ID, "lost", Verdict.MOUNTED + HostPath.ROOT, ""));
+
+  public static final String LOST_WARNING =
+      "state.jsonl in the state directory is damaged. A pod that it has lost and that is not in the API stays until you name it to clean; on Nomad and Mesos, such a sandbox's files are quarantined instead of deleted";
+
   public Remembered {
     requireNonNull(id);
     facts = Map.copyOf(requireNonNullElse(facts, Map.of()));
@@ -38,7 +55,9 @@ public record Remembered(
   /** Needs no lock. */
   public static List<Remembered> read(Directory directory) throws IOException {
     var all = new ArrayList<Remembered>();
-    FORMAT.read(directory, FILE, all::add);
+    if (FORMAT.read(directory, FILE, all::add) > 0) {
+      all.add(LOST);
+    }
     return all;
   }
 }

@@ -3,6 +3,7 @@ package io.sandsweep.store;
 import static java.util.Objects.requireNonNull;
 
 import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.linux.sys.HostPath;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -14,24 +15,31 @@ public sealed interface Store {
 
   Notes notes() throws IOException;
 
-  static Store open(Directory directory) throws IOException {
+  /** {@code home} is the orchestrator's directory. */
+  static Store open(Directory directory, HostPath home) throws IOException {
     try {
       List<Remembered> remembered = Remembered.read(directory);
-      Journal journal = Journal.open(directory);
-      Notes.read(directory); // For its check of their versions.
-      KeepMark.prepare(directory);
-      new Freezes(directory).undo();
-      return new Writable(directory, journal, remembered);
+      var keepList = new KeepList(directory, new KeepFiles(home));
+      var store = new Writable(directory, Journal.open(directory), keepList, remembered);
+      try {
+        new Freezes(directory).undo();
+        store.notes(); // For its check of their versions.
+      } catch (DamagedFileException damaged) {
+        // Every survey meets it again and reports it, until it is repaired.
+      }
+      keepList.prepare();
+      return store;
     } catch (NewerFormatException newer) {
       return new Foreign(requireNonNull(newer.getMessage()));
     }
   }
 
-  record Writable(Directory directory, Journal journal, List<Remembered> remembered)
+  record Writable(
+      Directory directory, Journal journal, KeepList keepList, List<Remembered> remembered)
       implements Store {
     @Override
     public Notes notes() throws IOException {
-      return Notes.read(directory);
+      return Notes.read(directory, keepList.files());
     }
 
     public void save(Collection<Remembered> all) throws IOException {

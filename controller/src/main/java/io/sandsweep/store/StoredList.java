@@ -7,7 +7,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** A short list in the state directory that any thread or command may change, one at a time. */
+/**
+ * A short list in the state directory that any thread or command may change, one at a time. Its
+ * entries protect something, so a damaged list is neither read nor changed.
+ */
 record StoredList<T>(HostPath file, JsonLines<T> format) {
 
   static <T> StoredList<T> of(String name, Class<T> type) {
@@ -17,7 +20,9 @@ record StoredList<T>(HostPath file, JsonLines<T> format) {
 
   List<T> read(Directory state) throws IOException {
     var all = new ArrayList<T>();
-    format.read(state, file, all::add);
+    if (format.read(state, file, all::add) > 0) {
+      throw new DamagedFileException(state.path().resolve(file));
+    }
     return all;
   }
 

@@ -4,6 +4,8 @@ import static io.sandsweep.sandbox.Reports.START;
 import static io.sandsweep.sandbox.Reports.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.cli.output.Exit;
+import io.sandsweep.cli.output.HoldersPrinter;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.proc.Holder.How;
 import io.sandsweep.linux.sys.HostPath;
@@ -15,6 +17,8 @@ import io.sandsweep.sandbox.desired.Workload.HostMount;
 import io.sandsweep.sandbox.desired.Workload.Propagation;
 import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.sandbox.status.TracedHolder;
+import io.sandsweep.util.Json;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -115,6 +119,35 @@ class HoldRecordTest {
             .toArray(Forecast.Held[]::new));
 
     assertThat(record.holds()).hasSize(HoldRecord.MAX_HOLDS);
+  }
+
+  @Test
+  void holdThatFindsNoRoomIsStillCountedForItsNamespace() {
+    Forecast.Held[] all =
+        IntStream.rangeClosed(0, HoldRecord.MAX_HOLDS)
+            .mapToObj(
+                n -> n < HoldRecord.MAX_HOLDS ? pod(n) : new Subject("late", "bank/db-0", false))
+            .map(pod -> held(pod, "tar", How.FILE, "/"))
+            .toArray(Forecast.Held[]::new);
+    see(all);
+    List<String> unrecorded =
+        record.unrecorded(Forecasts.ofHolds(List.of(all)), new Causes(LAYOUT));
+
+    assertThat(exitCodeOfHolders("bank", unrecorded)).isEqualTo(Exit.SOMETHING_LEFT);
+    assertThat(exitCodeOfHolders("mail", unrecorded)).isEqualTo(Exit.DONE);
+  }
+
+  @Test
+  void answerOfANodeThatCountsNoUnrecordedHoldsIsRead() {
+    String answer = "{\"version\":1,\"node\":\"n\",\"known\":true,\"holders\":[],\"unlisted\":0}";
+
+    assertThat(Json.MAPPER.readValue(answer, HoldersReport.class).unrecorded()).isZero();
+  }
+
+  private int exitCodeOfHolders(String namespace, List<String> unrecorded) {
+    var query = new Query(Duration.ofDays(1), namespace, 20);
+    var report = HoldersReport.of(record, unrecorded, new NodeState("n", null, null), query, START);
+    return HoldersPrinter.of(List.of(report), query).finish();
   }
 
   private void see(Forecast.Held... holds) {

@@ -56,7 +56,7 @@ final class SimulatedProcess implements Environment {
         new Controller(
             this,
             new ModelOrchestrator(),
-            new Store.Writable(null, null, world.disk.state),
+            new Store.Writable(null, null, null, world.disk.state),
             world.settings,
             List.of(world.reports));
     checkEverySecond();

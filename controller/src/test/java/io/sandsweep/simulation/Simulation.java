@@ -9,6 +9,7 @@ import io.sandsweep.reconcile.plan.Policy;
 import io.sandsweep.sandbox.Mode;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.function.BooleanSupplier;
@@ -103,7 +104,12 @@ final class Simulation {
     timeline.note("clean", now ? "--now" : "", List.of(pods));
     var selection =
         new Selection(Arrays.stream(pods).map(pod -> pod.id).collect(Collectors.toSet()));
-    var request = new Request(selection, new Policy(Mode.CLEAN, GRACE, null, now), timeout);
+    var request =
+        new Request(
+            selection,
+            new Policy(Mode.CLEAN, GRACE, null, now),
+            EnumSet.allOf(Request.Brake.class),
+            timeout);
     process.submit(request);
     return request;
   }

@@ -77,15 +77,17 @@ class JournalTest {
     scratch.write("old/state.jsonl", state.formatted(1));
     scratch.write("new/state.jsonl", state.formatted(2));
 
-    assertThat(Store.open(scratch.open("old")).remembered())
+    assertThat(Store.open(scratch.open("old"), scratch.hostPath("")).remembered())
         .containsExactly(
             new Remembered(
                 "a",
                 Instant.parse("2026-01-01T00:00:00Z"),
                 null,
                 null,
-                Map.of("name", "shop/db-0")));
-    assertThat(Store.open(scratch.open("new"))).isInstanceOf(Store.Foreign.class);
+                Map.of("name", "shop/db-0")),
+            Remembered.LOST);
+    assertThat(Store.open(scratch.open("new"), scratch.hostPath("")))
+        .isInstanceOf(Store.Foreign.class);
     assertThat(scratch.sh("cat new/*")).isEqualTo(state.formatted(2));
   }
 

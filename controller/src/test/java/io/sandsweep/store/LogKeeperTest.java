@@ -101,4 +101,19 @@ class LogKeeperTest {
     keeper.round(START);
     assertThat(kept(scratch)).isEmpty();
   }
+
+  @Test
+  void linksOutliveADamagedRecord(Scratch scratch) throws Exception {
+    scratch.sh("mkdir logs; printf last-words >logs/out.0");
+    keeper(scratch).round(START);
+    scratch.sh("rm logs/out.0; truncate -s -5 store/*/record.jsonl");
+
+    var out = new ByteArrayOutputStream();
+    try (KeptLogStore store = KeptLogStore.open(scratch.hostPath("store")).orElseThrow()) {
+      KeptLog log = store.list().get(0);
+      store.copy(log, log.streams().get(0), out);
+    }
+
+    assertThat(out.toString(UTF_8)).isEqualTo("last-words");
+  }
 }

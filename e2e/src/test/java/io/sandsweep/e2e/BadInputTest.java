@@ -27,6 +27,8 @@ class BadInputTest {
           clean --allow=lazy,nuke                  | nuke
           clean --disk-pressure=150                | 150
           clean --now                              | --now
+          clean --dry-run=                         | --dry-run is empty
+          clean --state-dir=state                  | is relative
           clean no-such-pod                        | no-such-pod
           run --listen=nowhere                     | nowhere
           clean --kubelet-root=TREE/missing        | TREE/missing
@@ -48,6 +50,7 @@ class BadInputTest {
           """
           stuck-afer: 1m     | stuck-afer
           stuck-after: often | often
+          mode:              | 'mode' is empty
           stuck-after: [1m   | config.yaml
           """)
   void inTheConfigFile(String content, String cause, TestNode node) {
@@ -61,6 +64,13 @@ class BadInputTest {
     node.option("stuck-after", "often");
 
     assertRefused(node, () -> node.cli("clean"), "SANDSWEEP_STUCK_AFTER", "often");
+  }
+
+  @Test
+  void anEmptyVariable(TestNode node) {
+    node.option("mode", "");
+
+    assertRefused(node, () -> node.cli("clean"), "SANDSWEEP_MODE is empty");
   }
 
   @ParameterizedTest

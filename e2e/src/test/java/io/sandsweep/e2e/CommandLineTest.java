@@ -58,6 +58,33 @@ class CommandLineTest {
     assertThat(node.host().exec("bash", "-c", pressTab, "bash", script)).isEqualTo("quarantine\n");
   }
 
+  @Test
+  void thePluginRunsNoNodeCommand(TestNode node) {
+    var notes = node.path("shop/db-0/notes").write("mine");
+    node.useLauncher(TestNode.builtLauncher().resolveSibling("kubectl-sandsweep"));
+
+    for (String command : List.of("run", "scan", "history", "logs", "volumes")) {
+      assertThat(node.cli(command, "--help")).isRefused("the plugin has no command " + command);
+    }
+    assertThat(node.cli("rm", notes.parent())).isRefused("the plugin has no command rm");
+    assertThat(notes).exists();
+  }
+
+  @Test
+  void outputThatCannotBeWrittenIsAFailure(TestNode node) {
+    var result =
+        node.host()
+            .start(
+                node.variables(),
+                "sh",
+                "-c",
+                "exec \"$0\" history -o json >/dev/full",
+                TestNode.builtLauncher())
+            .await();
+
+    assertThat(result).exitedWith(3).logs("the output is incomplete", "No space left");
+  }
+
   private static String nodeName(Result scan) {
     return text(scan.json(), "/node");
   }

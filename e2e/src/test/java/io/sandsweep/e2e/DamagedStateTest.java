@@ -6,8 +6,6 @@ import static io.sandsweep.e2e.node.Wait.eventually;
 import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.TestNode;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,22 +22,26 @@ class DamagedStateTest {
     List<String> journaled = journal.read().lines().skip(1).map(DamagedStateTest::id).toList();
     assertThat(journaled).containsExactlyInAnyOrder(first.id(), last.id());
     tear(journal);
-    // Both retentions are over, for a reader that still knows when they began.
+
     NodePath state = node.stateDir().resolve("state.jsonl");
-    String longAgo = Instant.now().minus(Duration.ofHours(2)).toString();
-    state.write(state.read().replaceAll("\\d{4}-\\d\\d-\\d\\dT[\\d:.]+Z", longAgo));
+
     String torn = id(state.read().lines().reduce((earlier, later) -> later).orElseThrow());
     tear(state);
     var remembered = torn.equals(last.id()) ? first : last;
     var forgotten = torn.equals(last.id()) ? last : first;
 
-    assertThat(node.clean()).isDone();
+    assertThat(node.clean("--retention=0s"))
+        .hasStanding(forgotten, "unknown")
+        .logs("state.jsonl", "is damaged");
 
     assertThat(remembered).isRemoved();
-    assertThat(forgotten.directory()).as("its retention starts again").exists();
+    assertThat(forgotten.directory()).as("it may have been a static pod").exists();
     var history = node.json("history");
     assertThat(history.column("entries", "id")).containsExactly(journaled.get(0), remembered.id());
     assertThat(history.column("entries", "step")).containsExactly("unmount", "remove_directory");
+    assertThat(history).logs("1 damaged line");
+    assertThat(node.clean("--now", forgotten.id())).isDone();
+    assertThat(forgotten).isRemoved();
   }
 
   @ParameterizedTest

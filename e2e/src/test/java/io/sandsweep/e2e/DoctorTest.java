@@ -125,6 +125,16 @@ class DoctorTest {
     assertThat(unprivileged).exitedWith(1).prints("lacks CAP_SYS_ADMIN", "Fix: ", "1 check failed");
   }
 
+  @Test
+  void aReadOnlyDiskFailsTheStateDirectoryAlsoBeforeThatExists(TestNode node) {
+    var disk = node.path("disk").mkdirs().makeReadOnly();
+
+    for (var state : List.of(disk, disk.resolve("not/yet"))) {
+      assertThat(problems(node.json("doctor", "--state-dir", state)).get("state-dir"))
+          .contains("failed", "read-only");
+    }
+  }
+
   /** The checks that come with a fix, by name. */
   private static Map<String, String> problems(Result doctor) {
     return doctor.items("checks").stream()

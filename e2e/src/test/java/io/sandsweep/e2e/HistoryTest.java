@@ -47,6 +47,28 @@ class HistoryTest {
         .hasSizeBetween(1, 3);
   }
 
+  @Test
+  void aJournalAtItsSizeLimitIsPrintedWhole(TestNode node) {
+    node.gonePod().secret("token");
+    node.clean();
+    List<String> lines = node.stateDir().resolve("journal.jsonl").read().lines().toList();
+    int copies = (16 << 20) / lines.get(1).length();
+    for (String name : List.of("journal.jsonl", "journal.1.jsonl")) {
+      node.stateDir()
+          .resolve(name)
+          .write(lines.get(0) + "\n" + (lines.get(1) + "\n").repeat(copies));
+    }
+
+    for (String format : List.of("json", "text")) {
+      String script = "\"$0\" history --limit=1000000 -o $1 | grep -c /token";
+      Result count =
+          node.host()
+              .start(node.variables(), "sh", "-c", script, TestNode.builtLauncher(), format)
+              .await();
+      assertThat(count.out().strip()).as(format).isEqualTo("" + 2 * copies);
+    }
+  }
+
   private static List<String> steps(Result result, String array) {
     return result.items(array).stream()
         .map(entry -> text(entry, "/id") + " " + text(entry, "/step") + " " + text(entry, "/path"))

@@ -35,4 +35,18 @@ class PodNamesTest {
     assertThat(answer).isDone().hasStanding(live, "wanted");
     assertThat(answer.items("sandboxes")).hasSize(1);
   }
+
+  @Test
+  void aPodDoesNotGetItsPredecessorsFindings(TestNode node) {
+    var old = node.pod("shop/db").unmountedCsi("data");
+    old.mount("data").resolve("stranded").write("x");
+    var successor = node.pod("shop/db").running();
+
+    assertThat(node.scan("--sandbox", old.id()).column("findings", "sandboxId"))
+        .containsExactly(old.id());
+    assertThat(node.scan("--sandbox", "shop/db").items("findings")).hasSize(1);
+    assertThat(node.scan("--sandbox", successor.id()).items("findings")).isEmpty();
+    assertThat(node.json("bundle", successor.id()).json().at("/sandboxes/0/findings").toString())
+        .isEqualTo("[]");
+  }
 }

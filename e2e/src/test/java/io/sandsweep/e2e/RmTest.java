@@ -3,6 +3,7 @@ package io.sandsweep.e2e;
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 
 import io.sandsweep.e2e.node.TestNode;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -62,6 +63,76 @@ class RmTest {
     assertThat(node.cli("rm", innocent, mount)).isRefused(mount, "mount point");
 
     assertThat(innocent).exists();
+  }
+
+  @Test
+  void refusesTheMountPointOfAnotherNamespaceUnlessForced(TestNode node) {
+    var point = node.path("old/m").mkdirs();
+    var owner =
+        node.process("app")
+            .inPrivateNamespace()
+            .run("mount -t tmpfs own " + point + "; touch " + point + "/only-copy");
+
+    assertThat(node.cli("rm", point.parent())).isRefused(point, "pid " + owner.pid(), "--force");
+    owner.run("test -e " + point + "/only-copy");
+
+    assertThat(node.cli("rm", "--force", point.parent())).isDone();
+    assertThat(point.parent()).doesNotExist();
+  }
+
+  @Test
+  void aCopyOfOneOfTheHostsMountsIsNoReasonToRefuse(TestNode node) {
+    var junk = node.path("tree/junk").write("");
+    node.path("tree/data").bind(node.volumeWithCanaries().directory());
+    node.process("app").inPrivateNamespace();
+
+    assertThat(node.cli("rm", junk.parent())).isStuck();
+    assertThat(junk).doesNotExist();
+  }
+
+  @Test
+  void refusesFilesThatAreMountedElsewhere(TestNode node) {
+    var bound = node.volumeWithCanaries(node.path("a/volume"));
+    node.path("elsewhere").bind(bound.directory());
+    var layer = node.volumeWithCanaries(node.path("b/layer"));
+    node.host()
+        .exec(
+            "mount",
+            "-t",
+            "overlay",
+            "-o",
+            "lowerdir=" + layer.directory() + ":" + node.path("empty").mkdirs(),
+            "overlay",
+            node.path("merged").mkdirs());
+
+    assertThat(node.cli("rm", node.path("a"))).isRefused("mounted at " + node.path("elsewhere"));
+    assertThat(node.cli("rm", node.path("b"))).isRefused("overlay at " + node.path("merged"));
+  }
+
+  @Test
+  void refusesARunningPodsDirectoryWhateverTheOptionsSay(TestNode node) {
+    var pod = node.runningPod().emptyDir("cache");
+    var app = node.process("app").in(pod);
+    node.option("kubelet-root", node.path("wrong"));
+
+    for (var path : List.of(pod.directory(), pod.mount("cache"), pod.directory().parent())) {
+      assertThat(node.cli("rm", path)).isRefused(pod.id() + " is running", "pid " + app.pid());
+    }
+    assertThat(pod.mount("cache").resolve("scratch")).exists();
+  }
+
+  @Test
+  void removesAPodsDirectoryOnlyIfThePodIsKnownToBeOver(TestNode node) {
+    var starting = node.startingPod();
+    var kept = node.gonePod();
+    var gone = node.gonePod();
+    assertThat(node.cli("keep", kept.id())).isDone();
+
+    assertThat(node.cli("rm", starting.directory())).isRefused(starting.name(), "Pending");
+    assertThat(node.cli("rm", kept.directory())).isRefused("kept by an operator");
+    assertThat(node.cli("rm", "--node-name=other", gone.directory())).isRefused("cannot be told");
+    assertThat(node.cli("rm", gone.directory())).isDone();
+    assertThat(gone).isRemoved();
   }
 
   @ParameterizedTest

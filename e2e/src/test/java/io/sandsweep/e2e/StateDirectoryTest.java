@@ -39,7 +39,7 @@ class StateDirectoryTest {
   private static Holder stallReadersOf(TestNode node, String name) {
     return Python.run(
         node.process("disk"),
-        node.stateDir().resolve(name).write(""),
+        node.stateDir().resolve(name).write("{\"version\":1}\n"),
         """
         import fcntl, signal
         signal.signal(signal.SIGIO, signal.SIG_IGN)

@@ -122,7 +122,7 @@ public final class BundleCollector {
 
   private SandboxFacts describe(Report.SandboxView sandbox) {
     List<Report.FindingView> findings =
-        report.findings().stream().filter(it -> sandbox.name().equals(it.sandbox())).toList();
+        report.findings().stream().filter(it -> it.isAbout(sandbox)).toList();
     var holds = new LinkedHashSet<Hold>();
     sandbox.mounts().forEach(it -> it.holders().forEach(by -> holds.add(new Hold(by, it.path()))));
     sandbox.cgroups().forEach(it -> it.tasks().forEach(by -> holds.add(new Hold(by, it.path()))));

@@ -87,6 +87,19 @@ public final class Converters {
     return Integer.parseInt(text);
   }
 
+  /** For a path that must mean the same to every command, wherever it is started. */
+  static final class AbsolutePath implements CommandLine.ITypeConverter<HostPath> {
+    @Override
+    public HostPath convert(String text) {
+      HostPath path = path(text);
+      if (!path.isAbsolute()) {
+        throw new TypeConversionException(
+            "'" + text + "' is relative; give a path that starts with /");
+      }
+      return path;
+    }
+  }
+
   static final class Percentage implements CommandLine.ITypeConverter<OptionalInt> {
     @Override
     public OptionalInt convert(String text) {

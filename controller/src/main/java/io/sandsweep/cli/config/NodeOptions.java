@@ -34,6 +34,9 @@ public final class NodeOptions {
   @Spec(Spec.Target.SELF)
   CommandSpec spec;
 
+  @Spec(Spec.Target.MIXEE)
+  CommandSpec command;
+
   @Option(
       names = "--config",
       paramLabel = "FILE",
@@ -63,6 +66,7 @@ public final class NodeOptions {
   @Option(
       names = "--state-dir",
       paramLabel = "DIR",
+      converter = Converters.AbsolutePath.class,
       description = "For the journal, the timers and the lock. Default: /var/lib/sandsweep.")
   public HostPath stateDir = HostPath.of("/var/lib/sandsweep");
 
@@ -183,6 +187,14 @@ public final class NodeOptions {
                         + all.stream()
                             .map(OrchestratorOptions::name)
                             .collect(Collectors.joining(", "))));
+  }
+
+  /**
+   * Whether the option is on the command line. A variable or the file is shared with other
+   * commands.
+   */
+  public boolean isOnCommandLine(String option) {
+    return command.commandLine().getParseResult().hasMatchedOption(option);
   }
 
   public Settings settings(Duration defaultGrace, boolean skipTimers, Settings.Role role) {

@@ -41,10 +41,14 @@ public final class OptionSources {
   private void setFromVariable(OptionSpec option, Map<String, String> environment) {
     String variable =
         "SANDSWEEP_" + option.longestName().substring(2).replace('-', '_').toUpperCase(Locale.ROOT);
-    String value = environment.getOrDefault(variable, "");
-    if (!value.isEmpty()) {
-      set(option, value, variable);
+    String value = environment.get(variable);
+    if (value == null) {
+      return;
     }
+    if (value.isEmpty()) {
+      throw emptyValue(variable);
+    }
+    set(option, value, variable);
   }
 
   private void setFromFile(ConfigFile.Setting setting) {
@@ -69,7 +73,14 @@ public final class OptionSources {
     }
     if (!setting.value().isEmpty()) {
       set(option, setting.value(), setting.where());
+    } else if (!setting.isList()) {
+      throw emptyValue(setting.where() + ": '" + setting.key() + "'");
     }
+  }
+
+  /** The default in its place could delete what the intended value would have kept. */
+  public static Exit.Failure emptyValue(String source) {
+    return new Exit.Failure(Exit.USAGE, source + " is empty; give it a value, or leave it out");
   }
 
   private static String letters(String key) {

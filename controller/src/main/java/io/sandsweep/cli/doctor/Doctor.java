@@ -60,7 +60,7 @@ public final class Doctor {
 
   public List<Check> examine(@Nullable ControllerHealth controller) throws IOException {
     Layout layout = host.call(() -> orchestrator.layout(options.cgroupRoot));
-    add(host.call(() -> HostChecks.stateDirectory(options.stateDir)));
+    add(host.call(() -> HostChecks.stateDirectory(options.stateDir, layout.home())));
     add(host.call(() -> HostChecks.cgroupHierarchies(options.cgroupRoot)));
     Survey survey = survey(layout);
     add(

@@ -3,15 +3,20 @@ package io.sandsweep.cli.doctor;
 import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.proc.Capability;
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.Errno;
+import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.KernelVersion;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.store.ControllerRetention;
+import io.sandsweep.store.DamagedFileException;
+import io.sandsweep.store.KeepFiles;
 import io.sandsweep.store.NewerFormatException;
 import io.sandsweep.store.Notes;
 import io.sandsweep.store.Remembered;
 import io.sandsweep.util.Text;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -22,6 +27,8 @@ final class HostChecks {
       "Set cgroupRoot (--cgroup-root) to the cgroup tree that holds the workloads, usually /sys/fs/cgroup.";
 
   private static final String STATE = "state-dir";
+  private static final String SET_STATE =
+      "Set stateDir (--state-dir) to a writable directory that survives a restart.";
 
   private HostChecks() {}
 
@@ -63,33 +70,49 @@ final class HostChecks {
     }
   }
 
-  static Check stateDirectory(HostPath path) {
-    try (Directory state = Directory.at(path)) {
+  static Check stateDirectory(HostPath path, HostPath home) {
+    try (Directory state = Directory.at(nearestExisting(path))) {
+      if (!Files.isWritable(Path.of(state.magicLink().toString()))) {
+        return Check.failed(
+            STATE, state.path() + " is read-only, so no step can be journaled", SET_STATE);
+      }
+      if (!state.path().equals(path)) {
+        return Check.skipped(STATE, path + " does not exist yet; the controller creates it");
+      }
       if (!state.status().isOursAlone()) {
         return Check.failed(
             STATE,
             path + " is another user's, or others can write to it",
             "On the node, make root its owner and set its mode to 700.");
       }
-      int remembered = Remembered.read(state).size();
-      Notes.read(state);
+      List<Remembered> remembered = Remembered.read(state);
+      Notes.read(state, new KeepFiles(home));
+      ControllerRetention.read(state);
+      if (remembered.contains(Remembered.LOST)) {
+        return Check.warning(
+            STATE, Remembered.LOST_WARNING, "Check the disk. The controller writes the file anew.");
+      }
       int used = state.filesystem().percentUsed();
       return used >= 100
           ? Check.warning(
               STATE,
               "the disk of " + path + " is full",
               "Free some space: a step that cannot be written to the journal is not taken.")
-          : Check.ok(STATE, path + " has " + Text.count(remembered, "record"));
+          : Check.ok(STATE, path + " has " + Text.count(remembered.size(), "record"));
     } catch (NewerFormatException newer) {
       return Check.failed(
           STATE, newer.getMessage(), "Upgrade again. Until then the controller only observes.");
+    } catch (DamagedFileException damaged) {
+      return Check.failed(
+          STATE,
+          damaged.getMessage(),
+          "Until then nothing is changed on this node. Check the disk too.");
     } catch (IOException failure) {
-      return failure instanceof SystemCallException call && call.is(Errno.ENOENT)
-          ? Check.skipped(STATE, path + " does not exist yet; the controller creates it")
-          : Check.failed(
-              STATE,
-              failure.getMessage(),
-              "Set stateDir (--state-dir) to a writable directory that survives a restart.");
+      return Check.failed(STATE, failure.getMessage(), SET_STATE);
     }
+  }
+
+  private static HostPath nearestExisting(HostPath path) {
+    return path.isRoot() || Fd.exists(path) ? path : nearestExisting(path.parent());
   }
 }

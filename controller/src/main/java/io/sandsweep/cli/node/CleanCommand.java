@@ -21,6 +21,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -80,19 +81,20 @@ public final class CleanCommand implements Callable<Integer> {
     }
     Settings settings = options.settings(DEFAULT_GRACE, now, Settings.Role.ON_REQUEST);
     var selection = new Selection(Set.copyOf(SandboxNames.toIds(options, ids)));
-    if (dryRun || options.mode == Mode.OBSERVE) {
-      int exitCode =
-          new ReportPrinter(ScanCommand.scan(options, settings, selection), true).print(output);
-      if (!dryRun) {
-        Output.warn("the mode is observe, so nothing was changed; add --mode clean");
-      }
-      return exitCode;
+    if (dryRun) {
+      return preview(settings, selection);
     }
+    if (options.mode == Mode.OBSERVE) {
+      return onlyObserve(settings, selection, "the mode is observe, so nothing was changed");
+    }
+
     Logging.start(options.logFormat, false);
     ThisNode node = ThisNode.openToChange(options);
     Report report;
     try (var shown = new Progress(() -> progress.get())) {
-      report = clean(node, settings, selection);
+      report = clean(node, node.withControllersRetention(settings), selection);
+    } catch (Request.OnlyObservingException label) {
+      return onlyObserve(settings, selection, label.getMessage() + ", so clean has stopped");
     } finally {
       Logging.flush();
     }
@@ -100,15 +102,41 @@ public final class CleanCommand implements Callable<Integer> {
     return new ReportPrinter(report, false).print(output);
   }
 
+  private int preview(Settings settings, Selection selection) throws IOException {
+    return new ReportPrinter(ScanCommand.scan(options, settings, selection), true).print(output);
+  }
+
+  private int onlyObserve(Settings settings, Selection selection, String why) throws IOException {
+    int exitCode = preview(settings, selection);
+    Output.warn(why + "; add --mode clean");
+    return exitCode;
+  }
+
+  private Set<Request.Brake> overriddenBrakes() {
+    Set<Request.Brake> brakes = EnumSet.noneOf(Request.Brake.class);
+    if (options.isOnCommandLine("--mode")) {
+      brakes.add(Request.Brake.MODE_LABEL);
+    }
+    if (options.isOnCommandLine("--retention")) {
+      brakes.add(Request.Brake.RETENTION);
+    }
+    return brakes;
+  }
+
   private Report clean(ThisNode node, Settings settings, Selection selection)
       throws IOException, InterruptedException {
     Layout layout = node.wholeLayout();
     Orchestrator orchestrator = node.connect(layout);
     Directory state = node.stateDirectory();
-    var order = ControlSocket.Order.of(node.scope(layout), selection, settings.policy(), timeout);
-    long deadline =
-        System.nanoTime() + Collections.max(List.of(timeout, SHORTEST_LOCK_WAIT)).toNanos();
+    String scope = node.scope(layout);
+    long began = System.nanoTime();
+    long deadline = began + Collections.max(List.of(timeout, SHORTEST_LOCK_WAIT)).toNanos();
     while (true) {
+      Duration left =
+          Collections.max(List.of(Duration.ZERO, timeout.minusNanos(System.nanoTime() - began)));
+      var order =
+          ControlSocket.Order.of(scope, selection, settings.policy(), overriddenBrakes(), left);
+
       Optional<StateLock> lock = node.tryLock(state, "clean");
       if (lock.isPresent()) {
         Store store = node.store(state);
@@ -143,7 +171,9 @@ public final class CleanCommand implements Callable<Integer> {
     try {
       return request.result().join();
     } catch (CompletionException refused) {
-      throw ControlSocket.failureOf(refused.getCause());
+      throw refused.getCause() instanceof Request.OnlyObservingException label
+          ? label
+          : ControlSocket.failureOf(refused.getCause());
     } finally {
       RunCommand.stop(controller);
     }

@@ -54,7 +54,10 @@ final class ControlSocket {
 
   private static final Duration ANSWER_WITHIN = Duration.ofSeconds(15);
   private static final Duration HANG_UP_AFTER = ANSWER_WITHIN.plusSeconds(5);
-  private static final int MAX_CLIENTS = 8;
+
+  /** An answer takes memory. A request that waits takes none, and must not keep a question out. */
+  private static final Semaphore ANSWERING = new Semaphore(8);
+
   private static final Duration HEARTBEAT = Duration.ofMillis(300);
 
   record Order(
@@ -65,8 +68,14 @@ final class ControlSocket {
       @Nullable Duration retention,
       boolean now,
       @Nullable Allowance allowance,
+      @Nullable Set<Request.Brake> overridden,
       Duration timeout) {
-    static Order of(String scope, Selection selection, Policy policy, Duration timeout) {
+    static Order of(
+        String scope,
+        Selection selection,
+        Policy policy,
+        Set<Request.Brake> overridden,
+        Duration timeout) {
       return new Order(
           VERSION,
           scope,
@@ -75,6 +84,7 @@ final class ControlSocket {
           policy.retention(),
           policy.skipTimers(),
           policy.allowance(),
+          overridden,
           timeout);
     }
 
@@ -83,6 +93,7 @@ final class ControlSocket {
           new Selection(ids),
           new Policy(
               Mode.CLEAN, grace, retention, now, requireNonNullElse(allowance, Allowance.NONE)),
+          requireNonNullElse(overridden, Set.of()),
           timeout);
     }
   }
@@ -96,9 +107,16 @@ final class ControlSocket {
 
   private record Refusal(int exitCode, String message) {}
 
-  /** One of the three. */
+  /** One of the four. */
   private record Reply(
-      @Nullable String progress, @Nullable Report report, @Nullable Refusal refusal) {}
+      @Nullable String progress,
+      @Nullable Report report,
+      @Nullable Refusal refusal,
+      @Nullable Boolean onlyObserving) {
+    Reply(@Nullable String progress, @Nullable Report report, @Nullable Refusal refusal) {
+      this(progress, report, refusal, null);
+    }
+  }
 
   private ControlSocket() {}
 
@@ -128,10 +146,10 @@ final class ControlSocket {
   }
 
   private static void accept(ServerSocketChannel server, Server served) {
-    var seats = new Semaphore(MAX_CLIENTS);
+
     try {
       while (true) {
-        seats.acquire();
+
         SocketChannel client = server.accept();
         Runnable work =
             () -> {
@@ -145,13 +163,11 @@ final class ControlSocket {
                 }
               } catch (IOException | InterruptedException | JacksonException hungUp) {
                 // Its request has been withdrawn, and there is nobody to tell.
-              } finally {
-                seats.release();
               }
             };
         Threads.daemon("request", work).start();
       }
-    } catch (IOException | InterruptedException failure) {
+    } catch (IOException failure) {
       LoggerFactory.getLogger(ControlSocket.class)
           .error("no longer taking requests from clean: {}", failure.toString());
     }
@@ -172,6 +188,7 @@ final class ControlSocket {
       return new Answer(null, mismatch(handler.isEmpty(), query.scope, served));
     }
     String trouble;
+    ANSWERING.acquire();
     try {
       CompletableFuture<?> answer = handler.get().answer().apply(query.parameters);
       return new Answer(answer.get(ANSWER_WITHIN.toSeconds(), TimeUnit.SECONDS), null);
@@ -179,6 +196,8 @@ final class ControlSocket {
       trouble = "the controller cannot answer: " + failure.getCause();
     } catch (TimeoutException busy) {
       trouble = "the controller has not answered in " + Durations.format(ANSWER_WITHIN);
+    } finally {
+      ANSWERING.release();
     }
     return new Answer(null, new Refusal(Exit.CANNOT_KNOW, trouble));
   }
@@ -190,6 +209,9 @@ final class ControlSocket {
       return;
     }
     Request request = order.request();
+    // This fails if the command gave up while the controller was stopped. Its order then no longer
+    // counts.
+    send(client, new Reply(request.progress(), null, null));
     served.controller.submit(request);
     try {
       while (true) {
@@ -204,6 +226,10 @@ final class ControlSocket {
         }
       }
     } catch (ExecutionException refused) {
+      if (refused.getCause() instanceof Request.OnlyObservingException) {
+        send(client, new Reply(null, null, null, true));
+        return;
+      }
       Exit.Failure failure = failureOf(refused.getCause());
       send(
           client,
@@ -226,6 +252,8 @@ final class ControlSocket {
     if (listening.isEmpty()) {
       return Optional.empty();
     }
+    CompletableFuture<Void> deadline =
+        hangUpAfter(order.timeout.plus(HANG_UP_AFTER), listening.get());
     try (SocketChannel controller = listening.get()) {
       send(controller, order);
       BufferedReader replies = reader(controller);
@@ -233,6 +261,9 @@ final class ControlSocket {
         Reply reply = Json.MAPPER.readValue(line, Reply.class);
         if (reply.refusal != null) {
           throw new Exit.Failure(reply.refusal.exitCode, reply.refusal.message);
+        }
+        if (reply.onlyObserving != null) {
+          throw new Request.OnlyObservingException();
         }
         if (reply.report != null) {
           return Optional.of(reply.report);
@@ -244,14 +275,23 @@ final class ControlSocket {
     }
     throw new Exit.Failure(
         Exit.CANNOT_KNOW,
-        "the controller stopped before it had finished; sandsweep history shows what it began");
+        (deadline.isDone()
+                ? "the controller has not answered within the timeout"
+                : "the controller stopped before it had finished")
+            + "; sandsweep history shows what it began");
   }
 
   /** For a host thread. Empty if no controller listens. */
   static Optional<SocketChannel> connect(Directory state) throws IOException {
+    SocketChannel channel = SocketChannel.open(StandardProtocolFamily.UNIX);
     try {
-      return Optional.of(SocketChannel.open(address(state)));
+      // A blocking call would wait for ever once a stopped controller's queue is full.
+      channel.configureBlocking(false);
+      channel.connect(address(state));
+      channel.configureBlocking(true);
+      return Optional.of(channel);
     } catch (java.net.SocketException nobodyListens) {
+      channel.close();
       return Optional.empty();
     }
   }
@@ -259,9 +299,8 @@ final class ControlSocket {
   /** Closes the connection. */
   static <P, A> A ask(
       SocketChannel controller, String scope, Question<P, A> question, P parameters) {
-    // A stopped process still accepts connections, and would never answer.
-    CompletableFuture.delayedExecutor(HANG_UP_AFTER.toSeconds(), TimeUnit.SECONDS)
-        .execute(() -> hangUp(controller));
+    var unused = hangUpAfter(HANG_UP_AFTER, controller);
+
     try (controller) {
       JsonNode asked = Json.MAPPER.valueToTree(parameters);
       send(controller, new Query(QUESTION_VERSION, scope, question.name(), asked));
@@ -277,6 +316,21 @@ final class ControlSocket {
       // The same as an early end.
     }
     throw new Exit.Failure(Exit.CANNOT_KNOW, "the running controller did not answer");
+  }
+
+  /**
+   * A stopped process still accepts connections, and would never answer. Completes when the time is
+   * up.
+   */
+  private static CompletableFuture<Void> hangUpAfter(Duration patience, SocketChannel channel) {
+    var deadline = new CompletableFuture<Void>();
+    CompletableFuture.delayedExecutor(patience.toMillis(), TimeUnit.MILLISECONDS)
+        .execute(
+            () -> {
+              deadline.complete(null);
+              hangUp(channel);
+            });
+    return deadline;
   }
 
   private static void hangUp(SocketChannel channel) {

@@ -1,6 +1,7 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
+import io.sandsweep.cli.output.Exit;
 import io.sandsweep.reconcile.EffectRunner;
 import io.sandsweep.reconcile.Selection;
 import io.sandsweep.reconcile.Settings;
@@ -29,6 +30,19 @@ final class CurrentReport {
     return heard.isPresent() ? heard.get() : scanned(options, filter, warning -> {});
   }
 
+  /** Empty if no controller runs, or it does not answer. */
+  static Optional<Report> ofController(NodeOptions options, ReportFilter filter)
+      throws IOException {
+    try {
+      return ThisNode.openToLook(options).ask(QUESTION, filter).filter(Report::known);
+    } catch (Exit.Failure failure) {
+      if (failure.code() == Exit.CANNOT_KNOW) {
+        return Optional.empty();
+      }
+      throw failure;
+    }
+  }
+
   static Report scanned(NodeOptions options, ReportFilter filter, Consumer<String> warn)
       throws IOException {
     Settings settings = options.settings(RunCommand.DEFAULT_GRACE, false, Settings.Role.ON_REQUEST);
@@ -45,8 +59,7 @@ final class CurrentReport {
             .filter(sandbox -> sandbox.due() && !sandbox.mounts().isEmpty())
             .allMatch(
                 sandbox ->
-                    report.findings().stream()
-                            .anyMatch(finding -> sandbox.name().equals(finding.sandbox()))
+                    report.findings().stream().anyMatch(finding -> finding.isAbout(sandbox))
                         || sandbox.mounts().stream().anyMatch(it -> !it.holders().isEmpty()));
   }
 }

@@ -10,6 +10,8 @@ import io.sandsweep.records.HoldRecord;
 import io.sandsweep.sandbox.desired.Workload;
 import io.sandsweep.store.Journal;
 import io.sandsweep.util.Durations;
+import io.sandsweep.util.Json;
+import io.sandsweep.util.Text;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -38,7 +41,7 @@ import picocli.CommandLine.Parameters;
     })
 public final class HistoryCommand implements Callable<Integer> {
 
-  private record History(int version, List<Journal.Entry> entries, List<Hold> holds) {}
+  private record History(int version, Iterable<Journal.Entry> entries, List<Hold> holds) {}
 
   @Parameters(
       paramLabel = "ID",
@@ -61,7 +64,10 @@ public final class HistoryCommand implements Callable<Integer> {
   @Mixin Output output;
   @Mixin NodeOptions options;
 
-  private final Deque<Journal.Entry> entries = new ArrayDeque<>();
+  /** As JSON, which takes no more memory than the journal has bytes. Objects would not fit. */
+  private final Deque<byte[]> packed = new ArrayDeque<>();
+
+  private int damagedLines;
   private List<Hold> holds = List.of();
   private long older;
 
@@ -74,11 +80,14 @@ public final class HistoryCommand implements Callable<Integer> {
     ThisNode.open(options)
         .readState(
             state -> {
-              Journal.read(state, entry -> keep(entry, from));
+              damagedLines = Journal.read(state, entry -> keep(entry, from));
               holds = holdsOfTheEntries(state);
-              return entries;
+              return packed;
             });
-    output.print(new History(Output.VERSION, List.copyOf(entries), holds), this::forPeople);
+    output.print(new History(Output.VERSION, entries()::iterator, holds), this::forPeople);
+    if (damagedLines > 0) {
+      Output.warn("not shown: " + Text.count(damagedLines, "damaged line") + " of the journal");
+    }
     if (older > 0) {
       Output.warn(older + " older entries are not shown; raise --limit, or name a sandbox");
     }
@@ -88,17 +97,21 @@ public final class HistoryCommand implements Callable<Integer> {
   private void keep(Journal.Entry entry, Instant from) {
     if (!entry.time().isBefore(from)
         && (sandbox == null || sandbox.equals(entry.id()) || sandbox.equals(entry.name()))) {
-      entries.add(entry);
-      if (entries.size() > limit) {
-        entries.remove();
+      packed.add(Json.MAPPER.writeValueAsBytes(entry));
+      if (packed.size() > limit) {
+        packed.remove();
         older++;
       }
     }
   }
 
+  private Stream<Journal.Entry> entries() {
+    return packed.stream().map(json -> Json.MAPPER.readValue(json, Journal.Entry.class));
+  }
+
   /** A step is journaled before it is tried, and so before its holder is known. */
   private List<Hold> holdsOfTheEntries(Directory state) {
-    Set<String> ids = entries.stream().map(Journal.Entry::id).collect(Collectors.toSet());
+    Set<String> ids = entries().map(Journal.Entry::id).collect(Collectors.toSet());
     try {
       return HoldRecord.read(state).holds().stream().filter(it -> ids.contains(it.id())).toList();
     } catch (IOException unreadable) {
@@ -121,20 +134,31 @@ public final class HistoryCommand implements Callable<Integer> {
   }
 
   private void forPeople() {
-    if (entries.isEmpty()) {
+    if (packed.isEmpty()) {
       Output.line("The journal has no such entries.");
       return;
     }
     Map<String, List<Hold>> unshown =
         holds.stream().collect(Collectors.groupingBy(Hold::id, HashMap::new, Collectors.toList()));
     var table = new Table("TIME", "SANDBOX", "STEP", "PATH");
-    for (Journal.Entry entry : entries) {
-      table.row(Output.time(entry.time()), entry.name(), entry.step(), entry.path());
-      table.note(entry.reason());
-      unshown.getOrDefault(entry.id(), List.of()).forEach(hold -> table.note(describe(hold)));
-      unshown.remove(entry.id());
-      entry.files().forEach((path, content) -> table.note(path + " held: " + content.strip()));
-    }
-    table.print();
+    entries().forEach(entry -> table.makeRoomFor(cells(entry)));
+    entries()
+        .forEach(
+            entry -> {
+              table.row(cells(entry));
+              table.note(entry.reason());
+              unshown
+                  .getOrDefault(entry.id(), List.of())
+                  .forEach(hold -> table.note(describe(hold)));
+              unshown.remove(entry.id());
+              entry
+                  .files()
+                  .forEach((path, content) -> table.note(path + " held: " + content.strip()));
+              table.print();
+            });
+  }
+
+  private static String[] cells(Journal.Entry entry) {
+    return new String[] {Output.time(entry.time()), entry.name(), entry.step(), entry.path()};
   }
 }

@@ -41,7 +41,8 @@ public final class HoldersCommand implements Callable<Integer> {
     HoldersReport report = node.ask(QUESTION, query).orElse(null);
     if (report == null) {
       HoldRecord saved = node.readState(HoldRecord::read).orElse(HoldRecord.EMPTY);
-      report = HoldersReport.of(saved, NodeState.stopped(node.name()), query, Instant.now());
+      report =
+          HoldersReport.of(saved, List.of(), NodeState.stopped(node.name()), query, Instant.now());
     }
     var printer = HoldersPrinter.of(List.of(report), query);
     output.print(report, printer::print);

@@ -4,12 +4,14 @@ import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.cli.output.Exit;
 import io.sandsweep.cli.output.Output;
 import io.sandsweep.linux.mount.MountTable;
-import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.linux.sys.IoTask;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.store.Journal;
+import io.sandsweep.store.KeepFiles;
+import io.sandsweep.store.KeepList;
 import io.sandsweep.store.KeepMark;
-import io.sandsweep.store.Notes;
+import io.sandsweep.store.NewerFormatException;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -56,51 +58,119 @@ public final class KeepCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     id = SandboxNames.toIds(options, List.of(id)).get(0);
     ThisNode node = ThisNode.open(options);
-    Notes notes = node.readState(Notes::read).orElse(Notes.NONE);
-    boolean wasKept = notes.kept().stream().anyMatch(each -> each.id().equals(id));
-    Optional<String> found = nameOn(node);
-    if (found.isEmpty() && !(undo && wasKept)) {
-      throw new Exit.Failure(
-          Exit.USAGE, "no sandbox on this node has the id " + id + "; scan lists them");
-    }
+    Layout layout = node.layout();
+    Optional<String> found = nameOn(node, layout);
+    var files = new KeepFiles(layout.home());
     String name = found.orElse(id);
-    Directory state = node.stateDirectory();
-    if (undo == wasKept) {
-      node.host().call(() -> change(state, name));
+    if (undo) {
+      var list = new KeepList(node.stateDirectory(), files);
+      if (!node.host().call(() -> undo(list, name)) && found.isEmpty()) {
+        throw noSuchSandbox();
+      }
+    } else if (found.isPresent()) {
+      keep(node, files, name);
+    } else {
+      throw noSuchSandbox();
     }
-    var answer = new KeepResult(Output.VERSION, id, name, !undo, !undo && staysBusy(node, state));
+    var answer = new KeepResult(Output.VERSION, id, name, !undo, !undo && staysBusy(node));
+
     output.print(answer, () -> Output.line(sentence(answer)));
     return answer.callInFlight ? Exit.SOMETHING_LEFT : Exit.DONE;
   }
 
-  private Optional<String> nameOn(ThisNode node) throws IOException {
-    Layout layout = node.layout();
+  private Exit.Failure noSuchSandbox() {
+    return new Exit.Failure(
+        Exit.USAGE, "no sandbox on this node has the id " + id + "; scan lists them");
+  }
+
+  private Optional<String> nameOn(ThisNode node, Layout layout) throws IOException {
+
     return node.host().call(() -> layout.find(MountTable.read())).stream()
         .filter(sandbox -> sandbox.id().equals(id))
         .map(Sandbox::name)
         .findFirst();
   }
 
-  private Journal.Written change(Directory state, String name) throws IOException {
-    Instant now = Instant.now();
-    String step = undo ? "unkeep" : "keep";
-    var entry = new Journal.Entry(now, id, name, step, "", "the operator asked for it", Map.of());
-    Journal.Written written = Journal.open(state).append(List.of(entry));
-    if (written.failure() != null) {
-      throw written.failure();
+  /** One of the mark's two copies is enough. A brake must not fail for lack of a journal entry. */
+  private void keep(ThisNode node, KeepFiles files, String name) throws IOException {
+    Optional<IOException> notListed =
+        failureOf(
+            () -> {
+              var list = new KeepList(node.stateDirectory(), files);
+              return node.host().call(() -> addToList(list, name));
+            });
+    Optional<IOException> noFile =
+        failureOf(
+            () ->
+                node.host()
+                    .call(
+                        () -> {
+                          files.add(id);
+                          return files;
+                        }));
+    if (notListed.isPresent() && noFile.isPresent()) {
+      throw new Exit.Failure(
+          Exit.CANNOT_KNOW,
+          "%s is not kept: %s; %s. To stop every step on this node, set its mode to observe"
+              .formatted(name, notListed.get().getMessage(), noFile.get().getMessage()));
     }
-    if (undo) {
-      KeepMark.remove(state, id);
-    } else {
-      new KeepMark(id, now).add(state);
-    }
-    return written;
+    notListed
+        .or(() -> noFile)
+        .ifPresent(
+            failure ->
+                Output.warn(
+                    "only one of the mark's two copies was written: " + failure.getMessage()));
   }
 
-  private boolean staysBusy(ThisNode node, Directory state)
-      throws IOException, InterruptedException {
+  private boolean addToList(KeepList list, String name) throws IOException {
+    boolean isNew = list.find(id).isEmpty();
+    Instant now = Instant.now();
+    if (isNew) {
+      failureOf(() -> journal(list, name, "keep", now))
+          .ifPresent(failure -> Output.warn("this is not in the journal: " + failure.getMessage()));
+    }
+    list.add(new KeepMark(id, now));
+    return isNew;
+  }
+
+  /** Returns whether it was kept. */
+  private boolean undo(KeepList list, String name) throws IOException {
+    Optional<KeepMark> mark = list.find(id);
+    if (mark.isPresent()) {
+      Instant now = Instant.now();
+      journal(list, name, "unkeep", now);
+      list.undo(mark.get(), now);
+    }
+    return mark.isPresent();
+  }
+
+  private Journal.Entry journal(KeepList list, String name, String step, Instant now)
+      throws IOException {
+    var entry = new Journal.Entry(now, id, name, step, "", "the operator asked for it", Map.of());
+    IOException failure = Journal.open(list.state()).append(List.of(entry)).failure();
+    if (failure != null) {
+      throw failure;
+    }
+    return entry;
+  }
+
+  /**
+   * A later release owns its files and may mark sandboxes in another way, so that ends the command.
+   */
+  private static Optional<IOException> failureOf(IoTask<?> write) throws NewerFormatException {
+    try {
+      write.run();
+      return Optional.empty();
+    } catch (NewerFormatException newer) {
+      throw newer;
+    } catch (IOException failure) {
+      return Optional.of(failure);
+    }
+  }
+
+  private boolean staysBusy(ThisNode node) throws IOException, InterruptedException {
     for (int poll = 0; poll < POLLS; poll++) {
-      if (!node.host().call(() -> KeepMark.isWorkedOn(state, id))) {
+      if (!node.readState(state -> KeepList.isWorkedOn(state, id)).orElse(false)) {
         return false;
       }
       Thread.sleep(POLL.toMillis());

@@ -18,11 +18,13 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -52,6 +54,12 @@ public final class RmCommand implements Callable<Integer> {
       description = "A symlink is removed, never followed.")
   List<HostPath> paths;
 
+  @Option(
+      names = "--force",
+      description =
+          "Also remove a directory that a live or kept sandbox, or another mount, still needs. It still never deletes through a mount.")
+  boolean force;
+
   @Mixin Output output;
   @Mixin NodeOptions options;
 
@@ -59,12 +67,24 @@ public final class RmCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Host host = ThisNode.open(options).host();
+    ThisNode node = ThisNode.open(options);
+    Host host = node.host();
+    // Every path first, so that a wrong one changes nothing.
+    var targets = new ArrayList<HostPath>();
+    for (HostPath path : paths) {
+      targets.add(host.call(() -> accept(path)));
+    }
+    Optional<String> objection =
+        force ? Optional.empty() : new RemovalGuard(node, targets).objection();
+    if (objection.isPresent()) {
+      throw new Exit.Failure(
+          Exit.USAGE, "refusing to remove " + objection.get() + ". If you are sure, add --force");
+    }
     Result result;
     try (var shown = new Progress(() -> "removed " + removed.get())) {
       var limits = new Workers.Limits(options.deleteThreads, Duration.ofDays(1), 0);
       var workers = new Workers(host, "delete", limits, Threads.scheduler("supervisor"));
-      result = host.call(() -> removeAll(workers));
+      result = host.call(() -> removeAll(targets, workers));
     }
     output.print(
         result,
@@ -72,12 +92,8 @@ public final class RmCommand implements Callable<Integer> {
     return result.left.isEmpty() ? Exit.DONE : Exit.SOMETHING_LEFT;
   }
 
-  private Result removeAll(Workers workers) throws IOException {
-    // Every path first, so that a wrong one changes nothing.
-    var targets = new ArrayList<HostPath>();
-    for (HostPath path : paths) {
-      targets.add(accept(path));
-    }
+  private Result removeAll(List<HostPath> targets, Workers workers) throws IOException {
+
     var left = new ArrayList<Left>();
     for (HostPath path : targets) {
       long before = removed.get();

@@ -18,6 +18,7 @@ import io.sandsweep.report.Metrics;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.sandbox.status.Reporter;
+import io.sandsweep.store.ControllerRetention;
 import io.sandsweep.store.Remembered;
 import io.sandsweep.store.StateLock;
 import io.sandsweep.store.Store;
@@ -129,6 +130,7 @@ public final class RunCommand implements Callable<Integer> {
     Directory state = node.stateDirectory();
     acquireLock(node, state, metrics);
     Store store = node.store(state);
+    saveRetention(node, store);
     orchestrator.readings(node.host()).forEach(metrics::register);
     listen(metrics);
 
@@ -180,6 +182,24 @@ public final class RunCommand implements Callable<Integer> {
     }
     started.start(delay);
     return node;
+  }
+
+  private void saveRetention(ThisNode node, Store store) {
+    if (store instanceof Store.Writable writable) {
+      try {
+        node.host()
+            .call(
+                () -> {
+                  ControllerRetention.save(writable.directory(), options.retention);
+                  return writable;
+                });
+      } catch (IOException failure) {
+        log()
+            .warn(
+                "cannot save the retention, so clean knows it only while this controller runs: {}",
+                failure.getMessage());
+      }
+    }
   }
 
   private void acquireLock(ThisNode node, Directory state, Metrics metrics)

@@ -25,9 +25,10 @@ final class SandboxNames {
       return words;
     }
     var filter = new ReportFilter(names, List.of());
-    Report report = CurrentReport.of(options, filter);
-    if (!report.sandboxes().stream().map(Report.SandboxView::name).toList().containsAll(names)) {
-      // A running controller may not have surveyed the node since that sandbox appeared.
+    Report report = CurrentReport.ofController(options, filter).orElse(null);
+    // A running controller may not have surveyed the node since that sandbox appeared.
+    if (report == null
+        || !report.sandboxes().stream().map(Report.SandboxView::name).toList().containsAll(names)) {
       report = CurrentReport.scanned(options, filter, warning -> {});
     }
     var ids = new ArrayList<String>();

@@ -77,10 +77,14 @@ public final class ScanCommand implements Callable<Integer> {
       Layout layout = node.wholeLayout();
       List<Remembered> remembered = remembered(node);
       Orchestrator orchestrator = node.connect(layout);
-      Notes notes = node.readState(Notes::read).orElse(Notes.NONE);
+      Notes notes = node.notes();
+      Settings terms = node.withControllersRetention(settings);
       try {
-        Report report = Scan.run(orchestrator, node.host(), remembered, notes, settings, selection);
+        Report report = Scan.run(orchestrator, node.host(), remembered, notes, terms, selection);
         node.warnIfNoCgroups(warn);
+        if (remembered.contains(Remembered.LOST)) {
+          warn.accept(Remembered.LOST_WARNING);
+        }
         return report;
       } catch (IOException failure) {
         // The options were in order, so this is not the caller's mistake.

@@ -15,15 +15,23 @@ import io.sandsweep.linux.sys.Posix;
 import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.linux.thread.Host;
 import io.sandsweep.orchestrator.OrchestratorOptions;
+import io.sandsweep.reconcile.Settings;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.desired.Orchestrator;
+import io.sandsweep.store.ControllerRetention;
+import io.sandsweep.store.DamagedFileException;
+import io.sandsweep.store.KeepFiles;
 import io.sandsweep.store.NewerFormatException;
+import io.sandsweep.store.Notes;
+import io.sandsweep.store.Remembered;
 import io.sandsweep.store.StateLock;
 import io.sandsweep.store.Store;
 import java.io.IOException;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.slf4j.LoggerFactory;
 
 /**
  * The node as the options describe it. Each method checks what it needs, and changes nothing unless
@@ -145,7 +153,29 @@ record ThisNode(NodeOptions options, Host host) {
   }
 
   Store store(Directory state) throws IOException {
-    return inStateDirectory(() -> Store.open(state));
+    HostPath home = anyLayout().home();
+    Store store = inStateDirectory(() -> Store.open(state, home));
+    if (store.remembered().contains(Remembered.LOST)) {
+      LoggerFactory.getLogger(Store.class).warn(Remembered.LOST_WARNING);
+    }
+    return store;
+  }
+
+  Notes notes() throws IOException {
+    var files = new KeepFiles(anyLayout().home());
+    Optional<Notes> stored = readState(state -> Notes.read(state, files));
+    return stored.isPresent() ? stored.get() : new Notes(host.call(files::read), List.of());
+  }
+
+  /** With the controller's retention if that is longer, unless the command line gives one. */
+  Settings withControllersRetention(Settings own) throws IOException {
+    if (options.isOnCommandLine("--retention")) {
+      return own;
+    }
+    return readState(ControllerRetention::read)
+        .flatMap(stored -> stored)
+        .map(retention -> own.with(own.policy().retainingAtLeast(retention)))
+        .orElse(own);
   }
 
   /** Reads from the state directory; empty if there is none yet. */
@@ -170,8 +200,8 @@ record ThisNode(NodeOptions options, Host host) {
   private <T> T inStateDirectory(IoTask<T> task) throws IOException {
     try {
       return host.call(task);
-    } catch (NewerFormatException newer) {
-      throw newer;
+    } catch (NewerFormatException | DamagedFileException unreadable) {
+      throw unreadable;
     } catch (IOException failure) {
       throw new IOException("--state-dir: " + failure.getMessage(), failure);
     }

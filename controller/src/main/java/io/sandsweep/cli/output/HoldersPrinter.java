@@ -33,18 +33,29 @@ public record HoldersPrinter(List<HoldersReport> nodes, List<Ranked> all, Query 
         .reduce(all.size() - listed().size(), Math::max);
   }
 
+  public int unrecorded() {
+    return nodes.stream().mapToInt(HoldersReport::unrecorded).sum();
+  }
+
   public void print() {
     if (nodes.isEmpty()) {
       return;
     }
-    if (all.isEmpty()) {
+    if (all.isEmpty() && unrecorded() == 0) {
       Output.line(
           "No holder is on record for the last %s, on %s."
               .formatted(Durations.format(query.since()), Text.count(nodes.size(), "node")));
-    } else {
+    } else if (!all.isEmpty()) {
       var table = new Table("KIND", "WORKLOAD", "TEARDOWNS", "STILL HELD", "NODES", "LONGEST");
       listed().forEach(ranked -> row(table, ranked));
       table.print();
+    }
+    for (HoldersReport node : nodes) {
+      if (node.unrecorded() > 0) {
+        Output.line(
+            "The record of %s is full, and lacks %s. To see who holds them, run sandsweep scan there."
+                .formatted(node.node(), Text.count(node.unrecorded(), "held teardown")));
+      }
     }
     if (unlisted() > 0) {
       Output.line("and " + Text.count(unlisted(), "more workload") + "; raise --limit to see them");
@@ -84,6 +95,8 @@ public record HoldersPrinter(List<HoldersReport> nodes, List<Ranked> all, Query 
     if (!nodes.stream().allMatch(HoldersReport::known)) {
       return Exit.CANNOT_KNOW;
     }
-    return all.stream().anyMatch(it -> it.open() > 0) ? Exit.SOMETHING_LEFT : Exit.DONE;
+    return unrecorded() > 0 || all.stream().anyMatch(it -> it.open() > 0)
+        ? Exit.SOMETHING_LEFT
+        : Exit.DONE;
   }
 }

@@ -155,7 +155,11 @@ public record PlanPrinter(
     if (!nodes.stream().allMatch(PlanReport::known)) {
       return Exit.CANNOT_KNOW;
     }
-    return PlanReport.count(totals, When.NOW) > 0 ? Exit.SOMETHING_LEFT : Exit.DONE;
+    if (PlanReport.count(totals, When.NOW) > 0) {
+      return Exit.SOMETHING_LEFT;
+    }
+    // A step that is not on record may be due.
+    return nodes.stream().anyMatch(it -> it.unrecorded() > 0) ? Exit.CANNOT_KNOW : Exit.DONE;
   }
 
   private static Stream<Total> of(Action step, List<Total> totals) {

@@ -21,18 +21,24 @@ public final class Table {
   }
 
   public void row(String... cells) {
+    rows.add(new Row(makeRoomFor(cells), false));
+  }
+
+  /** Widens the columns for a row that comes later. Returns its cells as they will be shown. */
+  public List<String> makeRoomFor(String... cells) {
     List<String> shown =
         Arrays.stream(cells).map(cell -> cell.isEmpty() ? "-" : Text.inert(cell)).toList();
     for (int i = 0; i < widths.length; i++) {
       widths[i] = Math.max(widths[i], width(shown.get(i)));
     }
-    rows.add(new Row(shown, false));
+    return shown;
   }
 
   public void note(String text) {
     rows.add(new Row(List.of("  " + text), true));
   }
 
+  /** Prints the rows that were added since the last call. */
   public void print() {
     for (Row row : rows) {
       var line = new StringBuilder();
@@ -43,6 +49,7 @@ public final class Table {
       }
       Output.line(line.toString());
     }
+    rows.clear();
   }
 
   private static int width(String cell) {

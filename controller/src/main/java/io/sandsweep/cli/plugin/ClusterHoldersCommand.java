@@ -38,6 +38,7 @@ public final class ClusterHoldersCommand implements Callable<Integer> {
       int version,
       List<HoldersReport.Ranked> holders,
       int unlisted,
+      int unrecorded,
       List<Node> nodes,
       List<Unanswered> unanswered) {}
 
@@ -61,6 +62,7 @@ public final class ClusterHoldersCommand implements Callable<Integer> {
               Output.VERSION,
               holders.listed(),
               holders.unlisted(),
+              holders.unrecorded(),
               holders.nodes().stream()
                   .map(it -> new Node(it.node(), it.known(), it.unknown(), it.recordedSince()))
                   .toList(),

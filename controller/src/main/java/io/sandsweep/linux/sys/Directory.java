@@ -122,10 +122,6 @@ public final class Directory extends Fd {
     return openOwnFile(name, Sys.O_RDWR | Sys.O_APPEND);
   }
 
-  public Fd overwrite(HostPath name) throws SystemCallException {
-    return openOwnFile(name, Sys.O_WRONLY | Sys.O_TRUNC);
-  }
-
   /** EEXIST rather than overwrite. */
   public Fd createFile(HostPath name) throws SystemCallException {
     return openOwnFile(name, Sys.O_WRONLY | Sys.O_EXCL);

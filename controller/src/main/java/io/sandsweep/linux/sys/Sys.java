@@ -18,7 +18,6 @@ public final class Sys {
   static final int O_RDWR = 2;
   static final int O_CREAT = 0x40;
   public static final int O_EXCL = 0x80;
-  static final int O_TRUNC = 0x200;
   static final int O_APPEND = 0x400;
   public static final int O_NONBLOCK = 0x800;
   static final int O_DIRECTORY = ARM64 ? 0x4000 : 0x10000;

@@ -26,7 +26,7 @@ import io.sandsweep.sandbox.Subject;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.store.Detached;
 import io.sandsweep.store.Freezes;
-import io.sandsweep.store.KeepMark;
+import io.sandsweep.store.KeepList;
 import io.sandsweep.store.Quarantine;
 import io.sandsweep.store.Store;
 import java.io.IOException;
@@ -64,14 +64,14 @@ public final class Teardown {
     if (!(store instanceof Store.Writable writable)) {
       throw new IllegalStateException("a step was permitted without a journal");
     }
-    try (var work = new KeepMark.Work(writable.directory(), attempt.permit().subject().id())) {
+    try (var work = new KeepList.Work(writable.keepList(), attempt.permit().subject().id())) {
       takeAll(new Job(attempt, work, writable.directory(), fuseMountsOf(attempt)));
     }
     return attempt;
   }
 
   private record Job(
-      Attempt attempt, KeepMark.Work work, Directory state, Set<HostPath> fuseMounts) {
+      Attempt attempt, KeepList.Work work, Directory state, Set<HostPath> fuseMounts) {
     boolean mayGoOn() {
       if (work.mustStop()) {
         attempt.cancel();

@@ -1,7 +1,5 @@
 package io.sandsweep.reconcile.plan;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.reconcile.plan.Plan.Obstacle;
@@ -314,7 +312,7 @@ public record Planner(
   }
 
   private Duration retentionPeriod(Verdict.Over over) {
-    return requireNonNullElse(policy.retention(), over.disposal().retention());
+    return policy.retentionOr(over.disposal().retention());
   }
 
   private static Duration atLeastZero(Duration duration) {

@@ -2,19 +2,31 @@ package io.sandsweep.reconcile.plan;
 
 import io.sandsweep.sandbox.Mode;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The timers that a sandbox's teardown waits for. No policy can lift a guard.
  *
  * @param retention null for the orchestrator's default
+ * @param leastRetention the least that this default may be
  */
 public record Policy(
     Mode mode,
     Duration grace,
     @Nullable Duration retention,
     boolean skipTimers,
-    Allowance allowance) {
+    Allowance allowance,
+    Duration leastRetention) {
+  public Policy(
+      Mode mode,
+      Duration grace,
+      @Nullable Duration retention,
+      boolean skipTimers,
+      Allowance allowance) {
+    this(mode, grace, retention, skipTimers, allowance, Duration.ZERO);
+  }
 
   /** One that allows no escalation. */
   public Policy(Mode mode, Duration grace, @Nullable Duration retention, boolean skipTimers) {
@@ -22,6 +34,21 @@ public record Policy(
   }
 
   public Policy in(Mode other) {
-    return new Policy(other, grace, retention, skipTimers, allowance);
+    return new Policy(other, grace, retention, skipTimers, allowance, leastRetention);
+  }
+
+  public Policy retainingAs(Policy other) {
+    return new Policy(mode, grace, other.retention, skipTimers, allowance, other.leastRetention);
+  }
+
+  public Policy retainingAtLeast(Duration least) {
+    Duration longer = retention == null ? null : Collections.max(List.of(retention, least));
+    return new Policy(mode, grace, longer, skipTimers, allowance, least);
+  }
+
+  public Duration retentionOr(Duration orchestratorsDefault) {
+    return retention == null
+        ? Collections.max(List.of(orchestratorsDefault, leastRetention))
+        : retention;
   }
 }

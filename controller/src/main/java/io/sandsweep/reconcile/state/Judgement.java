@@ -77,7 +77,7 @@ final class Judgement {
                 Duration.ZERO.equals(state.terms().policy().retention()),
                 state.history().unpublished()));
     KeepMark mark = state.node().keep();
-    if (mark == null || verdict instanceof Verdict.Wanted) {
+    if (mark == null || !mark.isInForce() || verdict instanceof Verdict.Wanted) {
       return verdict;
     }
     String reason = "kept by an operator since " + mark.since().truncatedTo(ChronoUnit.SECONDS);
@@ -91,7 +91,9 @@ final class Judgement {
             && state.mounts().isEmpty()
             && !state.lingers()
             && state.terms().policy().mode() == Mode.CLEAN;
-    Timers timers = state.timers().over(retaining, now);
+    KeepMark mark = state.node().keep();
+    boolean restart = mark != null && mark.restarts(state.timers().overSince(), now);
+    Timers timers = (restart ? Timers.NONE : state.timers()).over(retaining, now);
     if (over.disposal().paused() != null) {
       return timers.paused(now);
     }

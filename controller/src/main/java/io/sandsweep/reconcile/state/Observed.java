@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * What the last survey showed of one sandbox.
  *
  * @param detached its mounts that were detached lazily, and have not been seen released
- * @param keep set if an operator wants it left alone
+ * @param keep set if an operator wants it left alone, or once did
  */
 public record Observed(
     Sandbox sandbox, List<Mount> mounts, List<Detached> detached, @Nullable KeepMark keep) {

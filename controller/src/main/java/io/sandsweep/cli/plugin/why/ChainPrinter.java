@@ -103,7 +103,7 @@ record ChainPrinter(Chain chain, List<NextSteps.Step> next) {
     return finding.kind().equals(Reason.UNMOUNT_STUCK.label())
         && shown.stream()
             .limit(MOST_SHOWN)
-            .filter(sandbox -> sandbox.name().equals(finding.sandbox()))
+            .filter(finding::isAbout)
             .flatMap(sandbox -> sandbox.mounts().stream())
             .anyMatch(mount -> !mount.holders().isEmpty());
   }
