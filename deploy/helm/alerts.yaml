@@ -37,6 +37,12 @@ dataAtRisk:
   description: >-
     {{ $value }} node(s) have data at risk, among them NODES.
     Their DataAtRisk events say where, and how to save it.
+dataLost:
+  nodes: sum by (node) (increase(sandsweep_data_losses_total[1h])) > 0
+  summary: The teardown of a pod has deleted somebody's files.
+  description: >-
+    {{ $value }} node(s) lost files in the last hour, among them NODES.
+    Their DataLost events say which.
 dataQuarantined:
   nodes: sum by (node) (sandsweep_quarantine_entries) > 0
   summary: Files that never reached their volume are waiting in quarantine.
@@ -56,11 +62,11 @@ volumeReadOnly:
     {{ $value }} node(s) have pods whose writes fail, among them NODES.
     Their VolumeReadOnly events name the pods.
 volumeNotStaged:
-  nodes: sum by (node) (sandsweep_findings{kind="VolumeNotStaged"}) > 0
+  nodes: sum by (node) (sandsweep_findings{kind=~"VolumeNotStaged|VolumeNotMounted"}) > 0
   summary: Pods write to their node's disk instead of their volume.
   description: >-
     {{ $value }} node(s) have pods whose writes miss their volume, among them NODES.
-    Their VolumeNotStaged events name the pods.
+    Their VolumeNotStaged or VolumeNotMounted events name the pods.
 volumesShareDevice:
   nodes: sum by (node) (sandsweep_findings{kind="VolumesShareDevice"}) > 0
   summary: Two volumes are mounted from one device, so a pod may write to the wrong disk.

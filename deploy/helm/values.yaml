@@ -184,6 +184,8 @@ prometheusRule:
     cannotKnow: {enabled: true, for: 15m, severity: warning}
     # -- `SandsweepDataAtRisk`.
     dataAtRisk: {enabled: true, for: 0m, severity: critical}
+    # -- `SandsweepDataLost`.
+    dataLost: {enabled: true, for: 0m, severity: critical}
     # -- `SandsweepDataQuarantined`.
     dataQuarantined: {enabled: true, for: 1m, severity: warning}
     # -- `SandsweepBrokenMount`.

@@ -54,6 +54,23 @@ tests:
               summary: sandsweep cannot tell which pods are wanted, so it neither cleans nor reports.
               description: 2 node(s) are blind, among them a, b. The pod's log gives the reason.
 
+  - name: a loss alerts for an hour
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_data_losses_total{node="a"}', values: 0x5 1x100}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: SandsweepDataLost}
+      - eval_time: 7m
+        alertname: SandsweepDataLost
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: The teardown of a pod has deleted somebody's files.
+              description: >-
+                1 node(s) lost files in the last hour, among them a.
+                Their DataLost events say which.
+      - {eval_time: 70m, alertname: SandsweepDataLost}
+
   - name: quarantined data alerts until it is purged
     interval: 1m
     input_series:
@@ -135,7 +152,7 @@ tests:
               summary: Pods write to their node's disk instead of their volume.
               description: >-
                 1 node(s) have pods whose writes miss their volume, among them a.
-                Their VolumeNotStaged events name the pods.
+                Their VolumeNotStaged or VolumeNotMounted events name the pods.
 
   - name: MountPinned or OrphanedStaging alerts once it has lasted, and another kind does not
     interval: 1m

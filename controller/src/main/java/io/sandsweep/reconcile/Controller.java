@@ -15,6 +15,7 @@ import io.sandsweep.store.Remembered;
 import io.sandsweep.store.Store;
 import io.sandsweep.util.Alarm;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
@@ -49,6 +50,7 @@ public final class Controller {
   private final NodeLoop node;
   private final Alarm nextTimer;
   private final Alarm nextReport;
+  private final Alarm nextProtectionTimer;
 
   private long sequence;
   private boolean stopped;
@@ -73,6 +75,8 @@ public final class Controller {
         new NodeLoop(environment, orchestrator.layout(), sandboxes, requests, status, queue, this);
     nextTimer = new Alarm(environment, this::fireTimers);
     nextReport = new Alarm(environment, this::report);
+    nextProtectionTimer =
+        new Alarm(environment, () -> applyToAll(new Input.ProtectionTimerFired()));
   }
 
   /** Makes its first request after {@code delay}, or when an operator submits one. */
@@ -144,6 +148,9 @@ public final class Controller {
         || !after.awaitedCgroups().equals(before.awaitedCgroups())) {
       environment.awaitRelease(id, after.awaitedHolders(), after.awaitedCgroups());
     }
+    if (!after.watchedProcesses().equals(before.watchedProcesses())) {
+      environment.awaitExit(id, after.watchedProcesses());
+    }
     if (!after.timers().equals(before.timers())
         || !after.verdict().facts().equals(before.verdict().facts())) {
       recorder.saveSoon();
@@ -182,6 +189,12 @@ public final class Controller {
       queue.delay().ifPresent(nextTimer::within);
     } else if (effect instanceof Effect.ResetBackoff) {
       queue.resetBackoff(id);
+    } else if (effect instanceof Effect.JournalMarkers) {
+      recorder.journalMarkers(id);
+    } else if (effect instanceof Effect.SurveyNode survey) {
+      node.survey(Batcher.NODE, survey.patience());
+    } else if (effect instanceof Effect.SetProtectionTimer timer) {
+      nextProtectionTimer.within(timer.delay());
     } else if (effect instanceof Effect.Forget forget) {
       recorder.forget(forget.released(), () -> node.survey(Batcher.NODE, Duration.ZERO));
     } else {
@@ -214,7 +227,7 @@ public final class Controller {
     if (state.isBeingChanged()) {
       return patience();
     }
-    return state.isWantedOrInGrace(now.time()) ? node.patienceForWatchNews() : Duration.ZERO;
+    return Collections.min(List.of(state.quietFor(now.time()), node.patienceForWatchNews()));
   }
 
   Duration patience() {

@@ -6,6 +6,7 @@ import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.Plan;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.state.Phase;
+import io.sandsweep.reconcile.state.Protector;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.report.Report;
 import io.sandsweep.sandbox.Action;
@@ -80,7 +81,7 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
             + (state.assessment().refusal() == null ? "" : ". " + state.assessment().refusal()),
         // An operator who names a live sandbox has not got what they asked for.
         state.plan().isDue() || (named && !state.isOver()),
-        state.node().keep() != null && state.node().keep().isInForce(),
+        state.node().isKept(),
         state.sandbox().volumes(),
         state.mounts().stream()
             .map(
@@ -100,7 +101,11 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
                                 .allMatch(path -> tasksIn(state, path).isEmpty()))
                 .toList()),
         Stream.concat(
-                state.plan().steps().stream().filter(Step.Kill.class::isInstance),
+                Stream.of(
+                        Protector.forecast(state).stream(),
+                        state.plan().steps().stream().filter(Step.Kill.class::isInstance),
+                        state.heldTmpfs(now).steps().stream())
+                    .flatMap(steps -> steps),
                 state.planner(now).forecast().stream()
                     .filter(
                         step ->

@@ -59,6 +59,11 @@ public final class EffectRunner implements Environment {
   /** The kernel takes about a minute to print a table with 32,767 mounts on one path. */
   private static final Duration TIMEOUT = Duration.ofMinutes(5);
 
+  /**
+   * Keeps the poller's two kinds of wait apart. An id is a file's name, so none begins with this.
+   */
+  private static final String EXIT = "/";
+
   private final ScheduledExecutorService loop = Threads.scheduler("loop");
   private final ScheduledExecutorService api = Threads.scheduler("api");
   private final Orchestrator orchestrator;
@@ -179,6 +184,13 @@ public final class EffectRunner implements Environment {
   }
 
   @Override
+  public void glance(Consumer<Boolean> done) {
+    poller.watchTable();
+    // The survey that follows a failure meets it too, and reports it.
+    call(pools.surveys(), surveyor::haveHazardRowsChanged, done, failure -> done.accept(true));
+  }
+
+  @Override
   public void read(Survey survey, Consumer<Desired.Snapshot> done, Consumer<Throwable> failed) {
     answer(CompletableFuture.supplyAsync(() -> orchestrator.read(survey), api), done, failed);
   }
@@ -283,6 +295,15 @@ public final class EffectRunner implements Environment {
   }
 
   @Override
+  public void awaitExit(String id, List<Integer> processes) {
+    List<Holder> tasks =
+        processes.stream()
+            .map(pid -> new Holder(pid, "", Holder.How.TASK, HostPath.DOT, List.of(), null, null))
+            .toList();
+    poller.await(EXIT + id, tasks, List.of());
+  }
+
+  @Override
   public int hungCalls() {
     return pools.hungCalls();
   }
@@ -351,8 +372,22 @@ public final class EffectRunner implements Environment {
     }
 
     @Override
-    public void released(String id, Set<Holder> holders) {
-      relay(it -> it.released(id, holders));
+    public void released(String key, Set<Holder> holders) {
+      if (key.startsWith(EXIT)) {
+        exited(key.substring(EXIT.length()));
+      } else {
+        relay(it -> it.released(key, holders));
+      }
+    }
+
+    @Override
+    public void exited(String id) {
+      relay(it -> it.exited(id));
+    }
+
+    @Override
+    public void ends(String id) {
+      relay(it -> it.ends(id));
     }
   }
 }

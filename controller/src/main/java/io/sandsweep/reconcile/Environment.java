@@ -33,7 +33,10 @@ public interface Environment extends Scheduler {
   record SurveyResult(Survey survey, Notes notes, int quarantineEntries) {}
 
   /** Hears the watch and the kernel. */
-  interface Listener extends Orchestrator.Watcher, Poller.Listener {}
+  interface Listener extends Orchestrator.Watcher, Poller.Listener {
+    /** One of the processes that were given to {@link #awaitExit} has exited. That wait is over. */
+    void exited(String id);
+  }
 
   Instant time();
 
@@ -44,6 +47,12 @@ public interface Environment extends Scheduler {
   void watch(Listener listener, Runnable begun);
 
   void survey(Consumer<SurveyResult> done, Consumer<Throwable> failed);
+
+  /**
+   * Reads the mount table. The answer is whether the rows that {@link Layout#mayBearOnAHazard} have
+   * changed since the last survey.
+   */
+  void glance(Consumer<Boolean> done);
 
   void read(Survey survey, Consumer<Desired.Snapshot> done, Consumer<Throwable> failed);
 
@@ -77,6 +86,9 @@ public interface Environment extends Scheduler {
 
   /** As {@link Poller#await}. */
   void awaitRelease(String id, List<Holder> holders, List<HostPath> cgroups);
+
+  /** Replaces the processes of this sandbox whose exit the listener hears of. */
+  void awaitExit(String id, List<Integer> processes);
 
   /** How many system calls are past their deadline. */
   int hungCalls();

@@ -76,7 +76,9 @@ final class HolderSearches {
     // A sandbox that a release has woken is about to be tried, which may make the search needless.
     return stale
         && state.phase() instanceof Phase.Resting
-        && (busy || (state.isStuck(now.time()) && !state.isAboutToBeTried()));
+        && (busy
+            || ((state.isStuck(now.time()) || state.hasLateTmpfs(now.time()))
+                && !state.isAboutToBeTried()));
   }
 
   private static Duration goodFor(SandboxState state) {

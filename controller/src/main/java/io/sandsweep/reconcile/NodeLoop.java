@@ -13,6 +13,7 @@ import io.sandsweep.reconcile.state.Phase;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.reconcile.state.Terms;
 import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.util.Alarm;
@@ -54,6 +55,7 @@ final class NodeLoop implements Environment.Listener {
   private final Batcher surveys;
   private final Batcher reads;
   private final Batcher inspections;
+  private final Glances glances;
   private final Alarm beginning;
 
   /** On a busy node, pods and mounts change all the time, and few of the changes matter. */
@@ -103,6 +105,7 @@ final class NodeLoop implements Environment.Listener {
                 this::startInspection)
             .doublingFrom(FIRST_INSPECTIONS);
     news = new DutyCycleLimiter(500, Duration.ofMillis(100), LATEST_NEWS, environment.nanos());
+    glances = new Glances(environment, () -> survey(Batcher.NODE, Duration.ZERO));
     beginning = new Alarm(environment, this::begin);
     var nextResync = new Alarm(environment, this::resync);
     resyncs = new Resyncs(environment, requests.settings().resync(), nextResync);
@@ -410,6 +413,24 @@ final class NodeLoop implements Environment.Listener {
   }
 
   @Override
+  public void ends(String id) {
+    controller.apply(id, new Input.Ending());
+    glances.hurry();
+    // Its timers start with the verdict, which must not wait for the next survey.
+    if (sandboxes
+        .get(id)
+        .filter(state -> !(state.phase() instanceof Phase.AwaitingRead))
+        .isPresent()) {
+      view().ifPresent(desired -> controller.apply(id, new Input.ReadDone(desired)));
+    }
+  }
+
+  @Override
+  public void exited(String id) {
+    controller.apply(id, new Input.ProcessExited());
+  }
+
+  @Override
   public void changed() {
     controller.applyToAll(new Input.WatchEvent());
     resync();
@@ -417,11 +438,15 @@ final class NodeLoop implements Environment.Listener {
 
   @Override
   public void mountTableChanged() {
+    // In a flood the changes are sandsweep's own, and the survey that verifies them will do.
+    Duration flood = Collections.min(List.of(controller.patience(), LATEST_NEWS));
+    Duration soonest = Collections.max(List.of(SOONEST_TABLE_NEWS, flood));
+    Duration rest = news.restLeft(environment.nanos());
     if (snapshot != null) {
-      // In a flood the changes are sandsweep's own, and the survey that verifies them will do.
-      Duration flood = Collections.min(List.of(controller.patience(), LATEST_NEWS));
-      Duration rest = news.restLeft(environment.nanos());
-      survey(Batcher.NODE, Collections.max(List.of(SOONEST_TABLE_NEWS, rest, flood)));
+      survey(Batcher.NODE, Collections.max(List.of(soonest, rest)));
+    }
+    if (requests.mode() == Mode.CLEAN && (snapshot == null || rest.compareTo(soonest) > 0)) {
+      glances.tableChanged(soonest);
     }
   }
 

@@ -1,12 +1,13 @@
 package io.sandsweep.reconcile;
 
+import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.reconcile.findings.OverdueDetector;
 import io.sandsweep.reconcile.findings.StuckMessages;
 import io.sandsweep.reconcile.plan.Plan;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.state.Effect;
-import io.sandsweep.reconcile.state.Holders;
 import io.sandsweep.reconcile.state.Now;
 import io.sandsweep.reconcile.state.Phase;
 import io.sandsweep.reconcile.state.SandboxState;
@@ -28,7 +29,10 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -77,6 +81,8 @@ final class Notifier {
       if (attempted.outcome() instanceof Outcome.Failed failure && !attempted.again()) {
         about(state).log("{}; will try again", failure.message());
       }
+    } else if (event instanceof Effect.Lost lost) {
+      notice(Reason.DATA_LOST, state, StuckMessages.ofLoss(lost.hazard()));
     } else {
       confirmed(((Effect.Confirmed) event).done(), state);
     }
@@ -93,6 +99,18 @@ final class Notifier {
             done.detail().isEmpty() ? null : done.detail()));
     if (done.action().escalates()) {
       notice(Reason.ESCALATED, state, StuckMessages.of(done, layout));
+    } else if (done.action() == Action.DETACH_TMPFS) {
+      notice(
+          Reason.UNMOUNTED,
+          state,
+          layout.describe(done.path())
+              + " is in memory and was held, so sandsweep detached it. Its holder can go on using it. sandsweep holders names that holder.");
+    } else if (done.action() == Action.RESTORE_RECORD) {
+      notice(
+          Reason.RECORD_RESTORED,
+          state,
+          done.path()
+              + " was missing or damaged, so sandsweep wrote it back. The volume can now be released.");
     } else if (done.action() == Action.QUARANTINE) {
       notice(
           Reason.DATA_QUARANTINED,
@@ -125,8 +143,8 @@ final class Notifier {
         .byMount()
         .forEach(
             (mount, holders) -> {
-              String who = Holders.inBrief(holders);
-              if (!who.equals(Holders.inBrief(before.holders().of(mount)))) {
+              String who = Holder.inBrief(holders);
+              if (!who.equals(Holder.inBrief(before.holders().of(mount)))) {
                 about(after).log("{} is held{}", mount.point(), who);
               }
             });
@@ -166,8 +184,8 @@ final class Notifier {
     } else if (state.phase() instanceof Phase.Running
         && !(before.phase() instanceof Phase.Running)) {
       last.tearingDown = !state.node().hasOnlyFilesLeft();
-      if (last.awaitedMount == null && !state.mounts().isEmpty()) {
-        last.awaitedMount = state.mounts().get(0).point();
+      if (last.awaitedMount == null) {
+        last.awaitedMount = firstToUnmount(state).orElse(null);
       }
     } else if (!state.isBeingChanged() && state.mounts().isEmpty() && !state.lingers()) {
       Duration age = state.timers().age(now.time());
@@ -193,6 +211,19 @@ final class Notifier {
         tell(reporter -> reporter.tornDown(age));
       }
     }
+  }
+
+  /** The outermost. A tmpfs that is detached has a notice of its own. */
+  private static Optional<HostPath> firstToUnmount(SandboxState state) {
+    Set<HostPath> paths =
+        state.plan().steps().stream()
+            .filter(
+                step ->
+                    step instanceof Step.OnMount
+                        && !(step instanceof Step.Isolate || step instanceof Step.DetachTmpfs))
+            .map(Step::path)
+            .collect(Collectors.toSet());
+    return state.mounts().stream().map(Mount::point).filter(paths::contains).findFirst();
   }
 
   void reported(SandboxState state, Finding finding) {

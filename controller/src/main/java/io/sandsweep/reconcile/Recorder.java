@@ -7,6 +7,7 @@ import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.state.Authorization;
 import io.sandsweep.reconcile.state.Input;
 import io.sandsweep.reconcile.state.Phase;
+import io.sandsweep.reconcile.state.Protection;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Verdict;
@@ -26,7 +27,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,6 +43,7 @@ final class Recorder {
   private final Controller controller;
   private final boolean writable;
   private final Batcher journal;
+  private final Batcher markers;
   private final Batcher saves;
 
   /** The whole file is written each time, so in a flood it must not be written for each change. */
@@ -63,6 +67,7 @@ final class Recorder {
             environment,
             id -> sandboxes.isIn(id, Phase.Journaling.class::isInstance),
             this::startJournal);
+    markers = new Batcher(environment, id -> true, this::startMarkers);
     saves =
         new Batcher(
             environment,
@@ -137,13 +142,46 @@ final class Recorder {
         .collect(Collectors.toSet());
   }
 
-  /** Under one fsync. */
+  /** They have a batch of their own, so that they never wait for a save or for a flood's turn. */
+  void journalMarkers(String id) {
+    markers.add(id);
+  }
+
+  private void startMarkers(List<String> ids, Runnable finished) {
+    append(
+        ids.stream().flatMap(id -> sandboxes.get(id).stream()).toList(),
+        state ->
+            state.protection().work() instanceof Protection.Journaling waiting
+                ? waiting.steps()
+                : List.of(),
+        Input.MarkersJournaled::new,
+        finished);
+  }
+
   private void append(List<SandboxState> batch, long began, Runnable finished) {
+    append(
+        batch,
+        SandboxState::unjournaled,
+        (written, failure) -> new Input.Persisted(written, failure, began),
+        finished);
+  }
+
+  /** Tells a sandbox which of its steps are on disk, and why the next is not. */
+  private interface Answer {
+    Input of(List<Step> written, Outcome.@Nullable Failed failure);
+  }
+
+  /** Under one fsync. */
+  private void append(
+      List<SandboxState> batch,
+      Function<SandboxState, List<Step>> stepsOf,
+      Answer answer,
+      Runnable finished) {
     Instant now = environment.time();
     var entries = new ArrayList<Journal.Entry>();
     var steps = new LinkedHashMap<String, List<Step>>();
     for (SandboxState state : batch) {
-      for (Step step : steps.computeIfAbsent(state.id(), id -> state.unjournaled())) {
+      for (Step step : steps.computeIfAbsent(state.id(), id -> stepsOf.apply(state))) {
         entries.add(
             new Journal.Entry(
                 now,
@@ -169,8 +207,7 @@ final class Recorder {
                     ? null
                     : failed(
                         own.get(count), "it can be journaled", requireNonNull(written.failure()));
-            controller.apply(
-                sandbox.getKey(), new Input.Persisted(own.subList(0, count), failure, began));
+            controller.apply(sandbox.getKey(), answer.of(own.subList(0, count), failure));
           }
         });
   }

@@ -3,6 +3,7 @@ package io.sandsweep.report;
 import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Subject;
 import io.sandsweep.sandbox.status.Finding;
+import io.sandsweep.sandbox.status.Losses;
 import io.sandsweep.sandbox.status.NodeStatus;
 import io.sandsweep.sandbox.status.Notice;
 import io.sandsweep.sandbox.status.Reporter;
@@ -18,6 +19,7 @@ import org.slf4j.event.Level;
 public final class LogReporter implements Reporter {
   private static final Logger LOG = LoggerFactory.getLogger(LogReporter.class);
 
+  private final Losses losses = new Losses();
   private Map<String, Finding> open = new LinkedHashMap<>();
 
   @Override
@@ -31,6 +33,7 @@ public final class LogReporter implements Reporter {
             log(Level.WARN, finding.reason(), finding.subject(), finding.message());
           }
         });
+    open.values().removeIf(ended -> losses.include(ended.subject()));
     for (Finding ended : open.values()) {
       String after = Durations.between(ended.since(), status.at());
       String message =
@@ -42,6 +45,7 @@ public final class LogReporter implements Reporter {
 
   @Override
   public void happened(Notice notice) {
+    losses.note(notice);
     Level level = notice.reason().kind() == Reason.Kind.NORMAL ? Level.INFO : Level.WARN;
     log(level, notice.reason(), notice.subject(), notice.message());
   }

@@ -52,6 +52,8 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final Counter retries = counter("retries", "Times that a sandbox was tried again.");
   private final Counter removed = counter("removed.sandboxes", "Sandboxes removed from the node.");
+  private final Counter losses =
+      counter("data.losses", "Volumes whose files were deleted before they could be protected.");
   private final Counter freed = counter("freed.bytes", "Bytes freed by removing directories.");
   private final Counter quarantined = counter("quarantined.bytes", "Bytes moved to quarantine.");
   private final Timer teardown =
@@ -211,6 +213,8 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
   public void happened(Notice notice) {
     if (notice.reason() == Reason.SANDBOX_REMOVED) {
       removed.increment();
+    } else if (notice.reason() == Reason.DATA_LOST) {
+      losses.increment();
     }
   }
 

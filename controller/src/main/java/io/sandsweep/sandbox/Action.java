@@ -4,13 +4,20 @@ import java.util.Locale;
 
 /** The kinds of change that sandsweep makes. */
 public enum Action {
+  /** Puts a marker in place, which makes the orchestrator put off a volume's teardown. */
+  PROTECT,
+  UNPROTECT,
   /** Cuts a mount's propagation, so that unmounting below it reaches nothing outside. */
   ISOLATE,
   /** Detaches the loop device that locks a raw block volume's bind. */
   DETACH_LOOP,
   UNMOUNT,
+  /** Detaches a held tmpfs that the orchestrator itself made. */
+  DETACH_TMPFS,
   REMOVE_CGROUP,
   QUARANTINE,
+  /** Writes back the orchestrator's record of a volume. */
+  RESTORE_RECORD,
   REMOVE_DIRECTORY,
   LAZY,
   FORCE,

@@ -20,6 +20,14 @@ public interface Layout {
   /** Every sandbox with a directory or a cgroup here. Enters no mount of any of them. */
   List<Sandbox> find(MountTable table) throws IOException;
 
+  /**
+   * Whether a mount could start or end a {@link Hazard} by coming or going. It is asked whenever
+   * the table changes, of each mount point and of each whole row, so it only searches the text.
+   */
+  default boolean mayBearOnAHazard(String mount) {
+    return false;
+  }
+
   /** Accounts for everything in a sandbox's directories. Enters no mount. */
   List<Part> examine(Sandbox sandbox) throws IOException;
 

@@ -18,6 +18,7 @@ public enum Reason {
   MOUNT_TABLE_FULL("MountTableFull", Kind.FINDING),
   ORPHANED_STAGING("OrphanedStaging", Kind.FINDING),
   VOLUME_NOT_RELEASED("VolumeNotReleased", Kind.FINDING),
+  VOLUME_NOT_MOUNTED("VolumeNotMounted", Kind.FINDING),
   VOLUME_NOT_STAGED("VolumeNotStaged", Kind.FINDING),
   VOLUME_READ_ONLY("VolumeReadOnly", Kind.FINDING),
   VOLUMES_SHARE_DEVICE("VolumesShareDevice", Kind.FINDING),
@@ -27,9 +28,11 @@ public enum Reason {
   DYING_CGROUPS("DyingCgroups", Kind.FINDING),
   DATA_AT_RISK("DataAtRisk", Kind.FINDING),
   MANY_STUCK("ManyStuck", Kind.SUMMARY),
+  DATA_LOST("DataLost", Kind.WARNING),
   DATA_QUARANTINED("DataQuarantined", Kind.WARNING),
   ESCALATED("Escalated", Kind.WARNING),
   UNMOUNTED("Unmounted", Kind.NORMAL),
+  RECORD_RESTORED("RecordRestored", Kind.NORMAL),
   SANDBOX_REMOVED("SandboxRemoved", Kind.NORMAL),
   RESOLVED("Resolved", Kind.NORMAL);
 

@@ -3,6 +3,7 @@ package io.sandsweep.sandbox;
 import io.sandsweep.linux.sys.HostPath;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * What an orchestrator set up on this node for one workload, as found on the node.
@@ -20,4 +21,20 @@ public record Sandbox(
     List<HostPath> roots,
     List<HostPath> cgroups,
     List<Volume> volumes,
-    Map<String, String> evidence) {}
+    Map<String, String> evidence,
+    Risks risks) {
+  /** One that has no files at risk. */
+  public Sandbox(
+      String id,
+      String name,
+      List<HostPath> roots,
+      List<HostPath> cgroups,
+      List<Volume> volumes,
+      Map<String, String> evidence) {
+    this(id, name, roots, cgroups, volumes, evidence, Risks.NONE);
+  }
+
+  public Optional<HostPath> rootOf(HostPath path) {
+    return roots.stream().filter(path::isWithin).findFirst();
+  }
+}

@@ -61,8 +61,21 @@ public sealed interface Verdict {
       boolean running,
       Disposal disposal,
       Map<HostPath, String> keptMounts,
-      Set<HostPath> endangered)
+      Set<HostPath> endangered,
+      Obstacles obstacles)
       implements Verdict {
+    public Over(
+        String name,
+        String reason,
+        Map<String, String> facts,
+        boolean listed,
+        boolean running,
+        Disposal disposal,
+        Map<HostPath, String> keptMounts,
+        Set<HostPath> endangered) {
+      this(name, reason, facts, listed, running, disposal, keptMounts, endangered, Obstacles.NONE);
+    }
+
     public Over(
         String name,
         String reason,

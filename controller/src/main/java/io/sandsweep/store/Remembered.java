@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,13 +21,22 @@ import org.jspecify.annotations.Nullable;
  * @param retentionFrom when its retention began, moved on by every pause that has ended
  * @param pausedSince when the present pause began
  * @param facts its orchestrator's
+ * @param lastUse null unless it has been in use since it was over
  */
 public record Remembered(
     String id,
     @Nullable Instant overSince,
     @Nullable Instant retentionFrom,
     @Nullable Instant pausedSince,
-    Map<String, String> facts) {
+    Map<String, String> facts,
+    @Nullable LastUse lastUse) {
+  /** {@code ended} is null while it lasts. */
+  public record LastUse(@Nullable Instant ended) {
+    public static @Nullable LastUse of(@Nullable Instant overSince, @Nullable Instant idleSince) {
+      return Objects.equals(overSince, idleSince) ? null : new LastUse(idleSince);
+    }
+  }
+
   static final HostPath FILE = HostPath.of("state.jsonl");
   static final JsonLines<Remembered> FORMAT =
       new JsonLines<>("sandsweep-state", 1, Remembered.class);
@@ -50,6 +60,21 @@ public record Remembered(
   public Remembered {
     requireNonNull(id);
     facts = Map.copyOf(requireNonNullElse(facts, Map.of()));
+  }
+
+  /** One that has not been in use since it was over. */
+  public Remembered(
+      String id,
+      @Nullable Instant overSince,
+      @Nullable Instant retentionFrom,
+      @Nullable Instant pausedSince,
+      Map<String, String> facts) {
+    this(id, overSince, retentionFrom, pausedSince, facts, null);
+  }
+
+  /** Since when it has been over and not in use. */
+  public @Nullable Instant idle() {
+    return lastUse == null ? overSince : lastUse.ended;
   }
 
   /** Needs no lock. */

@@ -9,6 +9,7 @@ import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Reason;
+import io.sandsweep.sandbox.Risks;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.status.NodeStatus;
 import java.time.Duration;
@@ -47,6 +48,8 @@ final class Invariants {
     Set<Integer> mounts;
     boolean cgroup;
     boolean kept;
+    Risks risks = Risks.NONE;
+    long alarmedAtNanos = Long.MIN_VALUE / 2;
 
     /** Whether its last attempt was a removal. */
     boolean removing;
@@ -70,6 +73,10 @@ final class Invariants {
   private final Map<String, Integer> unreported = new HashMap<>();
 
   private Read read;
+
+  /** The same, kept while nothing can be known. */
+  private Read lastRead;
+
   private double readTokens;
   private long tokensCountedAt;
   private long startedAt;
@@ -98,6 +105,7 @@ final class Invariants {
     world.reports.notices.clear();
     world.reports.retries = 0;
     read = null;
+    lastRead = null;
     readTokens = 10;
     startedAt = timeline.nanos();
     tokensCountedAt = startedAt;
@@ -135,6 +143,11 @@ final class Invariants {
     woken();
   }
 
+  void alarmed(String id) {
+    timeline.note("may be ending:", id);
+    of(id).alarmedAtNanos = timeline.nanos();
+  }
+
   void blinded() {
     timeline.note("a look failed");
     read = null;
@@ -162,6 +175,7 @@ final class Invariants {
       wakeUps += mounts.equals(pod.mounts) && cgroup == pod.cgroup ? 0 : 1;
       pod.mounts = mounts;
       pod.cgroup = cgroup;
+      pod.risks = sandbox.risks();
       pod.kept = result.notes().kept().stream().anyMatch(mark -> mark.id().equals(sandbox.id()));
       if (began > pod.attemptEnded && pod.surveyedSinceAttempt < pod.attemptEnded) {
         pod.surveyedSinceAttempt = timeline.stamp();
@@ -181,6 +195,7 @@ final class Invariants {
   void read(Read answer) {
     timeline.note("a read ends");
     read = answer;
+    lastRead = answer;
   }
 
   void inspected(ModelPod pod) {
@@ -243,6 +258,9 @@ final class Invariants {
         step instanceof Step.Kill || timeline.nanos() - grounds.inspectedAt <= LIFETIME,
         "a step without a recent inspection that found the sandbox unused");
     require(world.disk.has(pod.id, step), "a step that is not in the journal");
+    require(
+        !(step instanceof Step.DetachTmpfs) || step.path().equals(pod.token()),
+        "a disk was detached unasked");
     for (String companion : attempt.permit().companions()) {
       ModelPod twin = world.node.pods.get(companion);
       if (!twin.mounts.isEmpty()) {
@@ -257,6 +275,21 @@ final class Invariants {
           "a former mount point was forgotten, and its files deleted");
     } else if (step.path().equals(pod.scratch()) && step instanceof Step.OnMount) {
       uncovered.add(pod.id);
+    }
+  }
+
+  /** A marker needs no read of its own and no inspection. It must never go while it is needed. */
+  void beforeMarker(ModelPod pod, Step.OnMarker step) {
+    timeline.note("step:", pod, step.action());
+    Seen own = of(pod.id);
+    require(world.disk.has(pod.id, step), "a step that is not in the journal");
+    require(lastRead != null, "a marker was changed before the node's mode was known");
+    require(!own.kept, "a step on a sandbox that an operator keeps");
+    if (step instanceof Step.Unprotect && !own.risks.hazards().isEmpty()) {
+      require(!own.risks.processes().isEmpty(), "a marker was taken from a pod that has stopped");
+      require(
+          timeline.nanos() - own.alarmedAtNanos >= LIFETIME,
+          "a marker was taken from a pod that may be ending");
     }
   }
 

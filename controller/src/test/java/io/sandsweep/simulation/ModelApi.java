@@ -3,6 +3,7 @@ package io.sandsweep.simulation;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.orchestrator.FormerMounts;
 import io.sandsweep.sandbox.Mode;
+import io.sandsweep.sandbox.Obstacles;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Subject;
 import io.sandsweep.sandbox.Survey;
@@ -19,7 +20,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 /** An orchestrator with consistent reads, and a watch that can lag, fall silent and break. */
 final class ModelApi {
@@ -88,7 +91,36 @@ final class ModelApi {
       var disposal =
           new Verdict.Disposal(
               parts, RETENTION, state.ready ? null : "the node is not ready", Instant.EPOCH);
-      return new Verdict.Over(id, "it is over", facts, status.isListed(), false, disposal);
+      Obstacles obstacles =
+          question.sandbox().cgroups().isEmpty() ? Obstacles.NONE : obstacles(question);
+      return new Verdict.Over(
+          id,
+          "it is over",
+          facts,
+          status.isListed(),
+          false,
+          disposal,
+          Map.of(),
+          Set.of(),
+          obstacles);
+    }
+
+    private Obstacles obstacles(Question question) {
+      return new Obstacles(
+          mountsNamed("share", question),
+          mountsNamed("token", question),
+          question.parts().stream().filter(part -> part.fate() == Part.Fate.RESCUE).toList(),
+          question.parts().stream()
+              .filter(part -> part.why().equals("no record"))
+              .map(part -> new Obstacles.LostRecord(part.path(), "its content", "memory"))
+              .toList());
+    }
+
+    private Set<Integer> mountsNamed(String name, Question question) {
+      return survey.mountsOf(question.sandbox()).stream()
+          .filter(mount -> mount.point().name().toString().equals(name))
+          .map(Mount::id)
+          .collect(Collectors.toSet());
     }
 
     @Override
@@ -158,6 +190,9 @@ final class ModelApi {
         watcher.changed();
       } else {
         watcher.mentioned(change.id);
+        if (change.apply.apply(truth).of(change.id) != Status.RUNNING) {
+          watcher.ends(change.id);
+        }
       }
     }
   }

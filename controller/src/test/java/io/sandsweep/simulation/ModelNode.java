@@ -43,7 +43,8 @@ final class ModelNode {
 
   private final Timeline timeline;
   private final Map<String, List<Holder>> awaited = new LinkedHashMap<>();
-  private Poller.Listener poller;
+  private final Map<String, List<Integer>> awaitedExits = new HashMap<>();
+  private Environment.Listener poller;
   private int lastMountId = 1;
 
   ModelNode(Timeline timeline) {
@@ -65,8 +66,9 @@ final class ModelNode {
   }
 
   /** A new process has a new poller, which waits for nobody. */
-  void listen(Poller.Listener listener) {
+  void listen(Environment.Listener listener) {
     poller = listener;
+    awaitedExits.clear();
     awaited.clear();
   }
 
@@ -75,7 +77,17 @@ final class ModelNode {
     usersChanged(pods.get(id));
   }
 
+  void awaitExit(String id, List<Integer> processes) {
+    awaitedExits.put(id, processes);
+    usersChanged(pods.get(id));
+  }
+
   void usersChanged(ModelPod pod) {
+    List<Integer> running = pod.processes(Holder.How.TASK).stream().map(Holder::pid).toList();
+    if (!running.containsAll(awaitedExits.getOrDefault(pod.id, List.of()))) {
+      awaitedExits.remove(pod.id);
+      tell(listener -> listener.exited(pod.id));
+    }
     var released = new HashSet<>(awaited.getOrDefault(pod.id, List.of()));
     released.removeIf(pod::stillHolds);
     if (!released.isEmpty()) {
@@ -88,8 +100,8 @@ final class ModelNode {
     tell(Poller.Listener::mountTableChanged);
   }
 
-  private void tell(Consumer<Poller.Listener> news) {
-    Poller.Listener listener = poller;
+  private void tell(Consumer<Environment.Listener> news) {
+    Environment.Listener listener = poller;
     if (listener != null) {
       timeline.after(timeline.upTo(Duration.ofMillis(1)), () -> news.accept(listener));
     }
@@ -173,7 +185,14 @@ final class ModelNode {
   /** Empty if somebody else got there first. */
   Optional<Outcome> take(ModelPod pod, Step step) {
     String detail = "";
-    if (step instanceof Step.OnMount call) {
+    if (step instanceof Step.OnMarker) {
+      if (!pod.directory) {
+        return Optional.empty();
+      }
+      pod.marked = step instanceof Step.Protect;
+    } else if (step instanceof Step.RestoreRecord) {
+      pod.recordIsLost = false;
+    } else if (step instanceof Step.OnMount call) {
       if (!pod.mounts.contains(call.mount())) {
         return Optional.empty();
       }
@@ -181,7 +200,7 @@ final class ModelNode {
         pod.detached =
             new Detached(
                 pod.id, pod.id, "boot", step.path().toString(), "nfs", "0:1", 0, detach.mountIds());
-      } else if (pod.isBusy()) {
+      } else if (pod.isBusy() && !(step instanceof Step.DetachTmpfs)) {
         return failed(step, Errno.EBUSY);
       }
       pod.mounts.remove(call.mount());
@@ -207,6 +226,8 @@ final class ModelNode {
         pod.record = part.content() == null ? pod.record : null;
         pod.beneathAMount &= !part.path().equals(pod.scratch());
       }
+      pod.recordIsLost = false;
+      pod.marked = false;
       if (removal.isWhole() && pod.parts().size() > 1) {
         return failed(step, Errno.ENOTEMPTY);
       }

@@ -4,13 +4,16 @@ import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.proc.Proc;
 import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.sandbox.Hazard;
 import io.sandsweep.sandbox.Part;
+import io.sandsweep.sandbox.Risks;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.store.Detached;
 import io.sandsweep.store.KeepMark;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** What one pod has on the node, and who uses it. */
@@ -36,6 +39,15 @@ final class ModelPod {
 
   /** A small file that the journal must have before it is deleted. */
   String record;
+
+  /** The orchestrator cannot finish until its record has been written back. */
+  boolean recordIsLost;
+
+  /** Whether the marker is in place that keeps the orchestrator away from its {@link #share}. */
+  boolean marked;
+
+  /** Whether the orchestrator has deleted through its share. */
+  boolean shareIsEmptied;
 
   boolean task;
   boolean boundElsewhere;
@@ -120,6 +132,34 @@ final class ModelPod {
     return root.resolve("scratch");
   }
 
+  /** Where somebody else's filesystem may be mounted. */
+  HostPath share() {
+    return root.resolve("work/share");
+  }
+
+  /** Where the orchestrator's own tmpfs may be mounted. */
+  HostPath token() {
+    return root.resolve("token");
+  }
+
+  HostPath marker() {
+    return root.resolve("marker");
+  }
+
+  boolean hasShare() {
+    return mounts.stream().anyMatch(mount -> mount.point().equals(share()));
+  }
+
+  private Risks risks() {
+    Hazard.Kind kind = shareIsEmptied ? Hazard.Kind.DELETED_THROUGH : Hazard.Kind.FOREIGN_MOUNT;
+    return new Risks(
+        hasShare()
+            ? List.of(new Hazard(kind, share().parent(), marker(), "it has a share"))
+            : List.of(),
+        marked ? Set.of(marker()) : Set.of(),
+        hasShare() ? processes(Holder.How.TASK).stream().map(Holder::pid).toList() : List.of());
+  }
+
   Sandbox sandbox() {
     return new Sandbox(
         id,
@@ -127,7 +167,8 @@ final class ModelPod {
         directory ? List.of(root) : List.of(),
         cgroup ? List.of(cgroupPath) : List.of(),
         List.of(),
-        Map.of());
+        Map.of(),
+        risks());
   }
 
   List<Part> parts() {
@@ -140,6 +181,9 @@ final class ModelPod {
     }
     if (beneathAMount) {
       parts.add(new Part(scratch(), Part.Fate.DELETE, "scratch"));
+    }
+    if (recordIsLost) {
+      parts.add(new Part(root.resolve("lost"), Part.Fate.PRUNE, "no record"));
     }
     if (record != null) {
       parts.add(new Part(root.resolve("record"), Part.Fate.DELETE, "a record", null, record));

@@ -68,7 +68,9 @@ class QuietTest {
 
     pod.childHow = null;
     world.release(pod);
-    assertThat(world.within(ofMillis(50), pod.mounts::isEmpty)).isTrue();
+    // The grace does not run while the pod is in use.
+    Duration grace = how == Holder.How.TASK ? Simulation.GRACE : Duration.ZERO;
+    assertThat(world.within(grace.plusMillis(50), pod.mounts::isEmpty)).isTrue();
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.sandsweep.simulation;
 
+import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.reconcile.Request;
 import io.sandsweep.reconcile.plan.Allowance;
 import io.sandsweep.sandbox.Mode;
@@ -55,7 +56,11 @@ final class RandomRun {
             : Allowance.NONE;
     world.settings =
         Simulation.settings(
-            timeline.chance(0.1) ? Mode.OBSERVE : Mode.CLEAN, allowance, Duration.ofSeconds(60));
+            timeline.chance(0.1) ? Mode.OBSERVE : Mode.CLEAN,
+            // The longer one is still running when a pod's obstacles are cleared.
+            timeline.chance(0.7) ? Simulation.GRACE : Duration.ofSeconds(20),
+            allowance,
+            Duration.ofSeconds(60));
     world.slowCalls = timeline.chance(0.5) ? 0 : timeline.chance(0.8) ? 0.01 : 0.1;
     world.onAttempt = this::interfere;
     int count = timeline.chance(0.005) ? 30 : 1 + timeline.random.nextInt(6);
@@ -122,6 +127,12 @@ final class RandomRun {
     pod.beneathAMount = timeline.chance(0.3);
     if (pod.beneathAMount) {
       world.node.mount(pod, pod.scratch());
+    }
+    pod.recordIsLost = timeline.chance(0.1);
+    for (HostPath point : List.of(pod.share(), pod.token())) {
+      if (timeline.chance(0.25)) {
+        world.node.mount(pod, point);
+      }
     }
     if (!pods.isEmpty() && pods.get(0).twin == null && timeline.chance(0.2)) {
       pod.twin = pods.get(0);

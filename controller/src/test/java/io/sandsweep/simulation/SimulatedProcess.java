@@ -44,6 +44,7 @@ final class SimulatedProcess implements Environment {
   private final Timeline timeline;
   private final Invariants invariants;
   private final Deque<Runnable> writes = new ArrayDeque<>();
+  private List<ModelPod> surveyedShares = List.of();
   private boolean alive = true;
 
   SimulatedProcess(Simulation world) {
@@ -154,6 +155,18 @@ final class SimulatedProcess implements Environment {
           }
 
           @Override
+          public void ends(String id) {
+            invariants.alarmed(id);
+            listener.ends(id);
+          }
+
+          @Override
+          public void exited(String id) {
+            invariants.alarmed(id);
+            ifAlive(() -> listener.exited(id));
+          }
+
+          @Override
           public void changed() {
             world.node.pods.keySet().forEach(invariants::watchEvent);
             listener.changed();
@@ -181,7 +194,10 @@ final class SimulatedProcess implements Environment {
     long began = timeline.stamp();
     call(
         "survey",
-        world.node::survey,
+        () -> {
+          surveyedShares = sharing();
+          return world.node.survey();
+        },
         result -> {
           if (world.looksFail) {
             invariants.blinded();
@@ -191,6 +207,15 @@ final class SimulatedProcess implements Environment {
             done.accept(result);
           }
         });
+  }
+
+  @Override
+  public void glance(Consumer<Boolean> done) {
+    call("glance", () -> !sharing().equals(surveyedShares), done);
+  }
+
+  private List<ModelPod> sharing() {
+    return world.node.pods.values().stream().filter(ModelPod::hasShare).toList();
   }
 
   @Override
@@ -282,13 +307,15 @@ final class SimulatedProcess implements Environment {
 
   @Override
   public void journal(List<Journal.Entry> entries, Consumer<Journal.Written> done) {
-    invariants.callBegins("journal");
+    boolean ofMarkers = entries.stream().anyMatch(entry -> entry.step().endsWith("protect"));
+    String kind = ofMarkers ? "markers" : "journal";
+    invariants.callBegins(kind);
     write(
         () -> {
           Journal.Written written = world.disk.append(entries);
           timeline.note("journaled", written.entries(), "of", entries.size());
           return () -> {
-            invariants.callEnds("journal");
+            invariants.callEnds(kind);
             done.accept(written);
           };
         });
@@ -333,7 +360,8 @@ final class SimulatedProcess implements Environment {
   @Override
   public void run(Attempt attempt, Runnable ended) {
     ModelPod pod = world.node.pods.get(attempt.permit().subject().id());
-    Invariants.Grounds grounds = invariants.attemptBegins(pod, attempt);
+    Invariants.Grounds grounds =
+        attempt.permit().isForMarkers() ? null : invariants.attemptBegins(pod, attempt);
     schedule(Duration.ZERO, () -> world.onAttempt.accept(pod));
     soon(
         () ->
@@ -368,7 +396,11 @@ final class SimulatedProcess implements Environment {
                 () -> !(pod.serverHangs && step instanceof Step.Unmount),
                 () -> {
                   if (pod.keep == null && attempt.isStillPermitted()) {
-                    invariants.beforeStep(pod, step, attempt, grounds);
+                    if (step instanceof Step.OnMarker marker) {
+                      invariants.beforeMarker(pod, marker);
+                    } else {
+                      invariants.beforeStep(pod, step, attempt, grounds);
+                    }
                     world
                         .node
                         .take(pod, step)
@@ -388,6 +420,11 @@ final class SimulatedProcess implements Environment {
       invariants.blocked(id);
     }
     world.node.await(id, holders);
+  }
+
+  @Override
+  public void awaitExit(String id, List<Integer> processes) {
+    world.node.awaitExit(id, processes);
   }
 
   @Override

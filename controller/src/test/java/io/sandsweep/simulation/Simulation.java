@@ -56,8 +56,12 @@ final class Simulation {
   }
 
   static Settings settings(Mode mode, Allowance allowance, Duration resync) {
+    return settings(mode, GRACE, allowance, resync);
+  }
+
+  static Settings settings(Mode mode, Duration grace, Allowance allowance, Duration resync) {
     return new Settings(
-        new Policy(mode, GRACE, null, false, allowance),
+        new Policy(mode, grace, null, false, allowance),
         STUCK_AFTER,
         resync,
         OptionalInt.of(90),

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.Limit;
+import io.sandsweep.linux.sys.Lines;
+import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.util.Text;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -12,7 +14,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
 /** Parses {@code /proc/PID/mountinfo}. A table that is not wholly understood is an error. */
@@ -86,6 +90,22 @@ public final class MountInfo {
    */
   static void streamUntrusted(Fd table, HostPath root, Rows rows) throws IOException {
     new MountInfo(root, false, rows).feedAll(table);
+  }
+
+  /** Parses only the rows whose text passes the test. One that is too long to read is left out. */
+  public static void forEachMatching(HostPath table, Predicate<String> test, Consumer<Mount> action)
+      throws SystemCallException {
+    Lines.forEach(
+        table,
+        row -> {
+          try {
+            if (test.test(row)) {
+              parse((row + "\n").getBytes(ISO_8859_1)).forEach(action);
+            }
+          } catch (IOException cutShort) {
+            // Lines cuts a row of more than a few kilobytes.
+          }
+        });
   }
 
   public static Optional<Mount> firstRow(Fd table) throws IOException {

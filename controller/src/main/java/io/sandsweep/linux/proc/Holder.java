@@ -33,6 +33,19 @@ public record Holder(
     @Nullable ProcLink procLink,
     @Nullable Detail detail) {
 
+  /** " (filebeat, pid 4121, and others)"; empty for none. */
+  public static String inBrief(List<Holder> holders) {
+    return holders.stream()
+        .findFirst()
+        .map(
+            first ->
+                first.pid() == 0
+                    ? first.path().toString()
+                    : first.command() + ", pid " + first.pid())
+        .map(first -> " (" + first + (holders.size() > 1 ? ", and others" : "") + ")")
+        .orElse("");
+  }
+
   public enum How {
     FILE("open file"),
     CWD("working directory"),

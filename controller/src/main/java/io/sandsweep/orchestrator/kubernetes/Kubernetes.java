@@ -52,11 +52,12 @@ final class Kubernetes implements Orchestrator {
   private final Layout layout;
   private final ApiClient client;
 
-  /** For what only adds names to a report, so that its Retry-After holds back no fresh read. */
+  /** For what no verdict depends on, so that its Retry-After holds back no fresh read. */
   private final ApiClient lookups;
 
   private final ApiList pods;
   private final CsiDrivers drivers;
+  private final ClaimedVolumes claimed;
   private final ApiCache cache = new ApiCache();
   private final List<ApiWatch> watches;
 
@@ -67,6 +68,7 @@ final class Kubernetes implements Orchestrator {
     ApiConnection connection = ApiConnection.of(settings.kubeconfig, null);
     this.client = new ApiClient(connection, TIMEOUT);
     this.lookups = new ApiClient(connection, LOOKUP_TIMEOUT);
+    this.claimed = new ClaimedVolumes(lookups, settings.nodeName);
     this.pods =
         ApiList.of("api/v1", "pods", PodFacts.FIELDS)
             .withFields("spec.nodeName=" + settings.nodeName);
@@ -114,11 +116,12 @@ final class Kubernetes implements Orchestrator {
       NodeFacts node = readNode();
       toCache = listed.isComplete() ? new ApiCache.Snapshot(node, listed.pods()) : null;
       List<PodFacts> found = listed.pods();
+      claimed.lookUp(survey, found);
       Set<String> covered =
           listed.isComplete()
               ? null
               : survey.sandboxes().stream().map(Sandbox::id).collect(Collectors.toSet());
-      return any -> PodVerdicts.of(nodeName(), node, found, covered, any);
+      return any -> PodVerdicts.of(nodeName(), node, found, covered, any, claimed::recordOf);
     } catch (IOException | RuntimeException failure) {
       return new Desired.Unknown(
           "cannot read the API at " + client.address() + ": " + ApiFailure.describe(failure));
@@ -145,7 +148,14 @@ final class Kubernetes implements Orchestrator {
             .snapshot()
             .map(
                 heard ->
-                    survey -> PodVerdicts.of(nodeName(), heard.node(), heard.pods(), null, survey))
+                    survey ->
+                        PodVerdicts.of(
+                            nodeName(),
+                            heard.node(),
+                            heard.pods(),
+                            null,
+                            survey,
+                            claimed::recordOf))
         : Optional.empty();
   }
 

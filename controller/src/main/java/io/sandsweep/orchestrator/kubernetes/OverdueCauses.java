@@ -38,6 +38,7 @@ record OverdueCauses(
 
   Deletion.Cause first() {
     return container()
+        .or(this::marker)
         .or(this::unregisteredDriver)
         .or(() -> symptom(Reason.POD_OVERDUE, ""))
         .or(this::unreadableRecord)
@@ -55,6 +56,19 @@ record OverdueCauses(
                 "The kubelet reports that one of its containers still runs.",
                 "On the node, see crictl ps and the kubelet's log." + NO_FORCE))
         : Optional.empty();
+  }
+
+  private Optional<Deletion.Cause> marker() {
+    return Stream.ofNullable(sandbox)
+        .flatMap(it -> it.risks().markers().stream())
+        .min(Comparator.naturalOrder())
+        .map(
+            marker ->
+                cause(
+                    "sandsweep's marker at %s keeps the kubelet from tearing down a volume, since that could have deleted somebody's files."
+                        .formatted(marker),
+                    "In mode clean, sandsweep removes the marker once those files are safe. Otherwise, "
+                        + NodeCommand.clean(pod.uid())));
   }
 
   private Stream<Volume> volumes() {
@@ -87,7 +101,7 @@ record OverdueCauses(
 
   private Optional<Deletion.Cause> unreadableRecord() {
     return parts.stream()
-        .filter(part -> CsiPaths.isInPodVolume(part.path()))
+        .filter(part -> CsiPaths.isPodVolume(part.path()))
         .flatMap(part -> Stream.ofNullable(part.volume()))
         .filter(volume -> volume.driver().isEmpty())
         .min(Comparator.comparing(Volume::name))

@@ -43,15 +43,23 @@ record PodManifests(ApiClient client, String nodeName) {
           .sampling(64, "spec.containers.volumeMounts", "spec.initContainers.volumeMounts")
           .sampling(16, "metadata.ownerReferences", "spec.containers", "spec.initContainers");
 
-  /** A list of one, since the agent may list pods and may not get them. */
-  Optional<Workload.Manifest> read(String id, String name) throws IOException {
+  /**
+   * A list of one, since the agent may list pods and may not get them. {@code name} has its
+   * namespace.
+   */
+  static ApiList listOf(String name, String nodeName, Fields fields) {
     int slash = name.indexOf('/');
-    if (slash < 0) {
+    return ApiList.of(
+            "api/v1/namespaces/" + JsonApi.segment(name.substring(0, slash)), "pods", fields)
+        .withFields("spec.nodeName=" + nodeName + ",metadata.name=" + name.substring(slash + 1));
+  }
+
+  Optional<Workload.Manifest> read(String id, String name) throws IOException {
+    if (!name.contains("/")) {
       return Optional.empty();
     }
     var found = new ArrayList<Workload.Manifest>();
-    ApiList.of("api/v1/namespaces/" + JsonApi.segment(name.substring(0, slash)), "pods", FIELDS)
-        .withFields("spec.nodeName=" + nodeName + ",metadata.name=" + name.substring(slash + 1))
+    listOf(name, nodeName, FIELDS)
         .read(
             client,
             () ->

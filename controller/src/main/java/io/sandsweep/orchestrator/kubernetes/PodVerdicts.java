@@ -6,7 +6,10 @@ import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.api.PodFacts;
 import io.sandsweep.orchestrator.kubernetes.csi.CsiPaths;
 import io.sandsweep.orchestrator.kubernetes.kubelet.InTreeBinds;
+import io.sandsweep.orchestrator.kubernetes.kubelet.PodObstacles;
+import io.sandsweep.orchestrator.kubernetes.kubelet.SeenRecords;
 import io.sandsweep.sandbox.Mode;
+import io.sandsweep.sandbox.Obstacles;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Sandbox;
@@ -34,6 +37,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -59,10 +63,16 @@ final class PodVerdicts implements Desired.Known {
   private final Set<String> mountedHere = new HashSet<>();
   private final List<String> unusedVolumes;
   private final PodDisposal disposal;
+  private final Function<ClaimedVolumes.Key, Optional<String>> claimedRecords;
 
   private PodVerdicts(
-      NodeFacts node, Collection<PodFacts> pods, @Nullable Set<String> covered, Survey survey) {
+      NodeFacts node,
+      Collection<PodFacts> pods,
+      @Nullable Set<String> covered,
+      Survey survey,
+      Function<ClaimedVolumes.Key, Optional<String>> claimedRecords) {
     this.covered = covered;
+    this.claimedRecords = claimedRecords;
     survey.sandboxes().forEach(sandbox -> surveyed.put(sandbox.id(), sandbox));
     this.node = node;
     this.survey = survey;
@@ -103,7 +113,8 @@ final class PodVerdicts implements Desired.Known {
       @Nullable NodeFacts node,
       Collection<PodFacts> pods,
       @Nullable Set<String> covered,
-      Survey survey) {
+      Survey survey,
+      Function<ClaimedVolumes.Key, Optional<String>> claimedRecords) {
     if (node == null) {
       return new Desired.Unknown(
           "the Node \"" + Text.inert(nodeName) + "\" does not exist; check --node-name");
@@ -124,7 +135,7 @@ final class PodVerdicts implements Desired.Known {
       return new Desired.Unknown(
           "the API lists running pods, and none of them has a directory here; check --kubelet-root");
     }
-    return new PodVerdicts(node, pods, covered, survey);
+    return new PodVerdicts(node, pods, covered, survey, claimedRecords);
   }
 
   @Override
@@ -145,12 +156,16 @@ final class PodVerdicts implements Desired.Known {
 
   private Verdict listed(PodFacts pod, Question question) {
     Instant deletion = deletion(pod, question);
-    Map<String, String> facts =
-        deletion == null || deletion.equals(pod.deletion())
-            ? Map.of(NAME, pod.name())
-            : Map.of(NAME, pod.name(), DELETION, String.valueOf(deletion.toEpochMilli()));
+    var noted = new HashMap<>(SeenRecords.facts(question.remembered(), question.sandbox()));
+    noted.put(NAME, pod.name());
+    if (deletion != null && !deletion.equals(pod.deletion())) {
+      noted.put(DELETION, String.valueOf(deletion.toEpochMilli()));
+    }
+    Map<String, String> facts = Map.copyOf(noted);
     boolean deleted = deletion != null && !question.now().isBefore(deletion);
-    if (!deleted && !pod.isFinished()) {
+    // Before 1.27 a deleted pod keeps its phase, though its containers have ended.
+    boolean hasShutDown = deletion != null && pod.containers() == PodFacts.Containers.ENDED;
+    if (!deleted && !hasShutDown && !pod.isFinished()) {
       String reason =
           deletion == null ? Text.inert(pod.phase()) : "terminating, within its grace period";
       return new Verdict.Wanted(pod.name(), reason, facts, deletion);
@@ -158,7 +173,7 @@ final class PodVerdicts implements Desired.Known {
     String reason =
         (deletion != null && deleted
                 ? "deleted " + Durations.between(deletion, question.now()) + " ago"
-                : pod.phase())
+                : pod.isFinished() ? pod.phase() : "deleted")
             + (pod.containerRuns() ? "; a container still runs" : "; no container runs");
     Sandbox sandbox = question.sandbox();
     if (deletion != null && survey.mountsOf(sandbox).isEmpty() && sandbox.cgroups().isEmpty()) {
@@ -172,7 +187,28 @@ final class PodVerdicts implements Desired.Known {
         pod.containerRuns(),
         disposal.of(question),
         keptMounts(question),
-        Set.of());
+        Set.of(),
+        obstacles(question, facts));
+  }
+
+  private Obstacles obstacles(Question question, Map<String, String> facts) {
+    Sandbox pod = question.sandbox();
+    return new PodObstacles(pod, survey, question.parts(), file -> recover(pod, file, facts))
+        .find();
+  }
+
+  private Optional<Obstacles.LostRecord> recover(
+      Sandbox pod, HostPath file, Map<String, String> facts) {
+    String volume = file.parent().name().toString();
+    return SeenRecords.contentOf(volume, facts)
+        .map(content -> new Obstacles.LostRecord(file, content, "what sandsweep saw earlier"))
+        .or(
+            () ->
+                claimedRecords
+                    .apply(new ClaimedVolumes.Key(pod.id(), volume))
+                    .map(
+                        content ->
+                            new Obstacles.LostRecord(file, content, "its PersistentVolume")));
   }
 
   /**
@@ -220,7 +256,9 @@ final class PodVerdicts implements Desired.Known {
 
   private Verdict unlisted(Question question) {
     Sandbox sandbox = question.sandbox();
-    Map<String, String> facts = question.remembered();
+    var noted = new HashMap<>(question.remembered());
+    noted.putAll(SeenRecords.facts(noted, sandbox));
+    Map<String, String> facts = Map.copyOf(noted);
     String name = facts.getOrDefault(NAME, sandbox.name());
     if (covered != null && !covered.contains(sandbox.id())) {
       return new Verdict.Unknown(
@@ -243,8 +281,18 @@ final class PodVerdicts implements Desired.Known {
           facts);
     }
     String reason = mayBeStatic ? "not in the API, and named by the operator" : "not in the API";
+    // The kubelet keeps a pod's cgroup for as long as it works on the pod's volumes.
+    Obstacles obstacles = sandbox.cgroups().isEmpty() ? Obstacles.NONE : obstacles(question, facts);
     return new Verdict.Over(
-        name, reason, facts, false, false, disposal.of(question), keptMounts(question), Set.of());
+        name,
+        reason,
+        facts,
+        false,
+        false,
+        disposal.of(question),
+        keptMounts(question),
+        Set.of(),
+        obstacles);
   }
 
   private Map<HostPath, String> keptMounts(Question question) {

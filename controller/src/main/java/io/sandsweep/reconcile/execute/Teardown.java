@@ -1,5 +1,7 @@
 package io.sandsweep.reconcile.execute;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.cgroup.CgroupKiller;
 import io.sandsweep.linux.mount.Mount;
@@ -8,6 +10,7 @@ import io.sandsweep.linux.mount.Unmounter.Manner;
 import io.sandsweep.linux.proc.UnlistedMounts;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Errno;
+import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.FileType;
 import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.LastCheck;
@@ -38,7 +41,13 @@ import java.util.stream.Collectors;
 
 /** The only code that changes a sandbox. It decides nothing, and runs on host threads. */
 public final class Teardown {
-  private static final int MOUNT_POINT_MODE = 0750;
+  private static final int KUBELET_DIRECTORY_MODE = 0750;
+
+  private static final String MARKER_TEXT =
+      """
+      sandsweep put this file here. While it exists, the kubelet does not tear down this volume,
+      because that would delete somebody's files. sandsweep removes it when those files are safe.
+      """;
 
   private final Quarantine quarantine;
   private final Store store;
@@ -157,6 +166,10 @@ public final class Teardown {
     }
     if (step instanceof Step.OnMount on) {
       change(on, job);
+    } else if (step instanceof Step.OnMarker marker) {
+      change(marker, job);
+    } else if (step instanceof Step.RestoreRecord restore) {
+      restore(restore, job);
     } else if (step instanceof Step.Kill kill) {
       CgroupKiller.kill(
           kill.cgroups().stream().map(Cgroup::path).toList(),
@@ -187,10 +200,61 @@ public final class Teardown {
     } else if (step instanceof Step.Detach detach) {
       noteOf(detach, job.attempt.permit().subject()).add(job.state);
       Unmounter.unmount(mount, Manner.LAZY, check);
+    } else if (step instanceof Step.DetachTmpfs) {
+      Unmounter.unmount(mount, Manner.LAZY, check);
     } else if (step instanceof Step.Force) {
       force(mount, check);
     } else {
       Unmounter.unmount(mount, Manner.PLAIN, check);
+    }
+  }
+
+  private static void change(Step.OnMarker step, Job job) throws IOException {
+    HostPath name = step.path().name();
+    try (Directory base = Directory.at(step.root().parent());
+        Directory root = base.enter(step.root().name())) {
+      job.lastCheck(step);
+      if (step instanceof Step.Protect) {
+        try (Directory parent = makeAndDescend(root, step.path().parent().relativeTo(root.path()));
+            Fd marker = parent.appendTo(name)) {
+          marker.write(MARKER_TEXT.getBytes(UTF_8));
+        }
+      } else {
+        // Its directories stay: the kubelet may be about to make a subPath in them.
+        try (Directory parent = parentOf(step.path(), root)) {
+          parent.unlink(name);
+        }
+      }
+    }
+  }
+
+  private static Directory makeAndDescend(Directory base, HostPath relative)
+      throws SystemCallException {
+    Directory reached = base.enter(HostPath.DOT);
+    for (HostPath name : relative.names()) {
+      try (Directory parent = reached) {
+        try {
+          parent.makeDirectory(name, KUBELET_DIRECTORY_MODE);
+        } catch (SystemCallException failure) {
+          if (!failure.is(Errno.EEXIST)) {
+            throw failure;
+          }
+        }
+        reached = parent.enter(name);
+      }
+    }
+    return reached;
+  }
+
+  /** A record that is cut short is a damaged one, and is replaced at the next look. */
+  private static void restore(Step.RestoreRecord step, Job job) throws IOException {
+    try (Directory base = Directory.at(step.root().parent());
+        Directory parent = parentOf(step.path(), base)) {
+      job.lastCheck(step);
+      try (Fd record = parent.createFile(step.path().name())) {
+        record.write(step.record().content().getBytes(UTF_8));
+        record.sync();
+      }
     }
   }
 
@@ -234,7 +298,7 @@ public final class Teardown {
       try {
         if (isMountPoint) {
           // Its absence would say that the orchestrator has finished with the volume.
-          parent.makeDirectory(name, MOUNT_POINT_MODE);
+          parent.makeDirectory(name, KUBELET_DIRECTORY_MODE);
         }
       } finally {
         // The files have moved, and their owner must hear of it whatever fails afterwards.

@@ -20,6 +20,7 @@ public record WorkerPools(
     Workers inspections,
     Workers searches,
     Workers store,
+    Workers markers,
     Workers unmounts,
     Workers servedUnmounts,
     Workers escalations,
@@ -35,6 +36,7 @@ public record WorkerPools(
         pool.apply("inspect", new Workers.Limits(1, Duration.ofSeconds(30), 4)),
         pool.apply("search", new Workers.Limits(1, Duration.ofSeconds(10), 4)),
         pool.apply("store", new Workers.Limits(1, Duration.ofSeconds(30), 0)),
+        pool.apply("protect", new Workers.Limits(1, Duration.ofSeconds(1), 4)),
         pool.apply("unmount", new Workers.Limits(4, Duration.ofMillis(500), 64)),
         // Apart, since a workload can bring its own server, and hang every thread here.
         pool.apply("served", new Workers.Limits(4, Duration.ofMillis(500), 64)),
@@ -47,6 +49,9 @@ public record WorkerPools(
   /** In the pool that suits the attempt's steps. */
   public <T> CompletableFuture<T> submit(Attempt attempt, IoTask<T> task) {
     List<Step> steps = attempt.permit().steps();
+    if (attempt.permit().isForMarkers()) {
+      return markers.submit(task);
+    }
     if (steps.get(0) instanceof Step.Unpublish) {
       return drivers.submit(task);
     }
@@ -69,7 +74,8 @@ public record WorkerPools(
 
   /** A deletion that takes long is not hung, and a call to a driver has a deadline. */
   public int hungCalls() {
-    return Stream.of(surveys, inspections, searches, store, unmounts, servedUnmounts, escalations)
+    return Stream.of(
+            surveys, inspections, searches, store, markers, unmounts, servedUnmounts, escalations)
         .mapToInt(Workers::overdue)
         .sum();
   }

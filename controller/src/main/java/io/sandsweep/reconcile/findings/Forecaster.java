@@ -13,6 +13,7 @@ import io.sandsweep.reconcile.plan.Planner;
 import io.sandsweep.reconcile.plan.Policy;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.plan.Timers;
+import io.sandsweep.reconcile.state.Protector;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Layout;
@@ -129,12 +130,36 @@ public final class Forecaster implements Forecast {
   }
 
   private Stream<Previewed> stepsOf(SandboxState state) {
+    return Stream.concat(
+        Protector.forecast(state).stream().map(step -> atOnce(state, step)), teardownOf(state));
+  }
+
+  private Previewed atOnce(SandboxState state, Step step) {
+    Instant since = requireNonNullElse(state.timers().overSince(), now);
+    return new Previewed(
+        state.subject(),
+        step.action(),
+        step.path(),
+        step.detail(),
+        since,
+        Duration.ZERO,
+        null,
+        null,
+        step.path(),
+        List.of());
+  }
+
+  private Stream<Previewed> teardownOf(SandboxState state) {
     if (!(state.verdict() instanceof Verdict.Over over
             && state.assessment().inspection() instanceof Inspection.Made seen)
         || isUnexamined(state)) {
       return Stream.empty();
     }
-    return Stream.concat(afterAllTimers(state, over, seen).forecast().stream(), escalations(state))
+    return Stream.of(
+            afterAllTimers(state, over, seen).forecast().stream(),
+            state.heldTmpfs(now).steps().stream(),
+            escalations(state))
+        .flatMap(steps -> steps)
         .filter(step -> !state.lingers() || step.action() != Action.REMOVE_DIRECTORY)
         .map(step -> view(state, over, step));
   }
@@ -175,19 +200,21 @@ public final class Forecaster implements Forecast {
   }
 
   private Previewed view(SandboxState state, Verdict.Over over, Step step) {
-    Instant graceEnds = now.plus(state.planner(now).graceLeft());
-    Instant overSince = requireNonNullElse(state.timers().overSince(), now);
+    Planner planner = state.planner(now);
+    boolean isEarly = planner.clearsAnObstacle(step);
+    Duration wait = isEarly ? Planner.SETTLING : state.terms().policy().grace();
+    Instant idleSince = requireNonNullElse(state.timers().idleSince(), now);
     Instant notBefore =
-        Collections.min(List.of(graceEnds, overSince.plus(state.terms().policy().grace())));
+        Collections.min(List.of(now.plus(planner.graceLeft()), idleSince.plus(wait)));
     Duration retention = Duration.ZERO;
     String waitsFor = null;
     String heldBy = null;
     if (step instanceof Step.OnMount on) {
       heldBy = firstHolder(state, on.mount());
-    } else if (step.action() != Action.KILL && !heldMounts(state).isEmpty()) {
+    } else if (step.action() != Action.KILL && !isEarly && !heldMounts(state).isEmpty()) {
       waitsFor = "a mount of it is held";
     }
-    if (waitsForTheRetention(step)) {
+    if (!isEarly && waitsForTheRetention(step)) {
       retention = retention(state, over);
       // The retention begins when the last mount has gone.
       Instant earliest = state.mounts().isEmpty() ? notBefore : notBefore.plus(retention);

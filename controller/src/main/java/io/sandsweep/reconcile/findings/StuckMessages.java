@@ -6,6 +6,7 @@ import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.reconcile.plan.MountSharing;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.state.SandboxState;
+import io.sandsweep.sandbox.Hazard;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.util.Durations;
@@ -46,6 +47,18 @@ public record StuckMessages(HostPath path, String summary, List<Holder> holders,
           mount + " was unpublished by its driver, at sandsweep's request (unpublish).";
       default -> throw new IllegalArgumentException(done.action() + " is no escalation");
     };
+  }
+
+  /** The message of a {@code DataLost} notice. */
+  public static String ofLoss(Hazard hazard) {
+    String loss =
+        hazard.kind() == Hazard.Kind.DELETED_THROUGH
+            ? "the kubelet has deleted the files on it"
+            : "the files that were written to "
+                + hazard.path()
+                + " have been deleted with that directory";
+    return "Files were lost: %s, and %s. sandsweep had not protected them in time. Restore them from a backup."
+        .formatted(hazard.what(), loss);
   }
 
   private static StuckMessages unreleased(MountSharing.Unreleased held, Layout layout) {

@@ -212,7 +212,7 @@ public final class Inspector {
         var seen =
             new Inspection.Made(
                 own.parts,
-                index.unmounts(sandbox, Set.of()).after(sharing.loopsOf(sandbox)),
+                index.unmounts(sandbox, layout, Set.of()).after(sharing.loopsOf(sandbox)),
                 own.cgroups,
                 own.tasks,
                 use.users(id),
@@ -254,7 +254,7 @@ public final class Inspector {
    * that must leave a mount in place is nobody's companion: if another's unmount took a layer from
    * its stack, its own could hit the one that has to stay.
    */
-  private static Map<Sandbox, UnmountOrder> jointUnmounts(
+  private Map<Sandbox, UnmountOrder> jointUnmounts(
       Map<Sandbox, Inspection.Made> unused, MountIndex index) {
     var joint = new HashMap<Sandbox, UnmountOrder>();
     unused.forEach(
@@ -266,7 +266,7 @@ public final class Inspector {
     var companions = unused.keySet().stream().map(Sandbox::id).collect(toCollection(HashSet::new));
     List<Sandbox> refused;
     do {
-      joint.replaceAll((sandbox, before) -> index.unmounts(sandbox, companions));
+      joint.replaceAll((sandbox, before) -> index.unmounts(sandbox, layout, companions));
       refused =
           joint.entrySet().stream()
               .filter(each -> !each.getValue().refusals().isEmpty())

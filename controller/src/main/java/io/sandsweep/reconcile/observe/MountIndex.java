@@ -5,9 +5,12 @@ import static java.util.Objects.requireNonNull;
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
+import io.sandsweep.linux.mount.OwnershipIndex;
 import io.sandsweep.linux.proc.Namespaces;
 import io.sandsweep.reconcile.plan.UnmountOrder;
+import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.sandbox.StagedCopies;
 import io.sandsweep.sandbox.Survey;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,9 +62,34 @@ final class MountIndex {
   }
 
   /** {@code companions} are the sandboxes whose mounts its unmounts may take along. */
-  UnmountOrder unmounts(Sandbox sandbox, Set<String> companions) {
-    return UnmountOrder.of(
-        sandbox.id(), survey.mountsOf(sandbox), survey.table(), this::receivers, companions);
+  UnmountOrder unmounts(Sandbox sandbox, Layout layout, Set<String> companions) {
+    List<Mount> own = survey.mountsOf(sandbox);
+    StagedCopies staged = StagedCopies.of(sandbox, survey, layout::isStaging);
+    if (staged.copies().isEmpty()) {
+      return UnmountOrder.of(sandbox.id(), own, survey.table(), this::receivers, companions);
+    }
+    // The staging mounts count as the sandbox's, so that an unmount may propagate between the two.
+    // A driver that runs in a container then loses its copies too. They stay mounted themselves.
+    List<Mount> all =
+        Stream.of(own, staged.stagings(), staged.copies()).flatMap(List::stream).toList();
+    UnmountOrder.Receivers widened = receiversWith(sandbox.id(), staged.stagings());
+    return UnmountOrder.of(sandbox.id(), all, survey.table(), () -> widened, companions)
+        .only(Stream.concat(own.stream(), staged.copies().stream()).collect(Collectors.toSet()));
+  }
+
+  private UnmountOrder.Receivers receiversWith(String id, List<Mount> stagings) {
+    var places = new HashMap<Location, String>();
+    stagings.forEach(
+        staging -> survey.table().anchorOf(staging).ifPresent(at -> places.put(at, id)));
+    var staged = new OwnershipIndex(places);
+    var widened = new UnmountOrder.Receivers();
+    for (Namespaces.Namespace namespace : namespaces.all()) {
+      var owners = new HashMap<>(staged.claims(namespace.table()));
+      // A copy inside another sandbox's volume is that sandbox's.
+      owners.putAll(claimsIn(namespace.table()));
+      widened.add(namespace.table(), owners);
+    }
+    return widened;
   }
 
   /** Few sandboxes have a mount on a shared mount of their own, and only those ask. */

@@ -1,5 +1,7 @@
 package io.sandsweep.reconcile.observe;
 
+import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.linux.mount.MountInfo;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Limit;
@@ -8,7 +10,9 @@ import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** Lists the sandboxes on the node, with their mounts. It only reads, on a host thread. */
@@ -38,6 +42,30 @@ public final class Surveyor {
       last = survey;
       return survey;
     }
+  }
+
+  /** Since the last survey. It parses only those rows, and so is several times cheaper than one. */
+  public boolean haveHazardRowsChanged() throws IOException {
+    Survey before = last;
+    if (before == null) {
+      return true;
+    }
+    var unseen = new HashSet<Mount>();
+    for (Mount mount : before.table().mounts()) {
+      if (layout.mayBearOnAHazard(mount.point().toString())) {
+        unseen.add(mount);
+      }
+    }
+    var anyNew = new AtomicBoolean();
+    MountInfo.forEachMatching(
+        MountTable.OWN,
+        layout::mayBearOnAHazard,
+        mount -> {
+          if (layout.mayBearOnAHazard(mount.point().toString()) && !unseen.remove(mount)) {
+            anyNew.set(true);
+          }
+        });
+    return anyNew.get() || !unseen.isEmpty();
   }
 
   /** The mount table as it is now. */

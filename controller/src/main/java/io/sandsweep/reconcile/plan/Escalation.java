@@ -86,7 +86,11 @@ public record Escalation(
   }
 
   private boolean isAllowanceRipe() {
-    return left().filter(Duration::isZero).isPresent() && planner.ordinaryGraceLeft().isZero();
+    // By its age: the grace of a sandbox that is in use never runs out, and a kill is for those.
+    Policy policy = planner.policy();
+    return left().filter(Duration::isZero).isPresent()
+        && (policy.skipTimers()
+            || planner.timers().age(planner.now()).compareTo(policy.grace()) >= 0);
   }
 
   /** Why a force that is allowed and called for is not taken. */

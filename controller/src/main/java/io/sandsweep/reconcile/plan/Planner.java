@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -35,6 +36,12 @@ public record Planner(
     Instant now) {
   public static final Duration SHORTEST_RETENTION = Duration.ofMinutes(5);
 
+  /**
+   * How long a sandbox must have had no process before its {@link Obstacles} are cleared. A healthy
+   * pod has gone by then, and the kubelet still retries every few seconds.
+   */
+  public static final Duration SETTLING = Duration.ofSeconds(5);
+
   Plan plan() {
     if (!(verdict instanceof Verdict.Over over)) {
       return new Plan.Idle("left alone");
@@ -50,8 +57,21 @@ public record Planner(
     if (!next.isDue() && !seen.hasTasks()) {
       return next;
     }
-    return inUse(over, seen)
-        .orElse(graceLeft().isZero() ? next : new Plan.Grace(now.plus(graceLeft())));
+    return inUse(over, seen).orElse(graceLeft().isZero() ? next : withinTheGrace(over, seen));
+  }
+
+  private Plan withinTheGrace(Verdict.Over over, Inspection.Made seen) {
+    List<Step> steps =
+        settlingLeft().isZero() ? new Clearing(sandbox, over, seen).steps() : List.of();
+    return steps.isEmpty() ? new Plan.Grace(now.plus(graceLeft())) : new Plan.Act(steps);
+  }
+
+  /** Whether the step waits only for the sandbox to settle, and not for the grace. */
+  public boolean clearsAnObstacle(Step step) {
+    return step instanceof Step.DetachTmpfs
+        || (verdict instanceof Verdict.Over over
+            && inspection instanceof Inspection.Made seen
+            && new Clearing(sandbox, over, seen).steps().contains(step));
   }
 
   /** The steps of every phase that is due, as far as they can be told before the first is taken. */
@@ -60,20 +80,20 @@ public record Planner(
         || inUse(over, seen).isPresent()) {
       return List.of();
     }
-    var steps = new ArrayList<>(allowedUnmounts(over, seen));
+    var steps = new LinkedHashSet<>(allowedUnmounts(over, seen));
+    steps.addAll(new Clearing(sandbox, over, seen).fileSteps());
     if (seen.unmounts().refusals().isEmpty() && over.keptMounts().isEmpty()) {
       steps.addAll(cgroups(seen));
-      List<Step> files = files(over, seen).steps();
-      steps.addAll(files);
+      steps.addAll(files(over, seen).steps());
       if (isRemovalNear() && occupied(seen).isEmpty()) {
-        unpublishes(over).stream().filter(step -> !files.contains(step)).forEach(steps::add);
+        steps.addAll(unpublishes(over));
       }
     }
-    return steps;
+    return List.copyOf(steps);
   }
 
   /** The gate before any step. EBUSY is no guard: the host's unmount succeeds under a container. */
-  private static Optional<Plan> inUse(Verdict.Over over, Inspection.Made seen) {
+  static Optional<Plan> inUse(Verdict.Over over, Inspection.Made seen) {
     if (seen.hasTasks()) {
       return Optional.of(
           new Plan.Blocked(Obstacle.TASKS, "in use: processes still run in it", seen.tasks()));
@@ -100,12 +120,16 @@ public record Planner(
     return Optional.empty();
   }
 
-  /** Mounts, then cgroups, then files; each phase only when a survey shows the one before done. */
+  /**
+   * Mounts, then cgroups, then files; each phase only when a survey shows the one before done. The
+   * files that hold up the orchestrator wait for no phase.
+   */
   private Plan next(Verdict.Over over, Inspection.Made seen) {
     UnmountOrder unmounts = seen.unmounts();
     List<Step> allowed = allowedUnmounts(over, seen);
-    if (!allowed.isEmpty()) {
-      return new Plan.Act(allowed);
+    List<Step> urgent = new Clearing(sandbox, over, seen).fileSteps();
+    if (!allowed.isEmpty() || !urgent.isEmpty()) {
+      return new Plan.Act(Stream.concat(allowed.stream(), urgent.stream()).toList());
     }
     if (!over.keptMounts().isEmpty()) {
       return new Plan.Blocked(
@@ -219,9 +243,8 @@ public record Planner(
     var steps = new ArrayList<Step>();
     for (Part part : over.disposal().parts()) {
       if (part.fate() == fate) {
-        sandbox.roots().stream()
-            .filter(part.path()::isWithin)
-            .findFirst()
+        sandbox
+            .rootOf(part.path())
             .ifPresent(root -> steps.add(new Step.MoveToQuarantine(root, part)));
       }
     }
@@ -279,8 +302,15 @@ public record Planner(
     return verdict instanceof Verdict.Over over ? over.endangered() : Set.of();
   }
 
-  Duration ordinaryGraceLeft() {
-    return policy.skipTimers() ? Duration.ZERO : atLeastZero(policy.grace().minus(timers.age(now)));
+  private Duration ordinaryGraceLeft() {
+    return policy.skipTimers()
+        ? Duration.ZERO
+        : atLeastZero(policy.grace().minus(timers.idle(now)));
+  }
+
+  /** How long until its {@link Obstacles} may be cleared. */
+  public Duration settlingLeft() {
+    return Collections.min(List.of(graceLeft(), atLeastZero(SETTLING.minus(timers.idle(now)))));
   }
 
   /** Whether only what an inspection finds could still hold up its unmounts. */

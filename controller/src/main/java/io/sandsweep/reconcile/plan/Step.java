@@ -5,6 +5,8 @@ import io.sandsweep.linux.mount.LoopDevice;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.sandbox.Action;
+import io.sandsweep.sandbox.Hazard;
+import io.sandsweep.sandbox.Obstacles;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Volume;
 import java.util.LinkedHashMap;
@@ -34,6 +36,36 @@ public sealed interface Step {
 
   default Content content() {
     return new Content(key(), detail(), Map.of());
+  }
+
+  /** Puts a marker in place or takes it away. No process of the sandbox can notice either. */
+  sealed interface OnMarker extends Step {
+    /** The sandbox's directory that the marker is in. */
+    HostPath root();
+  }
+
+  record Protect(HostPath root, Hazard hazard) implements OnMarker {
+    @Override
+    public Action action() {
+      return Action.PROTECT;
+    }
+
+    @Override
+    public HostPath path() {
+      return hazard.marker();
+    }
+
+    @Override
+    public String detail() {
+      return "it may be ending, and " + hazard.what();
+    }
+  }
+
+  record Unprotect(HostPath root, HostPath path, String detail) implements OnMarker {
+    @Override
+    public Action action() {
+      return Action.UNPROTECT;
+    }
   }
 
   /** A step whose call has to reach a mount, and so can hang. */
@@ -100,6 +132,19 @@ public sealed interface Step {
       return endangered
           ? "it does not unmount, and its orchestrator would delete through it"
           : "it does not unmount, and lazy is allowed";
+    }
+  }
+
+  /** {@code heldBy} is as {@link Holder#inBrief} gives it. */
+  record DetachTmpfs(Mount mount, String heldBy) implements OnMount {
+    @Override
+    public Action action() {
+      return Action.DETACH_TMPFS;
+    }
+
+    @Override
+    public String detail() {
+      return "it is the orchestrator's own tmpfs, and is held" + heldBy;
     }
   }
 
@@ -186,6 +231,28 @@ public sealed interface Step {
     @Override
     public String detail() {
       return part.why();
+    }
+  }
+
+  record RestoreRecord(HostPath root, Obstacles.LostRecord record) implements Step {
+    @Override
+    public Action action() {
+      return Action.RESTORE_RECORD;
+    }
+
+    @Override
+    public HostPath path() {
+      return record.path();
+    }
+
+    @Override
+    public String detail() {
+      return "it is missing or damaged, and is written back from " + record.source();
+    }
+
+    @Override
+    public Content content() {
+      return new Content(key(), detail(), Map.of(path().toString(), record.content()));
     }
   }
 

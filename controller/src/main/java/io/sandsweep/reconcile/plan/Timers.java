@@ -9,23 +9,40 @@ import org.jspecify.annotations.Nullable;
 /**
  * When a sandbox's grace and retention began. Immutable.
  *
+ * @param idleSince since when it has been over and not in use; null while it is in use
  * @param retentionFrom moved on by every pause that has ended, so that a pause counts for nothing
  */
 public record Timers(
-    @Nullable Instant overSince, @Nullable Instant retentionFrom, @Nullable Instant pausedSince) {
+    @Nullable Instant overSince,
+    @Nullable Instant idleSince,
+    @Nullable Instant retentionFrom,
+    @Nullable Instant pausedSince) {
   public static final Timers NONE = new Timers(null, null, null);
+
+  /** Of a sandbox that has not been in use since it was over. */
+  public Timers(
+      @Nullable Instant overSince, @Nullable Instant retentionFrom, @Nullable Instant pausedSince) {
+    this(overSince, overSince, retentionFrom, pausedSince);
+  }
+
+  /** It is over and in use. Only its age counts, and the other timers start over afterwards. */
+  public Timers inUse(Instant now) {
+    return new Timers(notAfter(now, overSince), null, null, null);
+  }
 
   /**
    * {@code retaining}: it is gone, has no mount, and cleaning is on. Otherwise that starts over.
    */
   public Timers over(boolean retaining, Instant now) {
     Instant since = notAfter(now, overSince);
+    Instant idle = notAfter(now, idleSince);
     return retaining
         ? new Timers(
             since,
+            idle,
             notAfter(now, retentionFrom),
             pausedSince == null ? null : notAfter(now, pausedSince))
-        : new Timers(since, null, null);
+        : new Timers(since, idle, null, null);
   }
 
   /** A time in the future means that the clock was set back. The timer then starts over. */
@@ -36,18 +53,23 @@ public record Timers(
   public Timers paused(Instant now) {
     return retentionFrom == null || pausedSince != null
         ? this
-        : new Timers(overSince, retentionFrom, now);
+        : new Timers(overSince, idleSince, retentionFrom, now);
   }
 
   public Timers counting(Instant now) {
     return retentionFrom == null || pausedSince == null
         ? this
-        : new Timers(overSince, now.minus(retained(now)), null);
+        : new Timers(overSince, idleSince, now.minus(retained(now)), null);
   }
 
   /** How long it has been ending or gone. */
   public Duration age(Instant now) {
     return between(overSince, now);
+  }
+
+  /** How long it has been over and not in use. */
+  public Duration idle(Instant now) {
+    return between(idleSince, now);
   }
 
   /** How much of the retention has passed. */

@@ -169,6 +169,17 @@ public record UnmountOrder(
             Stream.concat(first.stream(), steps.stream()).toList(), refusals, takesAlong);
   }
 
+  /** Without the unmount of any other mount. */
+  public UnmountOrder only(Set<Mount> mounts) {
+    return new UnmountOrder(
+        steps.stream()
+            .filter(
+                step -> !(step instanceof Step.Unmount unmount) || mounts.contains(unmount.mount()))
+            .toList(),
+        refusals,
+        takesAlong);
+  }
+
   public boolean isEmpty() {
     return steps.isEmpty() && refusals.isEmpty();
   }

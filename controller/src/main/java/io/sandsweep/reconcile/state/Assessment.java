@@ -1,5 +1,6 @@
 package io.sandsweep.reconcile.state;
 
+import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.MountSharing;
 import io.sandsweep.reconcile.plan.Plan;
@@ -45,6 +46,11 @@ public record Assessment(Inspection inspection, Plan plan, @Nullable String refu
     return inspection instanceof Inspection.Made seen ? seen.parts() : List.of();
   }
 
+  boolean isInUse() {
+    return inspection instanceof Inspection.Made seen
+        && (seen.hasTasks() || !seen.users().isEmpty());
+  }
+
   public boolean hasTasks() {
     return inspection instanceof Inspection.Made seen && seen.hasTasks();
   }
@@ -56,6 +62,6 @@ public record Assessment(Inspection inspection, Plan plan, @Nullable String refu
   /** The plan's status, with the first of those who are in the way. */
   public String status() {
     return plan.status()
-        + (plan instanceof Plan.Blocked blocked ? Holders.inBrief(blocked.holders()) : "");
+        + (plan instanceof Plan.Blocked blocked ? Holder.inBrief(blocked.holders()) : "");
   }
 }

@@ -26,6 +26,9 @@ import java.util.Set;
  *   <li>Where an unmount takes along a mount of another sandbox, the first two hold for that too.
  * </ol>
  *
+ * <p>A marker harms nobody and cannot wait, so {@link #decideOnMarkers} asks for less: the first
+ * rule and the fifth.
+ *
  * @param firstSeen the {@link Now#sequence} at which a survey first showed the sandbox
  * @param watchEvent the {@link Now#sequence} of its last watch event
  * @param surveyed when the survey that this look started from ended
@@ -100,6 +103,26 @@ public record Authorization(
     return plan.steps().stream().allMatch(this::isJournaled)
         ? new Granted(permit)
         : Refused.NEEDS_JOURNAL;
+  }
+
+  /** For the {@link Protector}'s steps. No steps need no permit, and get none. */
+  static Decision decideOnMarkers(SandboxState state, List<Step> steps, Now now) {
+    if (steps.isEmpty() || !mayChangeMarkers(state)) {
+      return Refused.ONLY_REPORTING;
+    }
+    if (!steps.stream().map(Step::content).allMatch(state.protection().journaled()::contains)) {
+      return Refused.NEEDS_JOURNAL;
+    }
+    return new Granted(
+        new Permit(state.subject(), steps, Set.of(), 0, now.nanos() + LIFETIME.toNanos()));
+  }
+
+  /** The mode is known only once the orchestrator has been heard, since a label may set it. */
+  static boolean mayChangeMarkers(SandboxState state) {
+    return mayAct(state.terms())
+        && state.terms().duty() != Terms.Duty.NONE
+        && state.protection().outlook() != Protection.Outlook.UNHEARD
+        && !state.node().isKept();
   }
 
   /** Must hold for each of a permit's companions, for as long as the permit is used. */

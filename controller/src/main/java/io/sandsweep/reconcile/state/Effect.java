@@ -1,6 +1,7 @@
 package io.sandsweep.reconcile.state;
 
 import io.sandsweep.reconcile.plan.Step;
+import io.sandsweep.sandbox.Hazard;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.store.Detached;
 import java.time.Duration;
@@ -39,6 +40,14 @@ public sealed interface Effect {
   /** These detached mounts have been released, and need no note any more. */
   record Forget(List<Detached> released) implements Effect {}
 
+  /** Journal the steps of its {@link Protection.Journaling}. */
+  record JournalMarkers() implements Effect {}
+
+  /** A survey that starts no look of its own. */
+  record SurveyNode(Duration patience) implements Effect {}
+
+  record SetProtectionTimer(Duration delay) implements Effect {}
+
   /** For the reporters. */
   sealed interface Emit extends Effect {}
 
@@ -48,4 +57,7 @@ public sealed interface Effect {
   record Attempted(Outcome outcome, boolean again) implements Emit {}
 
   record Confirmed(Outcome.Done done) implements Emit {}
+
+  /** The files that were at risk have been deleted. */
+  record Lost(Hazard hazard) implements Emit {}
 }

@@ -141,7 +141,7 @@ public record History(
     return new History(unconfirmed, List.of(), hung, List.of(), 0, endedAt);
   }
 
-  private static <T> List<T> only(Class<T> type, List<? extends Outcome> outcomes) {
+  static <T> List<T> only(Class<T> type, List<? extends Outcome> outcomes) {
     return outcomes.stream().filter(type::isInstance).map(type::cast).toList();
   }
 }

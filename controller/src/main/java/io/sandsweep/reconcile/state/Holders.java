@@ -70,17 +70,4 @@ public record Holders(
   Holders with(Wakes others) {
     return new Holders(byMount, foundAt, triedSince, others);
   }
-
-  /** " (filebeat, pid 4121, and others)"; empty for none. */
-  public static String inBrief(List<Holder> holders) {
-    return holders.stream()
-        .findFirst()
-        .map(
-            first ->
-                first.pid() == 0
-                    ? first.path().toString()
-                    : first.command() + ", pid " + first.pid())
-        .map(first -> " (" + first + (holders.size() > 1 ? ", and others" : "") + ")")
-        .orElse("");
-  }
 }

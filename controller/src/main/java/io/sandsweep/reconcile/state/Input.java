@@ -52,4 +52,19 @@ public sealed interface Input {
   record TimerFired() implements Input {}
 
   record PolicyChanged(Terms terms) implements Input {}
+
+  /** For the {@link Protector} alone. */
+  sealed interface OfProtection extends Input {}
+
+  /** The watch says that it is deleted or has finished. */
+  record Ending() implements OfProtection {}
+
+  /** One of {@link Protection#watched} has. */
+  record ProcessExited() implements OfProtection {}
+
+  /** As {@link Persisted}. */
+  record MarkersJournaled(List<Step> written, Outcome.@Nullable Failed failure)
+      implements OfProtection {}
+
+  record ProtectionTimerFired() implements OfProtection {}
 }

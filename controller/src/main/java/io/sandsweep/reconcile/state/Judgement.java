@@ -86,6 +86,9 @@ final class Judgement {
   }
 
   private static Timers timers(SandboxState state, Verdict.Over over, Instant now) {
+    if (over.running() || state.assessment().isInUse()) {
+      return state.timers().inUse(now);
+    }
     boolean retaining =
         !over.listed()
             && state.mounts().isEmpty()

@@ -29,6 +29,10 @@ public record Observed(
     return new Observed(sandbox, List.of(), List.of(), null);
   }
 
+  public boolean isKept() {
+    return keep != null && keep.isInForce();
+  }
+
   public boolean hasOnlyFilesLeft() {
     return mounts.isEmpty() && sandbox.cgroups().isEmpty();
   }
@@ -55,7 +59,18 @@ public record Observed(
                   case REMOVE_DIRECTORY ->
                       !sandbox.roots().contains(done.path())
                           || done.detail().equals(Step.RemoveDirectory.IN_PART);
-                  case ISOLATE, DETACH_LOOP, QUARANTINE, LAZY, FORCE, KILL, UNPUBLISH -> true;
+                  case PROTECT -> sandbox.risks().markers().contains(done.path());
+                  case UNPROTECT -> !sandbox.risks().markers().contains(done.path());
+                  case ISOLATE,
+                      DETACH_LOOP,
+                      DETACH_TMPFS,
+                      QUARANTINE,
+                      RESTORE_RECORD,
+                      LAZY,
+                      FORCE,
+                      KILL,
+                      UNPUBLISH ->
+                      true;
                 })
         .toList();
   }

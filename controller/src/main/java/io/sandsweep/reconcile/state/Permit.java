@@ -36,6 +36,10 @@ public final class Permit {
     return companions;
   }
 
+  public boolean isForMarkers() {
+    return steps.get(0) instanceof Step.OnMarker;
+  }
+
   long readBegan() {
     return readBegan;
   }

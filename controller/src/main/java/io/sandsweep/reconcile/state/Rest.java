@@ -65,13 +65,20 @@ final class Rest {
     return Releases.isHeld(state, now) ? new Effect.Recheck() : new Effect.Retry(slowly);
   }
 
-  /** When it will count as stuck, and when an escalation will be allowed. */
+  /**
+   * When it will have settled, when it will count as stuck, and when an escalation will be allowed.
+   */
   private static List<Effect> deadlines(SandboxState state, Now now) {
     if (!state.plan().isDue()) {
       return List.of();
     }
     Duration untilStuck = state.terms().stuckAfter().minus(state.timers().age(now.time()));
-    return Stream.concat(Stream.of(untilStuck), state.escalation(now.time()).left().stream())
+    Duration untilSettled =
+        state.mayHaveObstacles() && state.timers().idleSince() != null
+            ? state.planner(now.time()).settlingLeft()
+            : Duration.ZERO;
+    return Stream.concat(
+            Stream.of(untilStuck, untilSettled), state.escalation(now.time()).left().stream())
         .filter(left -> left.compareTo(Duration.ZERO) > 0)
         .map(left -> at(now.time().plus(left), now))
         .toList();

@@ -27,6 +27,11 @@ public final class SandboxReconciler {
   private SandboxReconciler() {}
 
   public static Transition reconcile(SandboxState state, Input input, Now now) {
+    return (Protector.isOnlyFor(input) ? to(state) : tearDown(state, input, now))
+        .then(next -> Protector.reconcile(state, next, input, now));
+  }
+
+  private static Transition tearDown(SandboxState state, Input input, Now now) {
     if (input instanceof Input.Surveyed survey) {
       // Equal parts are kept, not replaced: in a flood, each copy would outlive a collection.
       SandboxState seen = survey.node().equals(state.node()) ? state : state.with(survey.node());
@@ -64,6 +69,12 @@ public final class SandboxReconciler {
 
   private static Transition holdersFound(SandboxState before, Input.HoldersFound found, Now now) {
     SandboxState state = before.with(before.holders().found(found.holders(), now));
+    if (state.phase() instanceof Phase.Resting
+        && Authorization.mayAct(state.terms())
+        && !state.heldTmpfs(now.time()).steps().isEmpty()
+        && state.history().hardFailure().isEmpty()) {
+      return wake(state);
+    }
     return state.phase() instanceof Phase.BackingOff && Releases.isHeld(state, now)
         ? to(state, new Effect.Recheck())
         : to(state);
@@ -233,13 +244,19 @@ public final class SandboxReconciler {
     if (!state.isOver() || state.terms().duty() == Terms.Duty.NONE) {
       return Rest.idle(state, now);
     }
-    boolean inGrace = !state.planner(now.time()).graceLeft().isZero();
+
     boolean overdue = state.timers().age(now.time()).compareTo(state.terms().stuckAfter()) >= 0;
-    if (inGrace && !overdue && !state.terms().wantsForecast() && !wasSeenLate(state, desired)) {
+    boolean mayHaveSteps =
+        state.planner(now.time()).graceLeft().isZero() || state.hasSettled(now.time());
+    if (!mayHaveSteps
+        && !overdue
+        && !state.assessment().isInUse()
+        && !state.terms().wantsForecast()
+        && !wasSeenLate(state, desired)) {
       // Most sandboxes go by the orchestrator's own hand, and never need an inspection.
       return plan(state, new Inspection.NotMade(), now);
     }
-    return !inGrace
+    return mayHaveSteps
             && Authorization.mayAct(state.terms())
             && !state.authorization().hasReadFor(expectedScope(state, now), desired)
         ? awaitRead(state)
@@ -312,7 +329,10 @@ public final class SandboxReconciler {
     state =
         state.with(
             new Assessment(
-                inspection, escalation.plan(), escalation.refusal().orElse(null), now.sequence()));
+                inspection,
+                state.heldTmpfs(now.time()).amend(escalation.plan()),
+                escalation.refusal().orElse(null),
+                now.sequence()));
     state = state.with(state.authorization().planned(state, desired));
     return state.plan() instanceof Plan.Act act
         ? act(state, act, now)

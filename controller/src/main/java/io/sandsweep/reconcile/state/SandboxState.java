@@ -2,20 +2,27 @@ package io.sandsweep.reconcile.state;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
+import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.reconcile.plan.Escalation;
+import io.sandsweep.reconcile.plan.HeldTmpfs;
 import io.sandsweep.reconcile.plan.Plan;
 import io.sandsweep.reconcile.plan.Planner;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.plan.Timers;
+import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Standing;
 import io.sandsweep.sandbox.Subject;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.store.Remembered;
+import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +40,8 @@ public record SandboxState(
     Assessment assessment,
     History history,
     Holders holders,
-    Phase phase) {
+    Phase phase,
+    Protection protection) {
 
   /** A sandbox that a survey shows for the first time, with what was remembered of it. */
   public static SandboxState of(Observed node, Remembered before, Terms terms, Now now) {
@@ -42,12 +50,13 @@ public record SandboxState(
         terms,
         null,
         new Verdict.Unknown(node.sandbox().name(), "not judged yet", before.facts()),
-        new Timers(before.overSince(), before.retentionFrom(), before.pausedSince()),
+        new Timers(before.overSince(), before.idle(), before.retentionFrom(), before.pausedSince()),
         Authorization.firstSeen(now),
         Assessment.NONE,
         History.NONE,
         Holders.NONE,
-        new Phase.Surveying());
+        new Phase.Surveying(),
+        Protection.firstSeen(node.sandbox().risks(), now));
   }
 
   public String id() {
@@ -74,7 +83,12 @@ public record SandboxState(
 
   public Remembered remembered() {
     return new Remembered(
-        id(), timers.overSince(), timers.retentionFrom(), timers.pausedSince(), verdict.facts());
+        id(),
+        timers.overSince(),
+        timers.retentionFrom(),
+        timers.pausedSince(),
+        verdict.facts(),
+        Remembered.LastUse.of(timers.overSince(), timers.idleSince()));
   }
 
   public Planner planner(Instant now) {
@@ -90,6 +104,34 @@ public record SandboxState(
 
   public Escalation escalation(Instant now) {
     return new Escalation(planner(now), history.failures(), history.hungSteps(), history.spent());
+  }
+
+  public HeldTmpfs heldTmpfs(Instant now) {
+    Set<HostPath> busy =
+        history.failures().stream()
+            .filter(failure -> failure.errno().equals(Errno.EBUSY) && holders.foundAt().isPresent())
+            .map(Outcome::path)
+            .collect(Collectors.toSet());
+    return new HeldTmpfs(planner(now), holders.byMount(), busy);
+  }
+
+  /**
+   * Whether it is over, and so much is left of it that the orchestrator may be unable to finish.
+   */
+  boolean mayHaveObstacles() {
+    return isOver() && !(node.hasOnlyFilesLeft() && sandbox().risks().isEmpty());
+  }
+
+  /** The same, and its obstacles may be cleared by now. */
+  boolean hasSettled(Instant now) {
+    return mayHaveObstacles() && planner(now).settlingLeft().isZero();
+  }
+
+  /** Whether the orchestrator should have unmounted a tmpfs of its own by now. */
+  public boolean hasLateTmpfs(Instant now) {
+    return verdict instanceof Verdict.Over over
+        && !over.obstacles().ownTmpfs().isEmpty()
+        && hasSettled(now);
   }
 
   public boolean isOver() {
@@ -137,9 +179,15 @@ public record SandboxState(
     return assessment.isCurrent() && (history.isBusy() || awaitsOnlyItsTasks());
   }
 
-  /** Whether no step could be taken now, whatever a survey showed. */
-  public boolean isWantedOrInGrace(Instant now) {
-    return verdict instanceof Verdict.Wanted || (isOver() && !planner(now).graceLeft().isZero());
+  /** How long no step could be taken, whatever a survey showed. */
+  public Duration quietFor(Instant now) {
+    if (verdict instanceof Verdict.Wanted) {
+      return ChronoUnit.FOREVER.getDuration();
+    }
+    if (!isOver() || assessment.isInUse()) {
+      return Duration.ZERO;
+    }
+    return mayHaveObstacles() ? planner(now).settlingLeft() : planner(now).graceLeft();
   }
 
   boolean awaitsOnlyItsTasks() {
@@ -174,6 +222,11 @@ public record SandboxState(
         : List.of();
   }
 
+  /** Those whose exit calls for a marker. */
+  public List<Integer> watchedProcesses() {
+    return Authorization.mayAct(terms) ? protection.watched() : List.of();
+  }
+
   /** Those whose emptying should wake it. */
   public List<HostPath> awaitedCgroups() {
     return phase instanceof Phase.Blocked && assessment.hasTasks() && !holders.wakes().areSpent()
@@ -183,41 +236,138 @@ public record SandboxState(
 
   SandboxState with(Observed node) {
     return new SandboxState(
-        node, terms, desired, verdict, timers, authorization, assessment, history, holders, phase);
+        node,
+        terms,
+        desired,
+        verdict,
+        timers,
+        authorization,
+        assessment,
+        history,
+        holders,
+        phase,
+        protection);
   }
 
   SandboxState with(Terms terms) {
     return new SandboxState(
-        node, terms, desired, verdict, timers, authorization, assessment, history, holders, phase);
+        node,
+        terms,
+        desired,
+        verdict,
+        timers,
+        authorization,
+        assessment,
+        history,
+        holders,
+        phase,
+        protection);
   }
 
   SandboxState with(@Nullable DesiredView desired, Verdict verdict, Timers timers) {
     return new SandboxState(
-        node, terms, desired, verdict, timers, authorization, assessment, history, holders, phase);
+        node,
+        terms,
+        desired,
+        verdict,
+        timers,
+        authorization,
+        assessment,
+        history,
+        holders,
+        phase,
+        protection);
   }
 
   SandboxState with(Authorization authorization) {
     return new SandboxState(
-        node, terms, desired, verdict, timers, authorization, assessment, history, holders, phase);
+        node,
+        terms,
+        desired,
+        verdict,
+        timers,
+        authorization,
+        assessment,
+        history,
+        holders,
+        phase,
+        protection);
   }
 
   SandboxState with(Assessment assessment) {
     return new SandboxState(
-        node, terms, desired, verdict, timers, authorization, assessment, history, holders, phase);
+        node,
+        terms,
+        desired,
+        verdict,
+        timers,
+        authorization,
+        assessment,
+        history,
+        holders,
+        phase,
+        protection);
   }
 
   SandboxState with(History history) {
     return new SandboxState(
-        node, terms, desired, verdict, timers, authorization, assessment, history, holders, phase);
+        node,
+        terms,
+        desired,
+        verdict,
+        timers,
+        authorization,
+        assessment,
+        history,
+        holders,
+        phase,
+        protection);
   }
 
   SandboxState with(Holders holders) {
     return new SandboxState(
-        node, terms, desired, verdict, timers, authorization, assessment, history, holders, phase);
+        node,
+        terms,
+        desired,
+        verdict,
+        timers,
+        authorization,
+        assessment,
+        history,
+        holders,
+        phase,
+        protection);
+  }
+
+  SandboxState with(Protection other) {
+    return other.equals(protection)
+        ? this
+        : new SandboxState(
+            node,
+            terms,
+            desired,
+            verdict,
+            timers,
+            authorization,
+            assessment,
+            history,
+            holders,
+            phase,
+            other);
   }
 
   SandboxState with(Phase phase) {
     return new SandboxState(
-        node, terms, desired, verdict, timers, authorization, assessment, history, holders, phase);
+        node,
+        terms,
+        desired,
+        verdict,
+        timers,
+        authorization,
+        assessment,
+        history,
+        holders,
+        phase,
+        protection);
   }
 }

@@ -97,6 +97,9 @@ public interface Orchestrator {
     /** Must be called before {@link #lastHeard} can show the change. */
     void mentioned(String sandboxId);
 
+    /** Follows {@link #mentioned}, if the news is that the sandbox is deleted or has finished. */
+    default void ends(String sandboxId) {}
+
     /** The node itself changed, or the watch broke or came back. */
     void changed();
   }

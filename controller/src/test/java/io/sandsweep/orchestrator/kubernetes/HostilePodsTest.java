@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
@@ -88,7 +89,12 @@ class HostilePodsTest {
     var known =
         (Desired.Known)
             PodVerdicts.of(
-                "node", NODE, listed.pods(), listed.isComplete() ? null : surveyed, survey);
+                "node",
+                NODE,
+                listed.pods(),
+                listed.isComplete() ? null : surveyed,
+                survey,
+                key -> Optional.empty());
     return known.judge(
         new Desired.Question(sandbox(id), List.of(), Map.of(), named, Instant.EPOCH));
   }

@@ -19,6 +19,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -63,12 +64,23 @@ class PodVerdictsTest {
         .isEqualTo(Standing.ENDING);
   }
 
+  @ParameterizedTest
+  @CsvSource({"ENDED, true, ENDING", "RUNNING, true, WANTED", "ENDED, false, WANTED"})
+  void aDeletedPodIsOverOnceItsContainersHaveEnded(
+      PodFacts.Containers containers, boolean deleted, Standing standing) {
+    PodFacts pod = pod(DEAD, "Running", deleted ? NOW.plusSeconds(20) : null, containers);
+
+    assertThat(judge(List.of(), List.of(), pod).standing()).isEqualTo(standing);
+  }
+
   @Test
   void aClockThatIsBehindTheApisDoesNotStretchAGracePeriod() {
     Sandbox dead = sandbox(DEAD, List.of());
     Survey survey = Survey.of("boot", Tables.of("1 0 root:/ /"), List.of(dead), 0);
     PodFacts pod = pod(DEAD, "Running", NOW.plus(Duration.ofDays(1)));
-    var known = (Desired.Known) PodVerdicts.of("node", NODE, List.of(pod), null, survey);
+    var known =
+        (Desired.Known)
+            PodVerdicts.of("node", NODE, List.of(pod), null, survey, key -> Optional.empty());
 
     Verdict first = known.judge(new Desired.Question(dead, List.of(), Map.of(), false, NOW));
     Verdict later =
@@ -92,7 +104,9 @@ class PodVerdictsTest {
     Survey survey =
         Survey.of(
             "boot", Tables.of("1 0 root:/ /"), List.of(dead, sandbox(OTHER, mountedByTheOther)), 0);
-    var known = (Desired.Known) PodVerdicts.of("node", NODE, List.of(listed), null, survey);
+    var known =
+        (Desired.Known)
+            PodVerdicts.of("node", NODE, List.of(listed), null, survey, key -> Optional.empty());
     return known.judge(new Desired.Question(dead, parts, Map.of(), false, NOW));
   }
 
@@ -101,7 +115,12 @@ class PodVerdictsTest {
   }
 
   private static PodFacts pod(String uid, String phase, Instant deletion) {
+    return pod(uid, phase, deletion, PodFacts.Containers.NOT_STARTED);
+  }
+
+  private static PodFacts pod(
+      String uid, String phase, Instant deletion, PodFacts.Containers containers) {
     return new PodFacts(
-        uid, "shop/db", null, phase, deletion, Duration.ofSeconds(30), false, List.of(), true);
+        uid, "shop/db", null, phase, deletion, Duration.ofSeconds(30), containers, List.of(), true);
   }
 }

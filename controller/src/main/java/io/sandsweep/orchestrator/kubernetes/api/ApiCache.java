@@ -61,12 +61,16 @@ public final class ApiCache {
     if (replay != null || !pod.equals(pods.get(pod.uid()))) {
       mention(pod.ids());
       apply(() -> pods.put(pod.uid(), pod));
+      if (pod.isEnding()) {
+        announceEnd(pod);
+      }
     }
   }
 
   public synchronized void podDeleted(PodFacts pod) {
     mention(pod.ids());
     apply(() -> pods.remove(pod.uid()));
+    announceEnd(pod);
   }
 
   public synchronized void nodeSeen(@Nullable NodeFacts seen) {
@@ -91,6 +95,12 @@ public final class ApiCache {
   private void mention(Stream<String> ids) {
     if (watcher != null) {
       ids.forEach(watcher::mentioned);
+    }
+  }
+
+  private void announceEnd(PodFacts pod) {
+    if (watcher != null) {
+      pod.ids().forEach(watcher::ends);
     }
   }
 

@@ -15,7 +15,7 @@ import tools.jackson.databind.JsonNode;
  * @param mirror null unless it presents itself as a static pod's mirror
  * @param deletion when its graceful termination runs out
  * @param gracePeriod how long that termination lasts
- * @param containerRuns whether any container, of whatever kind, is reported as running
+ * @param containers what the kubelet reports of them, of whatever kind they are
  * @param finalizers the first few
  * @param hasClaims whether it uses a persistent volume
  */
@@ -26,7 +26,7 @@ public record PodFacts(
     String phase,
     @Nullable Instant deletion,
     @Nullable Duration gracePeriod,
-    boolean containerRuns,
+    Containers containers,
     List<String> finalizers,
     boolean hasClaims) {
 
@@ -38,6 +38,14 @@ public record PodFacts(
    * @param confirmed whether the kubelet has reported a status
    */
   public record Mirror(String staticId, boolean confirmed) {}
+
+  public enum Containers {
+    NOT_STARTED,
+    /** At least one runs. */
+    RUNNING,
+    /** At least one has ended, and none runs. */
+    ENDED
+  }
 
   /** A static pod's id is a directory's name. */
   private static final int ID_CHARS = 255;
@@ -63,6 +71,8 @@ public record PodFacts(
               "status.phase",
               "status.startTime",
               "status.containerStatuses.state.running.-",
+              "status.containerStatuses.state.terminated.-",
+              "status.initContainerStatuses.state.terminated.-",
               "status.initContainerStatuses.state.running.-",
               "status.ephemeralContainerStatuses.state.running.-")
           .sampling(4, "metadata.finalizers")
@@ -90,9 +100,7 @@ public record PodFacts(
         phase,
         Timestamps.parse(Fields.text(pod, "/metadata/deletionTimestamp")).orElse(null),
         gracePeriod(pod),
-        STATUSES.stream()
-            .flatMap(kind -> pod.path("status").path(kind).valueStream())
-            .anyMatch(container -> container.path("state").hasNonNull("running")),
+        containers(pod),
         Fields.each(pod, "/metadata/finalizers").stream()
             .map(finalizer -> Fields.text(finalizer, "", FINALIZER_CHARS))
             .toList(),
@@ -113,6 +121,20 @@ public record PodFacts(
         : null;
   }
 
+  private static Containers containers(JsonNode pod) {
+    List<JsonNode> states =
+        STATUSES.stream()
+            .flatMap(kind -> pod.path("status").path(kind).valueStream())
+            .map(container -> container.path("state"))
+            .toList();
+    if (states.stream().anyMatch(state -> state.hasNonNull("running"))) {
+      return Containers.RUNNING;
+    }
+    return states.stream().anyMatch(state -> state.hasNonNull("terminated"))
+        ? Containers.ENDED
+        : Containers.NOT_STARTED;
+  }
+
   private static @Nullable Duration gracePeriod(JsonNode pod) {
     JsonNode seconds = pod.at("/metadata/deletionGracePeriodSeconds");
     return seconds.isInt() ? Duration.ofSeconds(seconds.intValue()) : null;
@@ -121,6 +143,15 @@ public record PodFacts(
   /** Every id under which the node may have it. */
   public Stream<String> ids() {
     return mirror == null ? Stream.of(uid) : Stream.of(uid, mirror.staticId);
+  }
+
+  public boolean containerRuns() {
+    return containers == Containers.RUNNING;
+  }
+
+  /** Whether the kubelet will start no container of it again. */
+  public boolean isEnding() {
+    return deletion != null || isFinished();
   }
 
   public boolean isFinished() {

@@ -37,7 +37,12 @@ public final class CsiPaths {
 
   /** Whether it is an entry of a CSI volume's directory in a pod's. */
   public static boolean isInPodVolume(HostPath path) {
-    return path.parent().parent().toString().endsWith("/volumes/kubernetes.io~csi");
+    return isPodVolume(path.parent());
+  }
+
+  /** Whether it is a CSI volume's directory in a pod's. */
+  public static boolean isPodVolume(HostPath path) {
+    return path.parent().toString().endsWith("/volumes/kubernetes.io~csi");
   }
 
   public static boolean isStaging(HostPath point) {

@@ -63,6 +63,7 @@ public final class EventReporter implements Reporter {
   public void happened(Notice notice) {
     synchronized (lock) {
       boolean asleep = isIdle();
+      findings.happened(notice);
       notices.add(EventText.OfNotice.of(notice), ClockReading.now());
       if (asleep) {
         lock.notifyAll();

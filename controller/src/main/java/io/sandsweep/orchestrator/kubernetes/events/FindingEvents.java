@@ -4,6 +4,8 @@ import io.sandsweep.orchestrator.kubernetes.api.ClockReading;
 import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Subject;
 import io.sandsweep.sandbox.status.Finding;
+import io.sandsweep.sandbox.status.Losses;
+import io.sandsweep.sandbox.status.Notice;
 import io.sandsweep.util.Backoff;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.TokenBucket;
@@ -41,6 +43,7 @@ public final class FindingEvents {
   private final NoticeEvents notices;
   private final DoubleSupplier random;
   private final Map<String, Warning> named = new LinkedHashMap<>();
+  private final Losses losses = new Losses();
   private Set<Reason> flooded = Set.of();
   private @Nullable Warning summary;
 
@@ -48,6 +51,10 @@ public final class FindingEvents {
     this.random = random;
     this.outbox = outbox;
     this.notices = notices;
+  }
+
+  void happened(Notice notice) {
+    losses.note(notice);
   }
 
   /** {@code findings} is all that is wrong now, oldest first. */
@@ -65,8 +72,10 @@ public final class FindingEvents {
       if (finding != null) {
         warning.getValue().latest = new EventText.OfFinding(finding);
       } else {
-        // A Resolved notice would read as an all-clear for a pod that only has a new cause.
-        if (stillStuck.contains(warning.getValue().latest.subject())) {
+        // A Resolved notice would read as an all-clear for a pod that only has a new cause, or that
+        // has lost files.
+        Subject subject = warning.getValue().latest.subject();
+        if (stillStuck.contains(subject) || losses.include(subject)) {
           warning.getValue().close();
         } else {
           warning.getValue().resolve(now);

@@ -4,7 +4,7 @@ import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.HostPath;
-import io.sandsweep.sandbox.Volume;
+import io.sandsweep.orchestrator.kubernetes.csi.VolumeRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -18,13 +18,13 @@ import java.util.Optional;
  */
 final class MountedVolumes {
   /** Replaced whole, since a survey that was abandoned may still be running. */
-  private volatile Map<Mount, Volume> known = Map.of();
+  private volatile Map<Mount, VolumeRecord> known = Map.of();
 
   /** By the name of their pod's directory. */
-  Map<String, List<Volume>> byPod(Directory pods, MountTable table) {
-    Map<Mount, Volume> before = known;
-    var now = new HashMap<Mount, Volume>();
-    var byPod = new HashMap<String, List<Volume>>();
+  Map<String, List<VolumeRecord>> byPod(Directory pods, MountTable table) {
+    Map<Mount, VolumeRecord> before = known;
+    var now = new HashMap<Mount, VolumeRecord>();
+    var byPod = new HashMap<String, List<VolumeRecord>>();
     var seen = new HashSet<HostPath>();
     for (Mount mount : table.mounts()) {
       HostPath point = mount.point();
@@ -37,7 +37,7 @@ final class MountedVolumes {
       List<HostPath> names = directory.names();
       if (names.size() == 4 && names.get(2).toString().equals(PodFiles.CSI)) {
         Optional.ofNullable(before.get(mount))
-            .or(() -> PodFiles.recordIn(pods, directory))
+            .or(() -> PodFiles.metadata(pods, directory))
             .ifPresent(
                 volume -> {
                   now.put(mount, volume);

@@ -23,6 +23,7 @@ public final class PodFiles {
   static final HostPath CSI_METADATA = VolumeRecord.FILE;
   public static final HostPath CSI_TARGET = HostPath.of("mount");
 
+  static final String SUBPATHS = "volume-subpaths";
   static final String CSI = "kubernetes.io~csi";
   private static final Set<String> BOOKKEEPING =
       Set.of("etc-hosts", "containers", "plugins", "volumeDevices", "userns");
@@ -56,7 +57,7 @@ public final class PodFiles {
       add(pod, name, Fate.DELETE, "the kubelet's bookkeeping", null);
     } else if (name.toString().equals("volumes")) {
       eachIn(pod, name, this::plugin);
-    } else if (name.toString().equals("volume-subpaths")) {
+    } else if (name.toString().equals(SUBPATHS)) {
       eachIn(pod, name, this::subPaths);
     } else {
       unrecognised(pod, name, null);
@@ -84,24 +85,33 @@ public final class PodFiles {
     eachIn(
         all,
         volumeName,
-        (containers, container) ->
-            eachIn(containers, container, (parent, index) -> mountPoint(parent, index, volume)));
+        (containers, container) -> {
+          if (container.equals(PodRisks.MARKER)) {
+            add(containers, container, Fate.DELETE, "sandsweep's marker", null);
+          } else {
+            eachIn(containers, container, (parent, index) -> mountPoint(parent, index, volume));
+          }
+        });
   }
 
   /** The metadata comes last: while anything of the volume is left, the kubelet may need it. */
   private void csiVolume(Directory plugin, HostPath name) throws IOException {
     Optional<VolumeRecord> metadata = metadata(plugin, name);
     Volume volume = metadata.map(VolumeRecord::volume).orElse(Volume.named(name.toString()));
-    eachIn(
-        plugin,
-        name,
-        (parent, entry) -> {
-          if (entry.equals(CSI_TARGET)) {
-            mountPoint(parent, entry, volume);
-          } else if (!entry.equals(CSI_METADATA) || metadata.isEmpty()) {
-            unrecognised(parent, entry, volume);
-          }
-        });
+    boolean isDirectory =
+        eachIn(
+            plugin,
+            name,
+            (parent, entry) -> {
+              if (entry.equals(CSI_TARGET)) {
+                mountPoint(parent, entry, volume);
+              } else if (!entry.equals(CSI_METADATA) || metadata.isEmpty()) {
+                unrecognised(parent, entry, volume);
+              }
+            });
+    if (isDirectory && metadata.isEmpty()) {
+      add(plugin, name, Fate.PRUNE, "the directory of a volume that has no record", volume);
+    }
     HostPath file = plugin.path().resolve(name).resolve(CSI_METADATA);
     metadata.ifPresent(
         found ->
@@ -134,15 +144,19 @@ public final class PodFiles {
     add(parent, name, fate, "not part of the kubelet's layout", volume);
   }
 
-  private void eachIn(Directory parent, HostPath name, Listing.Visitor visitor) throws IOException {
+  /** False if {@code name} is no directory. */
+  private boolean eachIn(Directory parent, HostPath name, Listing.Visitor visitor)
+      throws IOException {
     Listing.Visitor bounded =
         (directory, entry) -> {
           visitor.visit(directory, entry);
           Limit.PARTS.check(parts.size());
         };
-    if (!Listing.eachIn(parent, name, bounded)) {
+    boolean isDirectory = Listing.eachIn(parent, name, bounded);
+    if (!isDirectory) {
       unrecognised(parent, name, null);
     }
+    return isDirectory;
   }
 
   private void add(
@@ -164,7 +178,7 @@ public final class PodFiles {
     return metadata(base, volumeDirectory).map(VolumeRecord::volume);
   }
 
-  private static Optional<VolumeRecord> metadata(Directory base, HostPath volumeDirectory) {
+  static Optional<VolumeRecord> metadata(Directory base, HostPath volumeDirectory) {
     try {
       return VolumeRecord.read(base, volumeDirectory);
     } catch (SystemCallException unreadable) {

@@ -9,14 +9,15 @@ import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.orchestrator.HiddenMounts;
 import io.sandsweep.orchestrator.kubernetes.csi.CsiPaths;
 import io.sandsweep.orchestrator.kubernetes.csi.DriverSockets;
+import io.sandsweep.orchestrator.kubernetes.csi.VolumeRecord;
 import io.sandsweep.sandbox.Concerns;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Logs;
 import io.sandsweep.sandbox.Part;
+import io.sandsweep.sandbox.Risks;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
-import io.sandsweep.sandbox.Volume;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -40,6 +41,7 @@ public final class PodLayout implements Layout {
   private final HostPath logs;
   private final HostPath cgroupRoot;
   private final MountedVolumes mountedVolumes = new MountedVolumes();
+  private final PodRisks podRisks = new PodRisks();
   private final UnreleasedVolumes unreleasedVolumes = new UnreleasedVolumes();
 
   public PodLayout(HostPath root, HostPath logs, HostPath cgroupRoot) {
@@ -68,13 +70,19 @@ public final class PodLayout implements Layout {
     Map<String, List<HostPath>> cgroups = PodCgroups.find(cgroupRoot);
     Map<String, String> names = names();
     var roots = new LinkedHashMap<String, List<HostPath>>();
-    Map<String, List<Volume>> volumes;
+    Map<String, List<VolumeRecord>> records;
+    Map<String, Risks> risks;
+    var evidence = new HashMap<String, Map<String, String>>();
     try (Directory pods = Directory.at(pods())) {
-      volumes = mountedVolumes.byPod(pods, table);
+      records = mountedVolumes.byPod(pods, table);
       for (Directory.Entry entry : pods.list()) {
         if (entry.type() == FileType.DIRECTORY) {
           roots.put(entry.name().toString(), List.of(pods.path().resolve(entry.name())));
         }
+      }
+      risks = podRisks.find(pods, roots.keySet(), cgroups, table);
+      for (String id : cgroups.keySet()) {
+        evidence.put(id, SeenRecords.evidence(pods, id, records.getOrDefault(id, List.of())));
       }
     }
     CsiPaths.blockBinds(Fd.realPath(root), table)
@@ -93,9 +101,15 @@ public final class PodLayout implements Layout {
                     names.getOrDefault(id, id),
                     roots.getOrDefault(id, List.of()),
                     cgroups.getOrDefault(id, List.of()),
-                    volumes.getOrDefault(id, List.of()),
-                    Map.of()))
+                    records.getOrDefault(id, List.of()).stream().map(VolumeRecord::volume).toList(),
+                    evidence.getOrDefault(id, Map.of()),
+                    risks.getOrDefault(id, Risks.NONE)))
         .toList();
+  }
+
+  @Override
+  public boolean mayBearOnAHazard(String mount) {
+    return mount.contains("~empty-dir/") || mount.contains("~csi/");
   }
 
   /** The empty file under a raw block volume's bind is left to the kubelet and the driver. */
@@ -113,7 +127,7 @@ public final class PodLayout implements Layout {
 
   @Override
   public List<Symptom> symptoms(Survey survey) throws IOException {
-    var symptoms = new ArrayList<>(new EmptyDirMounts(survey).symptoms());
+    var symptoms = new ArrayList<>(HazardSymptoms.of(survey));
     symptoms.addAll(RuntimeLeaks.symptoms(survey));
     symptoms.addAll(new PodLeaks(survey, names().keySet()).symptoms());
     return symptoms;

@@ -92,6 +92,15 @@ class ApiCacheTest {
   }
 
   private static PodFacts pod(String uid, String phase) {
-    return new PodFacts(uid, "shop/" + uid, null, phase, null, null, false, List.of(), false);
+    return new PodFacts(
+        uid,
+        "shop/" + uid,
+        null,
+        phase,
+        null,
+        null,
+        PodFacts.Containers.NOT_STARTED,
+        List.of(),
+        false);
   }
 }

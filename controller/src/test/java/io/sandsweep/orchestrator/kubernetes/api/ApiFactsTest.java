@@ -42,7 +42,7 @@ public class ApiFactsTest {
                 "Failed",
                 Instant.parse("2026-01-01T00:00:00Z"),
                 null,
-                true,
+                PodFacts.Containers.RUNNING,
                 List.of("f"),
                 true));
     assertThat(pod.toString()).doesNotContain("hunter2");

@@ -1,0 +1,194 @@
+package io.sandsweep.orchestrator.kubernetes.kubelet;
+
+import io.sandsweep.linux.cgroup.Cgroup;
+import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.linux.mount.MountTable;
+import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.linux.sys.FileType;
+import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.orchestrator.Listing;
+import io.sandsweep.sandbox.Hazard;
+import io.sandsweep.sandbox.Risks;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Finds the files that would be lost if a pod ended now. The kubelet deletes an emptyDir through
+ * any mount, and some CSI drivers delete a target that is not mounted with all that is in it.
+ *
+ * <p>Before it tears down a volume of any kind, the kubelet removes {@code
+ * volume-subpaths/<volume>}. A file there makes that fail, and the kubelet then leaves the volume
+ * alone until its next try. That file is the marker. No container can see it.
+ */
+final class PodRisks {
+  static final HostPath MARKER = HostPath.of(".sandsweep-protects-this-volume");
+  private static final String EMPTY_DIR = "kubernetes.io~empty-dir";
+  private static final int MAX_PROCESSES = 32;
+
+  /**
+   * The pods that have no cgroup and had no risk at the last survey. Nothing runs that could change
+   * that, and a node may have thousands. Replaced whole, since an abandoned survey may still run.
+   */
+  private volatile Set<String> dormant = Set.of();
+
+  /** Of the pods that have any, by id. */
+  Map<String, Risks> find(
+      Directory pods, Set<String> ids, Map<String, List<HostPath>> cgroups, MountTable table) {
+    var mounts = new HashMap<String, List<Mount>>();
+    for (Mount mount : table.mounts()) {
+      if (mount.point().parent().isWithin(pods.path())) {
+        String id = mount.point().relativeTo(pods.path()).names().get(0).toString();
+        mounts.computeIfAbsent(id, key -> new ArrayList<>()).add(mount);
+      }
+    }
+    Set<String> before = dormant;
+    var quiet = new HashSet<String>();
+    var found = new HashMap<String, Risks>();
+    for (String id : ids) {
+      var pod = new Pod(pods, HostPath.parse(id), cgroups.getOrDefault(id, List.of()));
+      var hazards = new ArrayList<>(pod.foreignMounts(mounts.getOrDefault(id, List.of()), table));
+      Set<HostPath> markers = Set.of();
+      if (!pod.cgroups.isEmpty() || !hazards.isEmpty() || !before.contains(id)) {
+        markers = pod.markers();
+        hazards.addAll(pod.unmountedVolumes());
+      }
+      boolean atRisk = hazards.stream().anyMatch(Hazard::needsMarker);
+      if (!hazards.isEmpty() || !markers.isEmpty()) {
+        found.put(
+            id, new Risks(List.copyOf(hazards), markers, atRisk ? pod.processes() : List.of()));
+      }
+      if (pod.cgroups.isEmpty() && !atRisk && markers.isEmpty()) {
+        quiet.add(id);
+      }
+    }
+    dormant = quiet;
+    return found;
+  }
+
+  /** What cannot be read of one pod is left to its inspection, which reports that. */
+  private record Pod(Directory pods, HostPath id, List<HostPath> cgroups) {
+    private HostPath root() {
+      return pods.path().resolve(id);
+    }
+
+    private HostPath markerOf(HostPath volume) {
+      return root().resolve(PodFiles.SUBPATHS).resolve(volume).resolve(MARKER);
+    }
+
+    /** One for each volume, however many mounts a workload has made in it. */
+    List<Hazard> foreignMounts(List<Mount> mounts, MountTable table) {
+      var hazards = new TreeMap<HostPath, Hazard>();
+      for (Mount mount : mounts) {
+        VolumePlace.of(mount.point(), id.toString())
+            .filter(place -> !hazards.containsKey(place.top()) && isAtRisk(mount, place, table))
+            .ifPresent(place -> hazards.put(place.top(), foreignMount(mount, place)));
+      }
+      return List.copyOf(hazards.values());
+    }
+
+    private boolean isAtRisk(Mount mount, VolumePlace place, MountTable table) {
+      if (!place.isDisposable() || place.isOwn(mount, table) || mount.readOnly()) {
+        return false;
+      }
+      // The kubelet unmounts a tmpfs first, and gives up while anything is mounted in it.
+      boolean isOutOfReach =
+          !mount.point().equals(place.top())
+              && (table.isCovered(mount)
+                  || table.at(place.top()).filter(top -> place.isOwn(top, table)).isPresent());
+      // The pod's own files go anyway.
+      return !isOutOfReach && table.locate(root()).filter(mount.source()::isWithin).isEmpty();
+    }
+
+    private Hazard foreignMount(Mount mount, VolumePlace place) {
+      String kind = place.plugin().equals(EMPTY_DIR) ? "emptyDir" : "volume";
+      return new Hazard(
+          hasBeenDeleted(place) ? Hazard.Kind.DELETED_THROUGH : Hazard.Kind.FOREIGN_MOUNT,
+          place.top(),
+          markerOf(place.name()),
+          "the %s \"%s\" has a filesystem (%s from %s) mounted at %s"
+              .formatted(kind, place.name(), mount.type(), mount.origin(), mount.point()));
+    }
+
+    /** The kubelet removes its note that the volume is ready just before it deletes the volume. */
+    private boolean hasBeenDeleted(VolumePlace place) {
+      HostPath notes = id.resolve("plugins").resolve(EMPTY_DIR);
+      String prefix = place.plugin().equals(EMPTY_DIR) ? "" : "wrapped_";
+      return !Listing.isAbsent(pods, notes)
+          && Listing.isAbsent(pods, notes.resolve(HostPath.parse(prefix + place.name())));
+    }
+
+    Set<HostPath> markers() {
+      var markers = new HashSet<HostPath>();
+      eachIn(
+          id.resolve(PodFiles.SUBPATHS),
+          (subPaths, volume) -> {
+            try (Directory directory = subPaths.enter(volume)) {
+              directory.requirePlain(MARKER);
+              markers.add(markerOf(volume));
+            }
+          });
+      return Set.copyOf(markers);
+    }
+
+    List<Hazard> unmountedVolumes() {
+      var hazards = new ArrayList<Hazard>();
+      eachIn(
+          id.resolve("volumes").resolve(PodFiles.CSI),
+          (plugin, name) -> {
+            try (Directory volume = plugin.enter(name)) {
+              // This fails for a target that is mounted, or has gone.
+              if (volume.statusOf(PodFiles.CSI_TARGET).type() == FileType.DIRECTORY) {
+                hazards.add(unmounted(volume, name));
+              }
+            }
+          });
+      return hazards;
+    }
+
+    private Hazard unmounted(Directory volume, HostPath name) throws IOException {
+      // In this order, so that what the last process writes before it exits is seen.
+      Hazard.Kind ifEmpty = processes().isEmpty() ? Hazard.Kind.EMPTY : Hazard.Kind.NOT_MOUNTED;
+      boolean holdsFiles = Listing.holdsData(volume, PodFiles.CSI_TARGET);
+      return new Hazard(
+          holdsFiles ? Hazard.Kind.STRANDED_FILES : ifEmpty,
+          volume.path().resolve(PodFiles.CSI_TARGET),
+          markerOf(name),
+          "the volume \"%s\" is not mounted".formatted(name));
+    }
+
+    List<Integer> processes() {
+      try {
+        Optional<Cgroup> tree = cgroups.isEmpty() ? Optional.empty() : Cgroup.read(cgroups.get(0));
+        return tree.stream()
+            .flatMap(Cgroup::leavesFirst)
+            .flatMap(cgroup -> cgroup.processes().stream().limit(1))
+            .limit(MAX_PROCESSES)
+            .toList();
+      } catch (SystemCallException tooLarge) {
+        return List.of();
+      }
+    }
+
+    private void eachIn(HostPath directory, Listing.Visitor visitor) {
+      try (Directory parent = pods.descend(directory)) {
+        for (Directory.Entry entry : parent.list()) {
+          try {
+            visitor.visit(parent, entry.name());
+          } catch (IOException absentOrMounted) {
+            // On to the next.
+          }
+        }
+      } catch (SystemCallException none) {
+        // Most pods have no such directory.
+      }
+    }
+  }
+}

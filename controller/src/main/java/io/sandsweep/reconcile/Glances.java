@@ -1,0 +1,52 @@
+package io.sandsweep.reconcile;
+
+import io.sandsweep.util.DutyCycleLimiter;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * Notices a new {@link Hazard} long before the next survey would. On a busy node, surveys for a
+ * change of the mount table come many seconds apart, and a short job can be over by then.
+ */
+final class Glances {
+  private final Environment environment;
+  private final Batcher glances;
+  private final DutyCycleLimiter limiter;
+  private boolean tableChanged;
+
+  Glances(Environment environment, Runnable surveyNow) {
+    this.environment = environment;
+    limiter =
+        new DutyCycleLimiter(
+            400, Duration.ofMillis(100), Duration.ofSeconds(15), environment.nanos());
+    glances =
+        new Batcher(environment, id -> false, (waiters, finished) -> glance(finished, surveyNow));
+  }
+
+  private void glance(Runnable finished, Runnable surveyNow) {
+    long began = environment.nanos();
+    tableChanged = false;
+    environment.glance(
+        hasNews -> {
+          finished.run();
+          limiter.spent(Duration.ofNanos(environment.nanos() - began), began);
+          if (hasNews) {
+            surveyNow.run();
+          }
+        });
+  }
+
+  void tableChanged(Duration patience) {
+    tableChanged = true;
+    glances.add(
+        Batcher.NODE, Collections.max(List.of(patience, limiter.restLeft(environment.nanos()))));
+  }
+
+  /** A sandbox is ending, so a glance that is owed cannot wait. */
+  void hurry() {
+    if (tableChanged) {
+      glances.add(Batcher.NODE);
+    }
+  }
+}

@@ -1,0 +1,30 @@
+package io.sandsweep.sandbox;
+
+import io.sandsweep.linux.sys.HostPath;
+
+/**
+ * A volume whose ordinary teardown, by the orchestrator or by its driver, could delete somebody's
+ * files.
+ *
+ * @param path the directory that the teardown would delete
+ * @param marker a file that makes the orchestrator put off this volume's teardown
+ * @param what a phrase that says what is wrong, and names the volume
+ */
+public record Hazard(Kind kind, HostPath path, HostPath marker, String what) {
+  public enum Kind {
+    /** Another filesystem is mounted in or on the directory. */
+    FOREIGN_MOUNT,
+    /** The same, and the orchestrator has already deleted through that mount. */
+    DELETED_THROUGH,
+    /** The volume is not mounted, and its directory holds files. */
+    STRANDED_FILES,
+    /** The volume is not mounted, and the sandbox's processes could write to its directory. */
+    NOT_MOUNTED,
+    /** The volume is not mounted, its directory is empty, and nothing runs that could fill it. */
+    EMPTY
+  }
+
+  public boolean needsMarker() {
+    return kind != Kind.EMPTY;
+  }
+}
