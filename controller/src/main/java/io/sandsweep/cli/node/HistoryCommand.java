@@ -84,7 +84,7 @@ public final class HistoryCommand implements Callable<Integer> {
               holds = holdsOfTheEntries(state);
               return packed;
             });
-    output.print(new History(Output.VERSION, entries()::iterator, holds), this::forPeople);
+    output.print(new History(Output.VERSION, () -> entries().iterator(), holds), this::forPeople);
     if (damagedLines > 0) {
       Output.warn("not shown: " + Text.count(damagedLines, "damaged line") + " of the journal");
     }
