@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Feeds each sandbox's state machine, and carries out its effects. It runs on one thread, and does
@@ -25,6 +26,9 @@ import java.util.Optional;
  */
 public final class Controller {
   private static final Duration TICK = Duration.ofSeconds(1);
+
+  /** The two clocks are not read at the same instant, so a smaller difference is no jump. */
+  private static final Duration CLOCK_TOLERANCE = Duration.ofSeconds(5);
 
   /**
    * What can be done for many at once waits this long for each sandbox that is on its way to an
@@ -52,6 +56,7 @@ public final class Controller {
   private final Alarm nextReport;
   private final Alarm nextProtectionTimer;
 
+  private @Nullable Now lastApplied;
   private long sequence;
   private boolean stopped;
 
@@ -111,9 +116,13 @@ public final class Controller {
 
   /** No step begins after this. {@code saved} runs when the state is on disk, or cannot be. */
   public void stop(Runnable saved) {
+    halt();
+    recorder.saveNow(failure -> saved.run());
+  }
+
+  void halt() {
     stopped = true;
     attempts.cancelAll();
-    recorder.saveNow(failure -> saved.run());
   }
 
   boolean isStopped() {
@@ -131,6 +140,7 @@ public final class Controller {
 
   /** The only place where a sandbox's state changes. An id that has left the node is ignored. */
   void apply(String id, Input input) {
+    discountClockJump();
     SandboxState before = sandboxes.get(id).orElse(null);
     if (before == null || stopped) {
       return;
@@ -148,8 +158,8 @@ public final class Controller {
         || !after.awaitedCgroups().equals(before.awaitedCgroups())) {
       environment.awaitRelease(id, after.awaitedHolders(), after.awaitedCgroups());
     }
-    if (!after.watchedProcesses().equals(before.watchedProcesses())) {
-      environment.awaitExit(id, after.watchedProcesses());
+    if (!after.protection().watched().equals(before.protection().watched())) {
+      environment.awaitExit(id, after.protection().watched());
     }
     if (!after.timers().equals(before.timers())
         || !after.verdict().facts().equals(before.verdict().facts())) {
@@ -161,6 +171,20 @@ public final class Controller {
     // The survey that a watch event asks for is what may change the status.
     if (!(input instanceof Input.WatchEvent)) {
       reportSoon();
+    }
+  }
+
+  /** Timers use the wall clock, to outlast a restart. Setting it must not cut a retention short. */
+  private void discountClockJump() {
+    Now last = lastApplied;
+    Now now = now();
+    lastApplied = now;
+    if (last != null) {
+      Duration jump =
+          Duration.between(last.time(), now.time()).minusNanos(now.nanos() - last.nanos());
+      if (jump.compareTo(CLOCK_TOLERANCE) > 0) {
+        applyToAll(new Input.ClockSetForward(jump));
+      }
     }
   }
 

@@ -11,6 +11,7 @@ import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.report.Report;
 import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Outcome;
+import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Subject;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.sandbox.status.Finding;
@@ -20,6 +21,8 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,12 +37,22 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
       Instant now) {
     List<SandboxState> selected =
         sandboxes.all().stream().filter(state -> selection.covers(state.id())).toList();
+    Set<String> stuck =
+        findings.stream()
+            .filter(finding -> finding.reason() == Reason.UNMOUNT_STUCK)
+            .flatMap(finding -> Stream.ofNullable(finding.subject()))
+            .map(Subject::id)
+            .collect(Collectors.toSet());
     return new Report(
         Report.VERSION,
         orchestrator.nodeName(),
         unknown == null,
         unknown,
-        selected.stream().map(state -> view(state, selection.names(state.id()), now)).toList(),
+        selected.stream()
+            .map(
+                state ->
+                    view(state, selection.names(state.id()) || stuck.contains(state.id()), now))
+            .toList(),
         List.copyOf(changes),
         findings.stream()
             .filter(finding -> isAbout(selection, finding.subject()))
@@ -67,7 +80,7 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
     return Report.HolderView.of(traced, orchestrator.layout());
   }
 
-  private Report.SandboxView view(SandboxState state, boolean named, Instant now) {
+  private Report.SandboxView view(SandboxState state, boolean isExpectedToGo, Instant now) {
 
     List<Holder> blockers =
         state.plan() instanceof Plan.Blocked blocked ? blocked.holders() : List.of();
@@ -79,8 +92,8 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
         state.verdict().reason(),
         status(state, now)
             + (state.assessment().refusal() == null ? "" : ". " + state.assessment().refusal()),
-        // An operator who names a live sandbox has not got what they asked for.
-        state.plan().isDue() || (named && !state.isOver()),
+        // An operator has named a sandbox that is left alone, or one looks dead and is in doubt.
+        state.plan().isDue() || (isExpectedToGo && !state.isOver()),
         state.node().isKept(),
         state.sandbox().volumes(),
         state.mounts().stream()

@@ -77,6 +77,7 @@ public final class EffectRunner implements Environment {
   private final Controller controller;
   private final Relay relay = new Relay();
 
+  private final CompletableFuture<Throwable> crash = new CompletableFuture<>();
   private volatile long lastTurn = System.nanoTime();
   private CompletableFuture<Void> kills = CompletableFuture.completedFuture(null);
 
@@ -112,12 +113,18 @@ public final class EffectRunner implements Environment {
 
   public void submit(Request request) {
     post(() -> controller.submit(request));
+    crash.thenAccept(request.result()::completeExceptionally);
     request.result().whenComplete((report, failure) -> post(() -> controller.ended(request)));
   }
 
   /** Whether the controller's thread turns. Neither the API nor the storage can make this false. */
   public boolean isAlive() {
-    return System.nanoTime() - lastTurn < DEAD_AFTER.toNanos();
+    return !crash.isDone() && System.nanoTime() - lastTurn < DEAD_AFTER.toNanos();
+  }
+
+  /** The controller has then lost a timer or an answer, and takes no further step. */
+  public void whenCrashed(Runnable action) {
+    crash.thenRun(action);
   }
 
   public boolean isReady() {
@@ -342,8 +349,10 @@ public final class EffectRunner implements Environment {
     lastTurn = System.nanoTime();
     try {
       task.run();
-    } catch (RuntimeException bug) {
-      LOG.error("the controller failed at a task", bug);
+    } catch (RuntimeException | Error bug) {
+      LOG.error("the controller has failed, and cannot go on", bug);
+      controller.halt();
+      crash.complete(bug);
     }
   }
 

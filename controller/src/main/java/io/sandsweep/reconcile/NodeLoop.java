@@ -21,6 +21,7 @@ import io.sandsweep.util.DutyCycleLimiter;
 import io.sandsweep.util.TokenBucket;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -68,7 +69,7 @@ final class NodeLoop implements Environment.Listener {
   /** The last fresh read, and when it began. Null while nothing can be known. */
   private Desired.@Nullable Snapshot snapshot;
 
-  private long readBegan;
+  private Now readBegan = new Now(Instant.EPOCH, 0, 0);
   private OptionalLong retriesBegan = OptionalLong.empty();
 
   NodeLoop(
@@ -270,7 +271,8 @@ final class NodeLoop implements Environment.Listener {
     }
     requests.overrideMode(known.mode());
     status.heard(known);
-    return Optional.of(new DesiredView(known, readBegan, heard.isPresent()));
+    return Optional.of(
+        new DesiredView(known, readBegan.sequence(), readBegan.nanos(), heard.isPresent()));
   }
 
   /** Those that a new request covers start over, even if it asks for nothing new. */
@@ -290,7 +292,7 @@ final class NodeLoop implements Environment.Listener {
   // The read.
 
   private void startRead(List<String> waiters, Runnable finished) {
-    long began = controller.now().sequence();
+    Now began = controller.now();
     environment.read(
         requireNonNull(survey),
         answer -> {
@@ -303,7 +305,7 @@ final class NodeLoop implements Environment.Listener {
         });
   }
 
-  private void readDone(Desired.Snapshot answer, long began, boolean forTheNode) {
+  private void readDone(Desired.Snapshot answer, Now began, boolean forTheNode) {
     snapshot = answer;
     readBegan = began;
     Optional<DesiredView> desired = view();
@@ -317,7 +319,7 @@ final class NodeLoop implements Environment.Listener {
     }
     updateTerms(List.of());
     controller.applyToAll(new Input.ReadDone(desired.get()));
-    if (forTheNode && resyncs.isServedBy(began)) {
+    if (forTheNode && resyncs.isServedBy(began.sequence())) {
       inspections.add(Batcher.NODE);
     }
   }

@@ -95,11 +95,14 @@ final class Recorder {
     journal.add(id);
   }
 
-  /** An unmount erases the only sign that a directory was a mount point, so that is saved first. */
+  /**
+   * An unmount or a move can erase the only sign that a directory was a mount point, so that is
+   * saved first.
+   */
   private void startJournal(List<String> ids, Runnable finished) {
     long began = controller.now().sequence();
     List<SandboxState> batch = ids.stream().flatMap(id -> sandboxes.get(id).stream()).toList();
-    Set<String> atRisk = withUnsavedMountPoints(batch);
+    Set<String> atRisk = withUnsavedFacts(batch);
     if (atRisk.isEmpty()) {
       append(batch, began, finished);
       return;
@@ -126,20 +129,24 @@ final class Recorder {
         });
   }
 
-  private Set<String> withUnsavedMountPoints(List<SandboxState> batch) {
+  private Set<String> withUnsavedFacts(List<SandboxState> batch) {
     var onDisk = new HashMap<String, Set<String>>();
     saved.forEach(sandbox -> onDisk.put(sandbox.id(), sandbox.facts().keySet()));
     return batch.stream()
-        .filter(state -> state.plan().steps().stream().anyMatch(Step.OnMount.class::isInstance))
         .filter(
             state ->
                 state.verdict().facts().keySet().stream()
+                    .filter(key -> !onDisk.getOrDefault(state.id(), Set.of()).contains(key))
                     .anyMatch(
-                        key ->
-                            key.startsWith(Verdict.MOUNTED)
-                                && !onDisk.getOrDefault(state.id(), Set.of()).contains(key)))
+                        key -> state.plan().steps().stream().anyMatch(step -> erases(step, key))))
         .map(SandboxState::id)
         .collect(Collectors.toSet());
+  }
+
+  private static boolean erases(Step step, String fact) {
+    return step instanceof Step.OnMount
+        ? fact.startsWith(Verdict.MOUNTED)
+        : step instanceof Step.MoveToQuarantine && fact.startsWith(Verdict.MOVED);
   }
 
   /** They have a batch of their own, so that they never wait for a save or for a flood's turn. */

@@ -91,7 +91,7 @@ public final class Scan {
     String unknown = desired instanceof Desired.Unknown reason ? reason.reason() : null;
     List<Finding> findings = List.of();
     if (desired instanceof Desired.Known known) {
-      var view = new DesiredView(known, now().sequence(), true);
+      var view = new DesiredView(known, now().sequence(), 0, true);
       apply(state -> new Input.ReadDone(view));
       Set<String> underPressure =
           DiskPressure.choose(

@@ -28,6 +28,12 @@ final class WorkQueue {
 
   private static final Duration RECHECK = Duration.ofMinutes(1);
   private static final Duration TOKEN_INTERVAL = Duration.ofMillis(100);
+
+  /**
+   * The API can name a time that no long holds. A look that comes early only sets the timer again.
+   */
+  private static final Duration LONGEST_TIMER = Duration.ofDays(365);
+
   private static final int MOST_FAILURES = 64;
   private static final int TOKEN_BURST = 100;
 
@@ -57,7 +63,7 @@ final class WorkQueue {
 
   /** Keeps the earlier of this and any timer that the key has. */
   void lookIn(String key, Duration delay) {
-    timers.noLaterThan(key, now() + delay.toNanos());
+    timers.noLaterThan(key, now() + Collections.min(List.of(delay, LONGEST_TIMER)).toNanos());
   }
 
   /** {@code slowly} skips to the longest delay. */

@@ -8,15 +8,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param why what it is, or why it is kept
  * @param content a small file's text, which goes into the journal before the file is deleted
- * @param predatesBoot whether that file was last written before the node started
  */
 public record Part(
-    HostPath path,
-    Fate fate,
-    String why,
-    @Nullable Volume volume,
-    @Nullable String content,
-    boolean predatesBoot) {
+    HostPath path, Fate fate, String why, @Nullable Volume volume, @Nullable String content) {
 
   public enum Fate {
     /** Known to be disposable: deleted, with all below it, when the sandbox is removed. */
@@ -34,12 +28,7 @@ public record Part(
     this(path, fate, why, null, null);
   }
 
-  public Part(
-      HostPath path, Fate fate, String why, @Nullable Volume volume, @Nullable String content) {
-    this(path, fate, why, volume, content, false);
-  }
-
   public Part with(Fate newFate, String newWhy) {
-    return new Part(path, newFate, newWhy, volume, content, predatesBoot);
+    return new Part(path, newFate, newWhy, volume, content);
   }
 }

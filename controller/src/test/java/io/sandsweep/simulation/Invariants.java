@@ -31,7 +31,7 @@ final class Invariants {
   private static final long HUNG_AFTER = Duration.ofSeconds(2).toNanos();
 
   /** {@code began} is a stamp. */
-  record Read(ModelApi.State answer, long began) {}
+  record Read(ModelApi.State answer, long began, long beganAtNanos) {}
 
   /** What stood behind an attempt when it began. */
   record Grounds(Read read, long inspectedAt) {}
@@ -254,6 +254,7 @@ final class Invariants {
   void beforeStep(ModelPod pod, Step step, Attempt attempt, Grounds grounds) {
     timeline.note("step:", pod, step.action(), step.path());
     requireOver(pod, grounds.read, step instanceof Step.RemoveDirectory);
+    require(timeline.nanos() - grounds.read.beganAtNanos <= LIFETIME, "a step on an old read");
     require(
         step instanceof Step.Kill || timeline.nanos() - grounds.inspectedAt <= LIFETIME,
         "a step without a recent inspection that found the sandbox unused");

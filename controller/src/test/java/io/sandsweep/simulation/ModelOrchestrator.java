@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Only names things. The controller does all its looking and reading through its environment. */
-final class ModelOrchestrator implements Orchestrator, Layout {
+public final class ModelOrchestrator implements Orchestrator, Layout {
   @Override
   public String name() {
     return "model";

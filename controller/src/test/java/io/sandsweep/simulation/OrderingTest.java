@@ -23,6 +23,20 @@ class OrderingTest {
   private final Simulation world = new Simulation(1, true);
 
   @Test
+  void aRetryBehindASilentWatchReadsAgainAfterThirtySeconds() {
+    ModelPod pod = world.pod(GONE);
+    pod.holder = true;
+    world.start().pass(Duration.ofSeconds(5));
+    world.api.setWatch(ModelApi.Watch.SILENT);
+    world.api.set(pod, ModelApi.Status.RUNNING);
+    world.pass(Duration.ofSeconds(31));
+
+    world.release(pod);
+
+    assertThat(world.within(Duration.ofMinutes(5), pod.mounts::isEmpty)).isFalse();
+  }
+
+  @Test
   void anIdleControllerReadsOnceAndChangesNothing() {
     world.settings = Simulation.settings(Mode.CLEAN, Allowance.NONE, ofSeconds(1));
     world.pod(RUNNING);
@@ -35,10 +49,10 @@ class OrderingTest {
   }
 
   @Test
-  void whileAReadHangsAFreedMountStillGoesAtOnce() {
+  void whileAReadHangsAFreedMountStillGoesOnARecentOne() {
     ModelPod busy = heldPod();
     ModelPod other = world.pod(RUNNING);
-    world.start().pass(ofMinutes(2));
+    world.start().pass(Duration.ofSeconds(10));
     world.api.readsHang = true;
     world.api.set(other, GONE);
     world.pass(Simulation.GRACE.plusSeconds(1));
@@ -66,14 +80,15 @@ class OrderingTest {
   void retriesBackOffAndReuseTheirReadUntilTheWatchBreaks() {
     heldPod().holdsByMapping = true;
     world.start().pass(ofMinutes(10));
-    assertThat(world.invariants.reads).isEqualTo(2);
+    int reads = world.invariants.reads;
+    assertThat(reads).as("at most one in 30 s, after the first two").isBetween(10, 22);
     assertThat(world.invariants.attempts).isBetween(30, 45);
 
     int attempts = world.invariants.attempts;
     world.api.setWatch(ModelApi.Watch.BROKEN);
     world.pass(ofMinutes(10));
 
-    assertThat(world.invariants.reads - 2)
+    assertThat(world.invariants.reads - reads)
         .isGreaterThanOrEqualTo(world.invariants.attempts - attempts);
   }
 

@@ -238,7 +238,7 @@ final class SimulatedProcess implements Environment {
                   done.accept(new Desired.Unknown("the API does not answer"));
                 } else {
                   world.api.readEnds(answer);
-                  invariants.read(new Invariants.Read(answer, began));
+                  invariants.read(new Invariants.Read(answer, began, beganAt));
                   done.accept(answer);
                 }
               });

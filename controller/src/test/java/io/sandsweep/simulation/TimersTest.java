@@ -90,6 +90,18 @@ class TimersTest {
   }
 
   @Test
+  void aClockThatIsSetForwardShortensNoTimer() {
+    ModelPod pod = world.pod(GONE);
+    world.start().pass(GRACE.plusSeconds(1));
+
+    world.timeline.setClock(Duration.ofDays(1));
+    world.node.tableChanged();
+    world.api.set(pod, GONE);
+
+    assertComesAfter(RETENTION.minusSeconds(1), () -> !pod.directory);
+  }
+
+  @Test
   void theNodesLabelStopsACleaningControllerAndStartsItAgain() {
     ModelPod pod = world.pod(RUNNING);
     world.start().pass(ofSeconds(1));

@@ -54,7 +54,7 @@ class MarkersTest {
     pod.mount("work").resolve("share").bind(node.volumeWithCanaries().directory());
     List<String> before = node.snapshot();
 
-    node.run("--mode=observe").awaitPass();
+    node.run("--mode=observe", "--resync=500ms").awaitPass();
 
     eventually(() -> assertThat(node.json("plan")).prints("\"protect\"", markerOf(pod, "work")));
     assertThat(node.snapshot()).isEqualTo(before);
@@ -78,7 +78,7 @@ class MarkersTest {
     var pod = node.runningPod().unmountedCsi("data");
     pod.mount("data").resolve("only-copy").write("x");
     var container = node.process("db").in(pod);
-    var controller = node.run("--mode=observe", "--stuck-after=0s");
+    var controller = node.run("--mode=observe", "--stuck-after=0s", "--resync=500ms");
     assertThat(node.awaitEvent("VolumeNotMounted").note()).contains(pod.mount("data").toString());
 
     node.host().exec("rm", "-r", pod.mount("data"));

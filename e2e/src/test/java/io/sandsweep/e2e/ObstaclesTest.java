@@ -3,16 +3,14 @@ package io.sandsweep.e2e;
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 import static io.sandsweep.e2e.node.Wait.eventually;
 
+import io.sandsweep.e2e.node.Controller;
 import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.Staging;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.TestPod;
 import org.junit.jupiter.api.Test;
 
-/**
- * What is cleared within the grace, in the shapes that the real cluster's tests do not have. Each
- * {@code clean} waits out the 5 s, and has an hour of grace left.
- */
+/** What is cleared within the grace, in the shapes that the real cluster's tests do not have. */
 class ObstaclesTest {
   @Test
   void foreignMountsGoAndTheKubeletsOwnStay(TestNode node) {
@@ -24,7 +22,7 @@ class ObstaclesTest {
     pod.mount("work").bind(node.volumeWithCanaries().directory());
     var inSecret = pod.mount("token").resolve("share").bind(node.volumeWithCanaries().directory());
 
-    cleanWithinTheGrace(node);
+    runUntil(node, "unmount");
 
     assertThat(pod.mount("work")).isNotMounted();
     assertThat(inSecret).isNotMounted();
@@ -41,7 +39,7 @@ class ObstaclesTest {
     var used = stageFor(node, "used", sharing, running);
     var driver = node.process("driver").inSlaveNamespace();
 
-    cleanWithinTheGrace(node);
+    runUntil(node, "unmount");
 
     assertThat(alone.mount("data").resolve("share")).isNotMounted();
     assertThat(unused.resolve("share")).isNotMounted();
@@ -60,7 +58,7 @@ class ObstaclesTest {
     var staging = stageFor(node, "data", pod);
     var elsewhere = node.path("backup").bindRecursively(staging);
 
-    cleanWithinTheGrace(node);
+    runUntil(node, "unmount");
 
     assertThat(staging.resolve("share")).isNotMounted();
     assertThat(elsewhere.resolve("share")).isMounted();
@@ -79,7 +77,7 @@ class ObstaclesTest {
     node.openFileIn(disk);
     node.openFileIn(pod.mount("data"));
 
-    node.run("--grace=1h").awaitPass();
+    start(node).awaitPass();
 
     assertThat(node.awaitEvent("Unmounted").note()).contains("token", "detached");
     assertThat(pod.mount("token")).isNotMounted();
@@ -95,7 +93,7 @@ class ObstaclesTest {
     var inUse = pod.volData("mounted").parent().resolve("state").write("x");
     var left = pod.volData("done").parent().resolve("empty").write("");
 
-    cleanWithinTheGrace(node);
+    runUntil(node, "quarantine");
 
     assertThat(inUse).exists();
     assertThat(left).doesNotExist();
@@ -109,12 +107,12 @@ class ObstaclesTest {
     var neverSeen = node.runningPod().withCgroups().csi("data", node.volumeWithCanaries());
     String record = seen.volData("data").read();
     neverSeen.volData("data").write("{");
-    node.run("--grace=1h").awaitPass().stop();
+    start(node).awaitPass().stop();
     seen.volData("data").write("{");
     seen.terminating();
     neverSeen.terminating();
 
-    var controller = node.run("--grace=1h");
+    var controller = start(node);
 
     node.awaitEvent("RecordRestored");
     controller.awaitPass();
@@ -122,8 +120,21 @@ class ObstaclesTest {
     assertThat(neverSeen.volData("data")).hasContent("{");
   }
 
-  private static void cleanWithinTheGrace(TestNode node) {
-    assertThat(node.clean("--grace=1h", "--timeout=7s")).isStuck();
+  private static Controller start(TestNode node) {
+    return node.run("--grace=1h", "--resync=500ms");
+  }
+
+  /** Returns once a step of this kind has succeeded, and a full pass has followed. */
+  private static void runUntil(TestNode node, String step) {
+    var controller = start(node);
+    eventually(
+        () ->
+            assertThat(
+                    controller
+                        .metrics()
+                        .value("sandsweep_attempts_total", "step", step, "errno", "OK"))
+                .isPositive());
+    controller.awaitPass();
   }
 
   /** Returns the staging mount, below which a share that is mounted in the first pod has a copy. */

@@ -7,6 +7,7 @@ import io.sandsweep.e2e.api.Request;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Volume;
 import java.time.Instant;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class StandingsTest {
@@ -83,6 +84,50 @@ class StandingsTest {
     assertThat(node.clean()).isDone().hasStanding(pod, "unknown");
 
     assertThat(pod.mount("token")).isMounted();
+  }
+
+  @Test
+  void staticPodWithAUidOfItsOwnIsKnownByItsNameWhenItNeverHadAMirror(TestNode node) {
+    var pod = node.pod("kube-system/etcd-" + node.name()).secret("token");
+
+    assertThat(node.clean()).hasStanding(pod, "unknown").changedNothing();
+  }
+
+  @Test
+  void staticPodThatLooksDeadAndHasAMountIsReported(TestNode node) {
+    var dead = node.staticPod().secret("token").csi("data", node.volumeWithCanaries());
+    var holder = node.openFileIn(dead.mount("data"));
+    var running = node.staticPod().secret("token");
+    node.process("etcd").in(running);
+
+    var scan = node.scan();
+    node.run("--stuck-after=0s");
+
+    assertThat(scan).isStuck();
+    assertThat(scan.json().get("findings")).hasSize(1);
+    assertThat(node.awaitEvent("UnmountStuck").note())
+        .contains("pid " + holder.pid(), "static pod");
+    assertThat(dead.mount("data")).isMounted();
+  }
+
+  @Test
+  void aDeletionFarInTheFutureStopsNoOtherTeardown(TestNode node) {
+    node.runningPod();
+    for (String time : List.of("2400-01-01T00:00:00Z", "+999999999-01-01T00:00:00Z")) {
+      node.runningPod()
+          .edit(
+              object ->
+                  object
+                      .withObjectProperty("metadata")
+                      .put("deletionTimestamp", time)
+                      .put("deletionGracePeriodSeconds", Long.MAX_VALUE));
+    }
+    var other = node.runningPod().secret("token");
+    var controller = node.run("--resync=250ms");
+
+    other.forceDelete();
+
+    controller.awaitMetric(1, "sandsweep_removed_sandboxes_total").awaitPass();
   }
 
   @Test

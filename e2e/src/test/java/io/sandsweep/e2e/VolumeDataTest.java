@@ -52,7 +52,11 @@ class VolumeDataTest {
   void volDataThatTheDriverMayNeedOutlivesTheRetentionUnlessItPredatesTheBoot(TestNode node) {
     var recent = node.gonePod().emptyDir("cache").unmountedCsi("data");
     var old = node.gonePod().unmountedCsi("data");
-    node.host().exec("touch", "-d", "2001-01-01", old.volData("data"));
+    // The file's own time proves nothing: the clock may have been set forward.
+    node.host().exec("touch", "-d", "2001-01-01", recent.volData("data"));
+    assertThat(node.clean("--retention=1h")).isDone();
+    NodePath state = node.stateDir().resolve("state.jsonl");
+    state.write(state.read().replaceAll("(" + old.id() + ".*\"boot\":\")", "$1an earlier one "));
     node.run("--retention=100ms", "--stuck-after=100ms", "--resync=250ms");
 
     assertThat(node.awaitEvent("DirectoryStuck").note()).contains(TestNode.DRIVER, recent.id());
@@ -65,6 +69,20 @@ class VolumeDataTest {
 
     assertThat(node.clean(recent.id(), "--retention=100ms")).isDone();
     assertThat(recent).isRemoved();
+  }
+
+  @Test
+  void aTargetThatWasQuarantinedAndNotMadeAgainDoesNotPassForTheDriversWork(TestNode node) {
+    var pod = node.gonePod().unmountedCsi("data");
+    pod.mount("data").resolve("only-copy").write("x");
+    // What a crash leaves between the move and the mkdir.
+    node.run("--mode=observe", "--resync=250ms").awaitPass().stop();
+    node.host().exec("mv", pod.mount("data"), node.path("moved"));
+
+    node.run("--retention=100ms", "--stuck-after=100ms", "--resync=250ms");
+
+    assertThat(node.awaitEvent("DirectoryStuck").note()).contains("has not unpublished");
+    assertThat(pod.volData("data")).exists();
   }
 
   /** democratic-csi#344. */

@@ -88,6 +88,11 @@ public final class RunCommand implements Callable<Integer> {
     return exitCode;
   }
 
+  private void exitAfterACrash() {
+    exitCode = Exit.CANNOT_KNOW;
+    shutDown();
+  }
+
   private boolean awaitLossOfLock() {
     for (StateLock held = requireNonNull(lock); ; LockSupport.parkNanos(LOCK_CHECK.toNanos())) {
       try {
@@ -172,6 +177,8 @@ public final class RunCommand implements Callable<Integer> {
             options.mode.label());
     node.warnIfNoCgroups(log()::warn);
     controller = started;
+    // Not on the loop's thread, which the shutdown needs for saving the state.
+    started.whenCrashed(() -> new Thread(this::exitAfterACrash, "exit").start());
     Duration delay =
         Duration.ofMillis((long) (Math.random() * (double) options.startJitter.toMillis()));
     if (!delay.isZero()) {

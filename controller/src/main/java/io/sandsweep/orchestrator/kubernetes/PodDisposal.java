@@ -27,13 +27,15 @@ import org.jspecify.annotations.Nullable;
 record PodDisposal(NodeFacts node, Set<String> mountedByAWantedPod) {
   private static final Duration RETENTION = Duration.ofHours(1);
 
-  Verdict.Disposal of(Question question) {
+  Verdict.Disposal of(Question question, VolumeHistory history) {
     if (question.parts().stream().allMatch(part -> part.content() == null)) {
       return new Verdict.Disposal(
           question.parts(), RETENTION, pause(List.of()), Instant.EPOCH, List.of());
     }
     List<Publication> publications =
-        question.parts().stream().flatMap(part -> publication(part, question).stream()).toList();
+        question.parts().stream()
+            .flatMap(part -> publication(part, question, history).stream())
+            .toList();
     var kept = new HashMap<Volume, String>();
     for (Publication published : publications) {
       if (published.kept() != null) {
@@ -54,17 +56,17 @@ record PodDisposal(NodeFacts node, Set<String> mountedByAWantedPod) {
   }
 
   /** Empty unless the part is a volume's vol_data.json. */
-  private Optional<Publication> publication(Part record, Question question) {
+  private Optional<Publication> publication(Part record, Question question, VolumeHistory history) {
     Volume volume = record.volume();
     if (volume == null || record.content() == null) {
       return Optional.empty();
     }
     HostPath target = record.path().parent().resolve(PodFiles.CSI_TARGET);
     boolean confirmed = question.unpublished().contains(target);
-    boolean settled =
-        confirmed
-            || record.predatesBoot()
-            || question.parts().stream().noneMatch(part -> part.path().equals(target));
+    boolean removedByItsDriver =
+        !history.mayHaveBeenMoved(target)
+            && question.parts().stream().noneMatch(part -> part.path().equals(target));
+    boolean settled = confirmed || history.predatesBoot() || removedByItsDriver;
     return Optional.of(
         new Publication(
             volume,

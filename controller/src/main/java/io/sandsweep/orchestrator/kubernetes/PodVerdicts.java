@@ -46,6 +46,7 @@ final class PodVerdicts implements Desired.Known {
   private static final String NAME = "name";
   private static final String DELETION = "deletion";
 
+  private final String nodeName;
   private final NodeFacts node;
   private final Survey survey;
   private final Map<String, PodFacts> byUid = new LinkedHashMap<>();
@@ -66,6 +67,7 @@ final class PodVerdicts implements Desired.Known {
   private final Function<ClaimedVolumes.Key, Optional<String>> claimedRecords;
 
   private PodVerdicts(
+      String nodeName,
       NodeFacts node,
       Collection<PodFacts> pods,
       @Nullable Set<String> covered,
@@ -74,6 +76,7 @@ final class PodVerdicts implements Desired.Known {
     this.covered = covered;
     this.claimedRecords = claimedRecords;
     survey.sandboxes().forEach(sandbox -> surveyed.put(sandbox.id(), sandbox));
+    this.nodeName = nodeName;
     this.node = node;
     this.survey = survey;
     for (PodFacts pod : pods) {
@@ -135,7 +138,7 @@ final class PodVerdicts implements Desired.Known {
       return new Desired.Unknown(
           "the API lists running pods, and none of them has a directory here; check --kubelet-root");
     }
-    return new PodVerdicts(node, pods, covered, survey, claimedRecords);
+    return new PodVerdicts(nodeName, node, pods, covered, survey, claimedRecords);
   }
 
   @Override
@@ -157,6 +160,7 @@ final class PodVerdicts implements Desired.Known {
   private Verdict listed(PodFacts pod, Question question) {
     Instant deletion = deletion(pod, question);
     var noted = new HashMap<>(SeenRecords.facts(question.remembered(), question.sandbox()));
+    noted.putAll(VolumeHistory.after(question, survey));
     noted.put(NAME, pod.name());
     if (deletion != null && !deletion.equals(pod.deletion())) {
       noted.put(DELETION, String.valueOf(deletion.toEpochMilli()));
@@ -185,7 +189,7 @@ final class PodVerdicts implements Desired.Known {
         facts,
         true,
         pod.containerRuns(),
-        disposal.of(question),
+        disposal.of(question, new VolumeHistory(facts, survey.bootId())),
         keptMounts(question),
         Set.of(),
         obstacles(question, facts));
@@ -257,7 +261,9 @@ final class PodVerdicts implements Desired.Known {
   private Verdict unlisted(Question question) {
     Sandbox sandbox = question.sandbox();
     var noted = new HashMap<>(question.remembered());
-    noted.putAll(SeenRecords.facts(noted, sandbox));
+    noted.keySet().retainAll(Set.of(NAME, Verdict.REUSABLE_ID));
+    noted.putAll(SeenRecords.facts(question.remembered(), sandbox));
+    noted.putAll(VolumeHistory.after(question, survey));
     Map<String, String> facts = Map.copyOf(noted);
     String name = facts.getOrDefault(NAME, sandbox.name());
     if (covered != null && !covered.contains(sandbox.id())) {
@@ -265,7 +271,11 @@ final class PodVerdicts implements Desired.Known {
           name, "the API lists more than " + ListedPods.MAX_PODS + " pods on this node", facts);
     }
     // The API gives every pod a UUID. Any other id came from a manifest, or is no pod's at all.
-    boolean mayBeStatic = !Uuids.isUuid(sandbox.id()) || facts.containsKey(Verdict.REUSABLE_ID);
+    // A manifest can set a UUID too, but the kubelet always ends the pod's name with the node's.
+    boolean mayBeStatic =
+        !Uuids.isUuid(sandbox.id())
+            || facts.containsKey(Verdict.REUSABLE_ID)
+            || (!facts.containsKey(NAME) && sandbox.name().endsWith("-" + nodeName));
     if (mayBeStatic && !question.named()) {
       return new Verdict.Unknown(
           name,
@@ -289,7 +299,7 @@ final class PodVerdicts implements Desired.Known {
         facts,
         false,
         false,
-        disposal.of(question),
+        disposal.of(question, new VolumeHistory(facts, survey.bootId())),
         keptMounts(question),
         Set.of(),
         obstacles);

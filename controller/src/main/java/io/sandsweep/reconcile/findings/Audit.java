@@ -17,13 +17,16 @@ import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
+import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.sandbox.status.NodeCounts;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -37,6 +40,7 @@ import java.util.stream.Stream;
  * @param over the sandboxes that are ending or gone
  * @param unmounted those of them that have no mount left, or a volume that is not mounted
  * @param suspects those of the latter for which namespaces without a process are worth looking for
+ * @param doubts why the orchestrator cannot say whether a sandbox is over, by id
  * @param hasLasted whether a symptom will be reported, and so is worth a search for its holders
  */
 public record Audit(
@@ -45,6 +49,7 @@ public record Audit(
     Set<String> over,
     Set<String> unmounted,
     Set<String> suspects,
+    Map<String, String> doubts,
     Concerns concerns,
     Predicate<Symptom> hasLasted) {
   public record Result(List<Symptom> symptoms, NodeCounts counts) {}
@@ -60,7 +65,11 @@ public record Audit(
     var ending = new HashSet<String>();
     var unmounted = new HashSet<String>();
     var suspects = new HashSet<String>();
+    var doubts = new HashMap<String, String>();
     for (SandboxState state : sandboxes) {
+      if (state.desired() != null && state.verdict() instanceof Verdict.Unknown unknown) {
+        doubts.put(state.id(), unknown.reason());
+      }
       if (state.isOver()) {
         over.add(state.id());
         if (state.subject().listed()) {
@@ -88,6 +97,7 @@ public record Audit(
         over,
         unmounted,
         suspects,
+        doubts,
         new Concerns(ending, known.attachedVolumes()),
         hasLasted);
   }
@@ -107,6 +117,7 @@ public record Audit(
     var symptoms = new ArrayList<>(layout.symptoms(survey));
     symptoms.addAll(layout.investigate(survey, concerns));
     symptoms.removeIf(symptom -> symptom.excusedBy().stream().anyMatch(live::contains));
+    symptoms.addAll(new DoubtfulSandboxes(layout, survey, doubts).symptoms());
     symptoms.addAll(new BrokenMounts(layout, survey).among(live));
     symptoms.addAll(new ReadOnlyMounts(layout, survey).among(live));
     symptoms.addAll(new MountStacks(survey, over).find(counts));

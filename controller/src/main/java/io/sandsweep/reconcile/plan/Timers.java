@@ -62,6 +62,16 @@ public record Timers(
         : new Timers(overSince, idleSince, now.minus(retained(now)), null);
   }
 
+  /** For a clock that was set forward: they then show the same time passed as before. */
+  public Timers later(Duration by) {
+    return new Timers(
+        plus(overSince, by), plus(idleSince, by), plus(retentionFrom, by), plus(pausedSince, by));
+  }
+
+  private static @Nullable Instant plus(@Nullable Instant time, Duration by) {
+    return time == null ? null : time.plus(by);
+  }
+
   /** How long it has been ending or gone. */
   public Duration age(Instant now) {
     return between(overSince, now);

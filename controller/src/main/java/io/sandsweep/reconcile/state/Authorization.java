@@ -19,7 +19,8 @@ import java.util.Set;
  *   <li>The orchestrator said that the sandbox is over in a <em>fresh</em> read: one that began
  *       after the survey that this look started from, and after the sandbox's last watch event.
  *   <li>A retry may reuse an earlier read, within that read's {@link Scope}. That ends when the
- *       watch breaks or mentions the sandbox, when the sandbox grows, or when a guard blocks it.
+ *       watch breaks or mentions the sandbox, when the sandbox grows, when a guard blocks it, or
+ *       after {@link #LIFETIME}: a watch can fall silent without breaking.
  *   <li>That survey, and so the inspection that followed it, is at most {@link #LIFETIME} old. The
  *       {@link Permit} expires with it.
  *   <li>Every step is in the journal, as it is planned now.
@@ -87,16 +88,18 @@ public record Authorization(
       return Refused.ONLY_REPORTING;
     }
     DesiredView desired = state.desired();
-    if (desired == null || !hasReadFor(Scope.of(state, plan), desired)) {
+    if (desired == null || !hasReadFor(Scope.of(state, plan), desired, now)) {
       return Refused.NEEDS_READ;
     }
+    long oldestGrounds =
+        surveyed.nanos() - desired.readNanos() < 0 ? surveyed.nanos() : desired.readNanos();
     var permit =
         new Permit(
             state.subject(),
             plan.steps(),
             state.assessment().takesAlong(),
             desired.readBegan(),
-            surveyed.nanos() + LIFETIME.toNanos());
+            oldestGrounds + LIFETIME.toNanos());
     if (!permit.isValidAt(now.nanos())) {
       return Refused.EXPIRED;
     }
@@ -135,8 +138,10 @@ public record Authorization(
     return terms.policy().mode() == Mode.CLEAN && terms.duty() != Terms.Duty.PREVIEW;
   }
 
-  boolean hasReadFor(Scope needed, DesiredView desired) {
-    return isFresh(desired) || (desired.watched() && reusable.covers(needed));
+  boolean hasReadFor(Scope needed, DesiredView desired, Now now) {
+    boolean isRecent =
+        needed == Scope.NOTHING || now.nanos() - desired.readNanos() < LIFETIME.toNanos();
+    return isFresh(desired) || (desired.watched() && reusable.covers(needed) && isRecent);
   }
 
   boolean isFresh(DesiredView desired) {
@@ -148,12 +153,12 @@ public record Authorization(
   }
 
   /** Narrows or renews what may be reused, now that {@code state} has a new plan. */
-  Authorization planned(SandboxState state, DesiredView desired) {
+  Authorization planned(SandboxState state, DesiredView desired, Now now) {
     Scope needed =
         state.plan() instanceof Plan.Act act
             ? Scope.of(state, act)
             : state.awaitsOnlyItsTasks() ? Scope.CGROUPS : Scope.NOTHING;
-    if (needed == Scope.NOTHING || !hasReadFor(needed, desired)) {
+    if (needed == Scope.NOTHING || !hasReadFor(needed, desired, now)) {
       return reusableFor(Scope.NOTHING);
     }
     if (needed == Scope.REMOVAL || !(state.plan() instanceof Plan.Act)) {

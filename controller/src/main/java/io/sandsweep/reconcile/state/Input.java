@@ -5,6 +5,7 @@ import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.sandbox.Outcome;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -50,6 +51,8 @@ public sealed interface Input {
   record HolderReleased(Set<Holder> holders) implements Input {}
 
   record TimerFired() implements Input {}
+
+  record ClockSetForward(Duration by) implements Input {}
 
   record PolicyChanged(Terms terms) implements Input {}
 

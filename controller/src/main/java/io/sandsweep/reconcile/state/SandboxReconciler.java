@@ -55,6 +55,8 @@ public final class SandboxReconciler {
       return state.isOver() ? holdersFound(state, found, now) : to(state);
     } else if (input instanceof Input.HolderReleased released) {
       return holderReleased(state, released, now);
+    } else if (input instanceof Input.ClockSetForward clock) {
+      return to(state.with(state.desired(), state.verdict(), state.timers().later(clock.by())));
     } else if (input instanceof Input.PolicyChanged changed) {
       return policyChanged(state, changed.terms());
     } else {
@@ -238,7 +240,7 @@ public final class SandboxReconciler {
   private static Transition look(SandboxState state, Now now) {
     DesiredView desired = state.desired();
     if (desired == null
-        || !state.authorization().hasReadFor(Authorization.Scope.NOTHING, desired)) {
+        || !state.authorization().hasReadFor(Authorization.Scope.NOTHING, desired, now)) {
       return awaitRead(state);
     }
     if (!state.isOver() || state.terms().duty() == Terms.Duty.NONE) {
@@ -258,7 +260,7 @@ public final class SandboxReconciler {
     }
     return mayHaveSteps
             && Authorization.mayAct(state.terms())
-            && !state.authorization().hasReadFor(expectedScope(state, now), desired)
+            && !state.authorization().hasReadFor(expectedScope(state, now), desired, now)
         ? awaitRead(state)
         : to(state.with(new Phase.Inspecting(now.sequence())), new Effect.Inspect());
   }
@@ -333,7 +335,7 @@ public final class SandboxReconciler {
                 state.heldTmpfs(now.time()).amend(escalation.plan()),
                 escalation.refusal().orElse(null),
                 now.sequence()));
-    state = state.with(state.authorization().planned(state, desired));
+    state = state.with(state.authorization().planned(state, desired, now));
     return state.plan() instanceof Plan.Act act
         ? act(state, act, now)
         : Rest.byPlan(state.with(state.history().withoutFailures()), now);

@@ -222,11 +222,6 @@ public record SandboxState(
         : List.of();
   }
 
-  /** Those whose exit calls for a marker. */
-  public List<Integer> watchedProcesses() {
-    return Authorization.mayAct(terms) ? protection.watched() : List.of();
-  }
-
   /** Those whose emptying should wake it. */
   public List<HostPath> awaitedCgroups() {
     return phase instanceof Phase.Blocked && assessment.hasTasks() && !holders.wakes().areSpent()

@@ -11,6 +11,7 @@ import io.sandsweep.sandbox.Volume;
 import io.sandsweep.sandbox.desired.Desired;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,6 +27,7 @@ class PodDisposalTest {
     "nothing, KEEP",
     "confirmed, DELETE",
     "noTarget, DELETE",
+    "noTarget moved, KEEP",
     "oldBoot, DELETE",
     "named, DELETE",
     "noRetention, DELETE",
@@ -44,14 +46,7 @@ class PodDisposalTest {
     if (!facts.contains("noTarget")) {
       parts.add(new Part(TARGET, Fate.PRUNE, "", VOLUME, null));
     }
-    parts.add(
-        new Part(
-            HostPath.of("/pod/pv/vol_data.json"),
-            Fate.DELETE,
-            "",
-            VOLUME,
-            "{}",
-            facts.contains("oldBoot")));
+    parts.add(new Part(HostPath.of("/pod/pv/vol_data.json"), Fate.DELETE, "", VOLUME, "{}"));
     var question =
         new Desired.Question(
             new Sandbox("pod", "pod", List.of(), List.of(), List.of(), Map.of()),
@@ -62,7 +57,14 @@ class PodDisposalTest {
             facts.contains("noRetention"),
             facts.contains("confirmed") ? Set.of(TARGET) : Set.of());
 
-    var disposal = new PodDisposal(node, facts.contains("wanted") ? unique : Set.of()).of(question);
+    var remembered = new HashMap<>(Map.of("boot", facts.contains("oldBoot") ? "earlier" : "boot"));
+    if (facts.contains("moved")) {
+      remembered.put("moved pv", "");
+    }
+
+    var disposal =
+        new PodDisposal(node, facts.contains("wanted") ? unique : Set.of())
+            .of(question, new VolumeHistory(remembered, "boot"));
 
     assertThat(disposal.parts()).last().extracting(Part::fate).isEqualTo(fate);
     assertThat(disposal.parts())

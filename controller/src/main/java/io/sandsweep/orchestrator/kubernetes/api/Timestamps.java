@@ -7,6 +7,10 @@ import java.util.Optional;
 
 /** Times as the API writes them. */
 public final class Timestamps {
+  // RFC 3339 has four digits for the year. Past these, sums and milliseconds would overflow.
+  private static final Instant EARLIEST = Instant.parse("0000-01-01T00:00:00Z");
+  private static final Instant LATEST = Instant.parse("9999-12-31T23:59:59Z");
+
   private Timestamps() {}
 
   /** Empty for anything else. */
@@ -14,9 +18,13 @@ public final class Timestamps {
     try {
       return text.isEmpty()
           ? Optional.empty()
-          : Optional.of(OffsetDateTime.parse(text).toInstant());
+          : Optional.of(bounded(OffsetDateTime.parse(text).toInstant()));
     } catch (DateTimeParseException e) {
       return Optional.empty();
     }
+  }
+
+  private static Instant bounded(Instant time) {
+    return time.isBefore(EARLIEST) ? EARLIEST : time.isAfter(LATEST) ? LATEST : time;
   }
 }

@@ -10,8 +10,6 @@ import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.sandbox.Volume;
 import io.sandsweep.util.Json;
 import io.sandsweep.util.Text;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.Optional;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -22,13 +20,10 @@ import tools.jackson.databind.JsonNode;
  * @param volume in a form that is safe to print
  * @param exactHandle as the driver knows it, and so not for printing
  */
-public record VolumeRecord(Volume volume, String exactHandle, String content, Instant written) {
+public record VolumeRecord(Volume volume, String exactHandle, String content) {
   public static final HostPath FILE = HostPath.of("vol_data.json");
 
   private static final int MAX_BYTES = 16 << 10;
-
-  /** A clock that is corrected soon after the boot moves the boot's apparent time. */
-  private static final Duration CLOCK_MARGIN = Duration.ofMinutes(1);
 
   /** Empty unless the file is there and names a driver and a handle. Enters no mount. */
   public static Optional<VolumeRecord> read(Directory base, HostPath volumeDirectory)
@@ -41,13 +36,9 @@ public record VolumeRecord(Volume volume, String exactHandle, String content, In
       String handle = json.path("volumeHandle").asString("");
       var volume =
           new Volume(volumeDirectory.name().toString(), Text.inert(driver), Text.inert(handle));
-      Instant written =
-          Instant.EPOCH.plusSeconds(
-              Math.max(
-                  0, Math.min(file.status().modifiedEpochSecond(), Instant.MAX.getEpochSecond())));
       return driver.isEmpty() || handle.isEmpty()
           ? Optional.empty()
-          : Optional.of(new VolumeRecord(volume, handle, new String(content, UTF_8), written));
+          : Optional.of(new VolumeRecord(volume, handle, new String(content, UTF_8)));
     } catch (JacksonException malformed) {
       return Optional.empty();
     } catch (SystemCallException failure) {
@@ -60,14 +51,5 @@ public record VolumeRecord(Volume volume, String exactHandle, String content, In
 
   public boolean isOf(Volume other) {
     return volume.driver().equals(other.driver()) && volume.handle().equals(other.handle());
-  }
-
-  /** False if the kernel does not say when it started. */
-  public boolean predatesBoot() {
-    return Fd.linesIn(HostPath.of("/proc/uptime")).stream()
-        .filter(line -> line.matches("\\d{1,12}\\..*"))
-        .map(line -> Long.parseLong(line.substring(0, line.indexOf('.'))))
-        .anyMatch(
-            uptime -> written.isBefore(Instant.now().minusSeconds(uptime).minus(CLOCK_MARGIN)));
   }
 }

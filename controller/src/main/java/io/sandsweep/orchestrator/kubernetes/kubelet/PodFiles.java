@@ -121,8 +121,7 @@ public final class PodFiles {
                     Fate.DELETE,
                     "the kubelet's record of a volume",
                     volume,
-                    found.content(),
-                    found.predatesBoot())));
+                    found.content())));
   }
 
   private void mountPoint(Directory parent, HostPath name, Volume volume) throws IOException {
