@@ -125,7 +125,8 @@ public final class MountFilter {
                       watched.stream().map(it -> it.path().name()))
                   .flatMap(names -> names),
               Stream.concat(aboveDirectories.stream(), abovePlaces.stream()),
-              watched.stream().filter(it -> it.path().isRoot()).map(Location::device).toList());
+              watched.stream().filter(it -> it.path().isRoot()).map(Location::device).toList(),
+              hostOverlays);
     }
     return screen;
   }

@@ -1,9 +1,12 @@
 package io.sandsweep.linux.mount;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.sandsweep.linux.sys.HostPath;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +26,10 @@ final class RowScreen {
     " /:,=\n".chars().forEach(separator -> SEPARATES[separator] = true);
   }
 
-  /** The rows of a bound namespace, of an overlay, and of a source whose path has a suffix. */
-  private static final List<HostPath> ALWAYS =
-      List.of(HostPath.of("nsfs"), HostPath.of("overlay"), HostPath.of("deleted"));
+  /** The row of a bound namespace, and that of a source whose path has a suffix. */
+  private static final List<HostPath> ALWAYS = List.of(HostPath.of("nsfs"), HostPath.of("deleted"));
+
+  private static final byte[] OVERLAY = "overlay".getBytes(ISO_8859_1);
 
   private final int[] words;
 
@@ -33,15 +37,22 @@ final class RowScreen {
   private final long lengths;
 
   private final int[] sources;
+  private final Set<String> hostOverlays;
 
   /** A name of nothing but separators has no word to look for. */
   private final boolean passesAll;
 
   /**
    * Lets through the rows that have one of the {@code names} anywhere, that mount exactly one of
-   * the {@code exactSources}, or that mount any part of the {@code devices}.
+   * the {@code exactSources}, or that mount any part of the {@code devices}; and every overlay
+   * whose device is not one of the {@code hostOverlays}.
    */
-  RowScreen(Stream<HostPath> names, Stream<Location> exactSources, Collection<String> devices) {
+  RowScreen(
+      Stream<HostPath> names,
+      Stream<Location> exactSources,
+      Collection<String> devices,
+      Set<String> hostOverlays) {
+    this.hostOverlays = hostOverlays;
     byte[][] longest =
         Stream.concat(names, ALWAYS.stream())
             .map(HostPath::bytes)
@@ -106,6 +117,11 @@ final class RowScreen {
         if ((lengths >>> (at - wordStart) & 1) != 0 && has(words, hash(0, text, wordStart, at))) {
           return null;
         }
+        if (at - wordStart == OVERLAY.length
+            && fields == fieldEnds.length
+            && isOwnOverlay(text, wordStart, fieldEnds)) {
+          return null;
+        }
         wordStart = at + 1;
         if (next == ' ' && fields < fieldEnds.length) {
           fieldEnds[fields++] = at;
@@ -115,6 +131,11 @@ final class RowScreen {
       }
     }
     return null;
+  }
+
+  private boolean isOwnOverlay(byte[] text, int word, int[] ends) {
+    return Arrays.equals(text, word, word + OVERLAY.length, OVERLAY, 0, OVERLAY.length)
+        && !hostOverlays.contains(new String(text, ends[1] + 1, ends[2] - ends[1] - 1, ISO_8859_1));
   }
 
   /** The first five are the id, the parent's id, the device, the source's path and the point. */
