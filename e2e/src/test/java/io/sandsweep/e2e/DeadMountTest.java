@@ -66,7 +66,9 @@ class DeadMountTest {
         .awaitMetric(20, "sandsweep_hung_calls")
         .awaitMetric(2 * 20, "sandsweep_stuck_unmounts");
     Wait.eventually(() -> assertThat(other).isRemoved());
-    assertThat(node.awaitEvent("UnmountStuck").note()).contains("hung", Fuse.TYPE, Fuse.SERVER);
+    assertThat(node.awaitEvent("UnmountStuck").note())
+        .contains("hung", Fuse.TYPE)
+        .doesNotContain(Fuse.SERVER);
     controller.awaitPass();
     assertThat(servers).as("one call in flight for each").allMatch(fuse -> fuse.waiting() == 1);
     try (var threads =

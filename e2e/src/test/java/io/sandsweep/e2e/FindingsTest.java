@@ -58,7 +58,9 @@ class FindingsTest {
       controller.awaitMetric(1, FINDINGS, "kind=" + kind);
     }
     assertThat(node.awaitEvent("BrokenMount").regarding()).isEqualTo("Pod/db-0");
-    assertThat(node.awaitEvent("BrokenMount").note()).contains("\"blob\"", Fuse.SERVER, "ENOTCONN");
+    assertThat(node.awaitEvent("BrokenMount").note())
+        .contains("\"blob\"", "ENOTCONN")
+        .doesNotContain(Fuse.SERVER);
     assertThat(node.awaitEvent("OrphanedStaging").note()).contains(TestNode.DRIVER, "vol-orphan");
     assertThat(node.awaitEvent("MountStack").note())
         .contains("9 layers", "fs.mount-max", "count the layers again after each umount");
