@@ -15,12 +15,15 @@ demo: ## Watch the controller at work on a scratch node; needs root or user name
 test: tools ## Run every check and test
 	$(MVN) -Pchecks clean verify
 
-.PHONY: simulate soak fuzz
+.PHONY: cluster-test simulate soak fuzz
 SEED ?= 1
 KILLS ?= 200
 ROUNDS ?= 160
 MINUTES ?= 60
 TEARDOWNS ?= 1000000
+
+cluster-test: tools ## Run only the tests on a real cluster: make cluster-test KUBERNETES=1.29 ONLY=StuckPodsTest; needs root
+	$(MVN) package -Dtest='$(or $(ONLY),io/sandsweep/e2e/cluster/*Test)' -Dsurefire.failIfNoSpecifiedTests=false
 
 simulate: ## Run the controller against a model, with random faults: make simulate SEED=7 TEARDOWNS=10000
 	$(MVN) --quiet --projects controller -DskipTests package

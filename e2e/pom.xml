@@ -79,6 +79,33 @@
             <sandsweep.version>${project.version}</sandsweep.version>
           </systemPropertyVariables>
         </configuration>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>cluster</excludedGroups>
+            </configuration>
+          </execution>
+          <!-- A real cluster needs the cores to itself, so its tests come after the others. They
+               mostly wait, so all of them run at once. -->
+          <execution>
+            <id>cluster</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>cluster</groups>
+              <properties>
+                <configurationParameters>
+                  junit.jupiter.execution.timeout.default=10m
+                  junit.jupiter.execution.parallel.mode.default=concurrent
+                  junit.jupiter.execution.parallel.config.fixed.parallelism=64
+                  junit.jupiter.execution.parallel.config.fixed.max-pool-size=64
+                </configurationParameters>
+              </properties>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <!-- The demo's class path. -->
       <plugin>

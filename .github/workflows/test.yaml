@@ -20,11 +20,13 @@ jobs:
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 40
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          # The test of an upgrade builds an earlier commit.
+          fetch-depth: 0
       - uses: actions/setup-java@v4
         with:
           distribution: temurin

@@ -7,16 +7,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** The source tree that these tests were built from. */
-final class Checkout {
-  static final Path ROOT = TestNode.repository();
+public final class Checkout {
+  public static final Path ROOT = TestNode.repository();
 
   private Checkout() {}
 
-  static Path file(String relative) {
+  public static Path file(String relative) {
     return ROOT.resolve(relative);
   }
 
-  static String read(String relative) {
+  public static String read(String relative) {
     try {
       return Files.readString(file(relative));
     } catch (IOException e) {

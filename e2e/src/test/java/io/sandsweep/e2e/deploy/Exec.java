@@ -13,11 +13,11 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** A program that has run to its end. */
-record Exec(List<String> command, int exitCode, String out, String err) {
+public record Exec(List<String> command, int exitCode, String out, String err) {
   private static final Duration LIMIT = Duration.ofMinutes(15);
 
   /** Runs in the checkout's root. */
-  static Exec run(Object... command) {
+  public static Exec run(Object... command) {
     return run(command(command));
   }
 
@@ -59,7 +59,7 @@ record Exec(List<String> command, int exitCode, String out, String err) {
     return this;
   }
 
-  Exec succeeds() {
+  public Exec succeeds() {
     return exits(0);
   }
 }

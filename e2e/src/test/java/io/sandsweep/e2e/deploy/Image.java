@@ -1,7 +1,8 @@
 package io.sandsweep.e2e.deploy;
 
 import io.sandsweep.e2e.node.Host;
-import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.e2e.node.Io;
+import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** The image's files, made without Docker: the Dockerfile's last stage, on a minimal base. */
@@ -27,12 +28,17 @@ public record Image(Path root) {
       """;
 
   public static Image assemble(Path root) {
+    return assemble(Checkout.ROOT, root);
+  }
+
+  /** From the product that is built in this source tree. */
+  public static Image assemble(Path sources, Path root) {
     Host.start().close(); // Skips the test where there are no namespaces to be had.
-    Path product = TestNode.builtLauncher().getParent().getParent();
+    Path product = sources.resolve("controller/target/sandsweep");
     String javaHome = "JAVA_HOME=" + System.getProperty("java.home");
-    Exec.run("env", javaHome, "scripts/image-tree", product, root).succeeds();
+    Exec.run("env", javaHome, sources.resolve("scripts/image-tree"), product, root).succeeds();
     Exec.run("sh", "-ec", BASE, "sh", root).succeeds();
-    String dockerfile = Checkout.read("Dockerfile");
+    String dockerfile = Io.get(() -> Files.readString(sources.resolve("Dockerfile")));
     dockerfile
         .substring(dockerfile.lastIndexOf("\nFROM "))
         .lines()

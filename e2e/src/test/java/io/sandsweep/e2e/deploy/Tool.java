@@ -1,5 +1,6 @@
 package io.sandsweep.e2e.deploy;
 
+import io.sandsweep.e2e.node.Io;
 import io.sandsweep.e2e.node.Needs;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -8,24 +9,37 @@ import java.util.Locale;
 import java.util.stream.Stream;
 
 /** A program that {@code scripts/install-tools} provides. */
-enum Tool {
+public enum Tool {
   HELM3,
   HELM4,
   KUSTOMIZE,
   PROMETHEUS,
   PROMTOOL,
   ACTIONLINT,
-  SHELLCHECK;
+  SHELLCHECK,
+  /** The kubelet. The other programs of its version lie beside it. */
+  KUBERNETES,
+  ETCD,
+  CONTAINERD,
+  RUNC,
+  /** The bridge plugin. The other plugins lie beside it. */
+  CNI,
+  BUSYBOX;
 
   /** Without the tool the calling test is skipped, or under {@code CI=true} fails. */
-  Path path() {
+  public Path path() {
     Path path = link();
     Needs.that(Files.isExecutable(path), path.getFileName() + ", which `make tools` installs");
     return path;
   }
 
+  /** Another program of the same package. */
+  public Path sibling(String program) {
+    return Io.get(() -> path().toRealPath()).resolveSibling(program);
+  }
+
   /** For a test to which the version makes no difference. */
-  static Tool anyHelm() {
+  public static Tool anyHelm() {
     return Files.isExecutable(HELM3.link()) && !Files.isExecutable(HELM4.link()) ? HELM3 : HELM4;
   }
 
@@ -34,12 +48,13 @@ enum Tool {
     return builder.command(prepend(path().toString(), builder.command()));
   }
 
-  Exec run(Object... arguments) {
+  public Exec run(Object... arguments) {
     return Exec.run(command(arguments));
   }
 
   private Path link() {
-    return Checkout.file(".tools/bin/" + name().toLowerCase(Locale.ROOT));
+    String version = this == KUBERNETES ? "-" + System.getenv().getOrDefault(name(), "1.34") : "";
+    return Checkout.file(".tools/bin/" + name().toLowerCase(Locale.ROOT) + version);
   }
 
   private static List<String> prepend(String first, List<String> rest) {

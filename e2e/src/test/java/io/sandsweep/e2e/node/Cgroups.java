@@ -106,7 +106,8 @@ public final class Cgroups {
         .formatted(remove, quote(cgroup));
   }
 
-  private static Optional<Path> ownV2() {
+  /** The directory of this JVM's v2 cgroup, if it may make cgroups there. */
+  public static Optional<Path> ownV2() {
     return own("", row -> row.contains(" - cgroup2 "));
   }
 

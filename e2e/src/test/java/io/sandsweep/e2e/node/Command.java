@@ -15,7 +15,7 @@ public final class Command {
   private final Path err;
   private final Process nsenter;
 
-  Command(List<String> words, ProcessBuilder builder, Path output) {
+  public Command(List<String> words, ProcessBuilder builder, Path output) {
     this.words = words;
     this.out = Path.of(output + ".out");
     this.err = Path.of(output + ".err");

@@ -4,18 +4,18 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 
 /** Spares the tests checked exceptions: any of them simply fails the test. */
-final class Io {
-  interface Call<T> {
+public final class Io {
+  public interface Call<T> {
     T call() throws IOException, InterruptedException;
   }
 
-  interface Action {
+  public interface Action {
     void run() throws IOException, InterruptedException;
   }
 
   private Io() {}
 
-  static <T> T get(Call<T> call) {
+  public static <T> T get(Call<T> call) {
     try {
       return call.call();
     } catch (IOException e) {
@@ -26,7 +26,7 @@ final class Io {
     }
   }
 
-  static void run(Action action) {
+  public static void run(Action action) {
     get(
         () -> {
           action.run();

@@ -202,7 +202,6 @@ public final class TestPod {
     return listed;
   }
 
-  /** Whether it is Terminating, or not in the API. */
   public TestPod edit(Consumer<ObjectNode> change) {
     ObjectNode pod = listed ? node.api().get(Resource.PODS, namespace, name) : manifest();
     change.accept(pod);
