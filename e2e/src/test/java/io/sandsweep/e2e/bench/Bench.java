@@ -15,12 +15,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * {@code make bench}: sandsweep and its peers, side by side on real trees, mounts and processes.
@@ -61,12 +61,15 @@ public final class Bench {
     alone.put("orphans", RemoveBench::orphans);
     alone.put("table", LookBench::table);
     alone.put("plan", ClusterBench::plan);
-    assertThat(List.of(args))
-        .isSubsetOf(Stream.concat(shared.keySet().stream(), alone.keySet().stream()).toList());
+    // These start real clusters of their own.
+    var real = new LinkedHashMap<String, Runnable>();
+    real.put("kubelet", StuckPodsBench::run);
+    real.put("protection", ProtectionBench::run);
+    List<Set<String>> names = List.of(shared.keySet(), alone.keySet(), real.keySet());
+    assertThat(List.of(args)).isSubsetOf(names.stream().flatMap(Set::stream).toList());
     assertThat(SCALED).isIn("pods", "namespaces", "descriptors");
     if (args.length > 0) {
-      shared.keySet().retainAll(List.of(args));
-      alone.keySet().retainAll(List.of(args));
+      names.forEach(group -> group.retainAll(List.of(args)));
     }
     if (!shared.isEmpty()) {
       onANode(
@@ -82,6 +85,10 @@ public final class Bench {
     for (var benchmark : alone.entrySet()) {
       announce(benchmark.getKey());
       onANode(benchmark.getValue());
+    }
+    for (var benchmark : real.entrySet()) {
+      announce(benchmark.getKey());
+      benchmark.getValue().run();
     }
   }
 
