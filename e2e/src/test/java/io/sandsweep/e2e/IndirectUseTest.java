@@ -38,6 +38,17 @@ class IndirectUseTest {
   }
 
   @Test
+  void relativeLayerThatContainsAPodsIdKeepsThatPod(TestNode node) {
+    var pod = podWithLayers(node);
+    var layer = node.kubeletRoot().path().relativize(pod.mount("cache").resolve("lower").path());
+    var overlay = overlay(node, "merged", node.kubeletRoot(), onlyLower(node, layer));
+
+    assertThat(node.clean("--timeout=2s")).isStuck().prints(overlay);
+
+    assertKept(pod);
+  }
+
+  @Test
   void overlayWhoseSymlinkHasGoneIsFoundByItsWorkDirectory(TestNode node) {
     var pod = podWithLayers(node);
     var unused = podWithLayers(node);
