@@ -159,9 +159,15 @@ class BrakesTest {
         .logs("within the timeout");
     assertThat(keep.await()).isDone();
 
+    long reads = freshReads(node);
     node.host().sh("echo 0 >$1/cgroup.freeze", cgroup);
     controller.awaitPass().awaitPass();
+    assertThat(freshReads(node)).as("an order begins with a fresh read").isEqualTo(reads);
     assertThat(pod.mount("token")).isMounted();
+  }
+
+  private static long freshReads(TestNode node) {
+    return node.api().requests().stream().filter(it -> it.verb().equals("list")).count();
   }
 
   private static void letTwoHoursPass(TestNode node) {
