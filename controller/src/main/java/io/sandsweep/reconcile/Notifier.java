@@ -104,7 +104,9 @@ final class Notifier {
           Reason.UNMOUNTED,
           state,
           layout.describe(done.path())
-              + " is in memory and was held, so sandsweep detached it. Its holder can go on using it. sandsweep holders names that holder.");
+              + " is in memory and was held, so sandsweep detached it. Its holder can go on using it. To see who held it, "
+              + NodeCommand.RUN
+              + "holders");
     } else if (done.action() == Action.RESTORE_RECORD) {
       notice(
           Reason.RECORD_RESTORED,

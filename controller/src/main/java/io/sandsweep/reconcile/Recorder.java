@@ -95,14 +95,11 @@ final class Recorder {
     journal.add(id);
   }
 
-  /**
-   * An unmount or a move can erase the only sign that a directory was a mount point, so that is
-   * saved first.
-   */
+  /** An unmount erases the only sign that a directory was a mount point, so that is saved first. */
   private void startJournal(List<String> ids, Runnable finished) {
     long began = controller.now().sequence();
     List<SandboxState> batch = ids.stream().flatMap(id -> sandboxes.get(id).stream()).toList();
-    Set<String> atRisk = withUnsavedFacts(batch);
+    Set<String> atRisk = withUnsavedMountPoints(batch);
     if (atRisk.isEmpty()) {
       append(batch, began, finished);
       return;
@@ -129,24 +126,20 @@ final class Recorder {
         });
   }
 
-  private Set<String> withUnsavedFacts(List<SandboxState> batch) {
+  private Set<String> withUnsavedMountPoints(List<SandboxState> batch) {
     var onDisk = new HashMap<String, Set<String>>();
     saved.forEach(sandbox -> onDisk.put(sandbox.id(), sandbox.facts().keySet()));
     return batch.stream()
+        .filter(state -> state.plan().steps().stream().anyMatch(Step.OnMount.class::isInstance))
         .filter(
             state ->
                 state.verdict().facts().keySet().stream()
-                    .filter(key -> !onDisk.getOrDefault(state.id(), Set.of()).contains(key))
                     .anyMatch(
-                        key -> state.plan().steps().stream().anyMatch(step -> erases(step, key))))
+                        key ->
+                            key.startsWith(Verdict.MOUNTED)
+                                && !onDisk.getOrDefault(state.id(), Set.of()).contains(key)))
         .map(SandboxState::id)
         .collect(Collectors.toSet());
-  }
-
-  private static boolean erases(Step step, String fact) {
-    return step instanceof Step.OnMount
-        ? fact.startsWith(Verdict.MOUNTED)
-        : step instanceof Step.MoveToQuarantine && fact.startsWith(Verdict.MOVED);
   }
 
   /** They have a batch of their own, so that they never wait for a save or for a flood's turn. */

@@ -18,10 +18,21 @@ public record Hazard(Kind kind, HostPath path, HostPath marker, String what) {
     DELETED_THROUGH,
     /** The volume is not mounted, and its directory holds files. */
     STRANDED_FILES,
+    /**
+     * The volume has been mounted over such files. Its driver would unmount it, and delete them.
+     */
+    COVERED_FILES,
     /** The volume is not mounted, and the sandbox's processes could write to its directory. */
     NOT_MOUNTED,
     /** The volume is not mounted, its directory is empty, and nothing runs that could fill it. */
     EMPTY
+  }
+
+  /**
+   * Whether the files at risk are in the directory itself, and not on a filesystem mounted there.
+   */
+  public boolean holdsFiles() {
+    return kind == Kind.STRANDED_FILES || kind == Kind.COVERED_FILES;
   }
 
   public boolean needsMarker() {

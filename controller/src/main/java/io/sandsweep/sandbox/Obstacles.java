@@ -8,8 +8,8 @@ import java.util.Set;
  * What the orchestrator can never clear by itself from a sandbox that is over. These do not wait
  * for the grace, which is the orchestrator's turn at its own mounts.
  *
- * @param foreignMounts the ids of the mounts that somebody else made in or on its volumes, and of
- *     their {@link StagedCopies}
+ * @param foreignMounts the ids of the mounts that somebody else made in or on its volumes, of their
+ *     {@link StagedCopies}, and of those that cover stranded files
  * @param ownTmpfs the ids of the orchestrator's own tmpfs mounts that have no mount below. One is
  *     an obstacle while it is held, and may then be detached, since it has no disk to lose.
  * @param files those that must move to the quarantine

@@ -28,6 +28,14 @@ public record Part(
     this(path, fate, why, null, null);
   }
 
+  /**
+   * An empty directory that takes a mount point's place when that moves to the quarantine. It is
+   * made first, so one of the two names always shows that the mount point has not been removed.
+   */
+  public static HostPath replacementOf(HostPath mountPoint) {
+    return mountPoint.parent().resolve(".sandsweep-replacement");
+  }
+
   public Part with(Fate newFate, String newWhy) {
     return new Part(path, newFate, newWhy, volume, content);
   }

@@ -19,9 +19,6 @@ public sealed interface Verdict {
    */
   String MOUNTED = "mounted ";
 
-  /** The same, for a fact that a move to the quarantine erases. */
-  String MOVED = "moved ";
-
   Standing standing();
 
   String name();

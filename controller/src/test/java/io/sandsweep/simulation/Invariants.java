@@ -285,7 +285,7 @@ final class Invariants {
     Seen own = of(pod.id);
     require(world.disk.has(pod.id, step), "a step that is not in the journal");
     require(lastRead != null, "a marker was changed before the node's mode was known");
-    require(!own.kept, "a step on a sandbox that an operator keeps");
+
     if (step instanceof Step.Unprotect && !own.risks.hazards().isEmpty()) {
       require(!own.risks.processes().isEmpty(), "a marker was taken from a pod that has stopped");
       require(

@@ -382,8 +382,9 @@ final class SimulatedProcess implements Environment {
   private void takeFrom(
       int index, ModelPod pod, Attempt attempt, Invariants.Grounds grounds, Runnable ended) {
     List<Step> steps = attempt.permit().steps();
-    if (index == steps.size() || pod.keep != null || !attempt.begin(steps.get(index))) {
-      if (pod.keep != null) {
+    BooleanSupplier isKept = () -> pod.keep != null && !attempt.permit().isForMarkers();
+    if (index == steps.size() || isKept.getAsBoolean() || !attempt.begin(steps.get(index))) {
+      if (isKept.getAsBoolean()) {
         attempt.cancel();
       }
       ended.run();
@@ -395,7 +396,7 @@ final class SimulatedProcess implements Environment {
             when(
                 () -> !(pod.serverHangs && step instanceof Step.Unmount),
                 () -> {
-                  if (pod.keep == null && attempt.isStillPermitted()) {
+                  if (!isKept.getAsBoolean() && attempt.isStillPermitted()) {
                     if (step instanceof Step.OnMarker marker) {
                       invariants.beforeMarker(pod, marker);
                     } else {

@@ -34,6 +34,27 @@ class MarkersTest {
   }
 
   @Test
+  void filesThatAVolumeIsMountedOverKeepTheirMarkerUntilTheyAreInTheQuarantine(TestNode node) {
+    var pod = node.runningPod().unmountedCsi("data").csi("healthy", node.volumeWithCanaries());
+    pod.mount("data").resolve("only-copy").write("x");
+    pod.mount("data").bind(node.volumeWithCanaries().directory());
+    var container = node.process("db").in(pod);
+    var controller = node.run("--grace=1h", "--resync=500ms");
+    assertThat(node.awaitEvent("DataAtRisk").note()).contains("mounted over files");
+
+    pod.terminating();
+    eventually(() -> assertThat(markerOf(pod, "data")).exists());
+    controller.awaitPass();
+    assertThat(markerOf(pod, "data")).exists();
+    container.exit();
+
+    node.awaitEvent("DataQuarantined");
+    eventually(() -> assertThat(markerOf(pod, "data")).doesNotExist());
+    assertThat(pod.mount("healthy")).isMounted();
+    assertThat(controller.log()).doesNotContain(markerOf(pod, "healthy").toString(), "DataLost");
+  }
+
+  @Test
   void aSidecarThatUnmountsWhileItShutsDownIsNotHeldUp(TestNode node) {
     node.runningPod();
     var pod = node.runningPod().emptyDir("work");
@@ -46,6 +67,20 @@ class MarkersTest {
     share.unmount();
 
     eventually(() -> assertThat(markerOf(pod, "work")).doesNotExist());
+  }
+
+  @Test
+  void aPodThatAnOperatorKeepsIsProtectedAndOtherwiseLeftAlone(TestNode node) {
+    var pod = node.runningPod().emptyDir("work");
+    var share = pod.mount("work").resolve("share").bind(node.volumeWithCanaries().directory());
+    assertThat(node.cli("keep", pod.id())).isDone();
+    var controller = node.run("--resync=500ms");
+
+    pod.terminating();
+
+    eventually(() -> assertThat(markerOf(pod, "work")).exists());
+    controller.awaitPass();
+    assertThat(share).isMounted();
   }
 
   @Test
@@ -85,7 +120,7 @@ class MarkersTest {
     container.exit();
 
     assertThat(node.awaitEvent("DataLost").note()).contains(pod.mount("data").toString());
-    controller.awaitMetric(0, "sandsweep_findings", "kind", "VolumeNotMounted").awaitPass();
+    controller.awaitMetric(0, "sandsweep_findings", "kind=VolumeNotMounted").awaitPass();
     controller.awaitMetric(1, "sandsweep_data_losses_total");
     assertThat(controller.log()).doesNotContain("Resolved");
     Wait.throughout(

@@ -132,7 +132,7 @@ class ObstaclesTest {
             assertThat(
                     controller
                         .metrics()
-                        .value("sandsweep_attempts_total", "step", step, "errno", "OK"))
+                        .value("sandsweep_attempts_total", "step=" + step, "errno=OK"))
                 .isPositive());
     controller.awaitPass();
   }

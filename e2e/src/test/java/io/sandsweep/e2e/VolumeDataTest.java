@@ -73,11 +73,9 @@ class VolumeDataTest {
 
   @Test
   void aTargetThatWasQuarantinedAndNotMadeAgainDoesNotPassForTheDriversWork(TestNode node) {
-    var pod = node.gonePod().unmountedCsi("data");
-    pod.mount("data").resolve("only-copy").write("x");
-    // What a crash leaves between the move and the mkdir.
-    node.run("--mode=observe", "--resync=250ms").awaitPass().stop();
-    node.host().exec("mv", pod.mount("data"), node.path("moved"));
+    var pod = node.gonePod().volDataOnly("data");
+    // What a crash leaves between the two renames.
+    pod.mount("data").parent().resolve(".sandsweep-replacement").mkdirs();
 
     node.run("--retention=100ms", "--stuck-after=100ms", "--resync=250ms");
 

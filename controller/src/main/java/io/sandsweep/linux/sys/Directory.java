@@ -17,6 +17,7 @@ public final class Directory extends Fd {
 
   private static final int STATX_FLAGS = 0x100 | 0x800 | 0x4000; // no follow, no automount, no sync
   private static final int STATX_BLOCKS = 0x400;
+  private static final int OPEN_TREE_CLONE = 1;
   private static final int OWNER_ONLY_FILE = 0600;
   private static final ThreadLocal<byte[]> DIRENTS = ThreadLocal.withInitial(() -> new byte[8192]);
 
@@ -54,6 +55,17 @@ public final class Directory extends Fd {
       }
     }
     return at(path);
+  }
+
+  /**
+   * A private view of this directory without the mounts below it, which shows what they cover. It
+   * is in no mount table, keeps no mount busy, and ends when it is closed. Linux 5.2.
+   */
+  public Directory withoutMounts() throws SystemCallException {
+    long flags = OPEN_TREE_CLONE | Sys.O_CLOEXEC;
+    long view = Libc.INSTANCE.syscall(Sys.OPEN_TREE, number(), HostPath.DOT.cString(), flags, 0L);
+    Sys.check(view, "look beneath the mounts in", path());
+    return new Directory((int) view, path(), boundary);
   }
 
   public Directory enter(HostPath name) throws SystemCallException {

@@ -97,6 +97,9 @@ public interface Libc {
   /** fsopen. */
   long syscall(long number, @In byte[] type, long flags);
 
+  /** open_tree. */
+  long syscall(long number, long directory, @In byte[] path, long flags, long unused);
+
   /** fsconfig. */
   long syscall(
       long number,

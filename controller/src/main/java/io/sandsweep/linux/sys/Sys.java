@@ -39,6 +39,7 @@ public final class Sys {
   public static final long IOPRIO_SET = ARM64 ? 30 : 251;
 
   static final long STATX = ARM64 ? 291 : 332;
+  static final long OPEN_TREE = 428;
   public static final long FSOPEN = 430;
   public static final long FSCONFIG = 431;
   public static final long FSMOUNT = 432;

@@ -27,14 +27,15 @@ import org.jspecify.annotations.Nullable;
 record PodDisposal(NodeFacts node, Set<String> mountedByAWantedPod) {
   private static final Duration RETENTION = Duration.ofHours(1);
 
-  Verdict.Disposal of(Question question, VolumeHistory history) {
+  /** {@code rebooted}: the node has, since the pod last had anything mounted. */
+  Verdict.Disposal of(Question question, boolean rebooted) {
     if (question.parts().stream().allMatch(part -> part.content() == null)) {
       return new Verdict.Disposal(
           question.parts(), RETENTION, pause(List.of()), Instant.EPOCH, List.of());
     }
     List<Publication> publications =
         question.parts().stream()
-            .flatMap(part -> publication(part, question, history).stream())
+            .flatMap(part -> publication(part, question, rebooted).stream())
             .toList();
     var kept = new HashMap<Volume, String>();
     for (Publication published : publications) {
@@ -56,7 +57,7 @@ record PodDisposal(NodeFacts node, Set<String> mountedByAWantedPod) {
   }
 
   /** Empty unless the part is a volume's vol_data.json. */
-  private Optional<Publication> publication(Part record, Question question, VolumeHistory history) {
+  private Optional<Publication> publication(Part record, Question question, boolean rebooted) {
     Volume volume = record.volume();
     if (volume == null || record.content() == null) {
       return Optional.empty();
@@ -64,9 +65,11 @@ record PodDisposal(NodeFacts node, Set<String> mountedByAWantedPod) {
     HostPath target = record.path().parent().resolve(PodFiles.CSI_TARGET);
     boolean confirmed = question.unpublished().contains(target);
     boolean removedByItsDriver =
-        !history.mayHaveBeenMoved(target)
-            && question.parts().stream().noneMatch(part -> part.path().equals(target));
-    boolean settled = confirmed || history.predatesBoot() || removedByItsDriver;
+        question.parts().stream()
+            .noneMatch(
+                part ->
+                    part.path().equals(target) || part.path().equals(Part.replacementOf(target)));
+    boolean settled = confirmed || rebooted || removedByItsDriver;
     return Optional.of(
         new Publication(
             volume,

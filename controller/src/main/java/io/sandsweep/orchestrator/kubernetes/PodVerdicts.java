@@ -160,7 +160,7 @@ final class PodVerdicts implements Desired.Known {
   private Verdict listed(PodFacts pod, Question question) {
     Instant deletion = deletion(pod, question);
     var noted = new HashMap<>(SeenRecords.facts(question.remembered(), question.sandbox()));
-    noted.putAll(VolumeHistory.after(question, survey));
+    noted.putAll(LastBoot.fact(question, survey));
     noted.put(NAME, pod.name());
     if (deletion != null && !deletion.equals(pod.deletion())) {
       noted.put(DELETION, String.valueOf(deletion.toEpochMilli()));
@@ -189,7 +189,7 @@ final class PodVerdicts implements Desired.Known {
         facts,
         true,
         pod.containerRuns(),
-        disposal.of(question, new VolumeHistory(facts, survey.bootId())),
+        disposal.of(question, LastBoot.hasRebooted(facts, survey)),
         keptMounts(question),
         Set.of(),
         obstacles(question, facts));
@@ -263,7 +263,7 @@ final class PodVerdicts implements Desired.Known {
     var noted = new HashMap<>(question.remembered());
     noted.keySet().retainAll(Set.of(NAME, Verdict.REUSABLE_ID));
     noted.putAll(SeenRecords.facts(question.remembered(), sandbox));
-    noted.putAll(VolumeHistory.after(question, survey));
+    noted.putAll(LastBoot.fact(question, survey));
     Map<String, String> facts = Map.copyOf(noted);
     String name = facts.getOrDefault(NAME, sandbox.name());
     if (covered != null && !covered.contains(sandbox.id())) {
@@ -299,7 +299,7 @@ final class PodVerdicts implements Desired.Known {
         facts,
         false,
         false,
-        disposal.of(question, new VolumeHistory(facts, survey.bootId())),
+        disposal.of(question, LastBoot.hasRebooted(facts, survey)),
         keptMounts(question),
         Set.of(),
         obstacles);

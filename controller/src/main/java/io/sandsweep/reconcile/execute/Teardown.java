@@ -37,6 +37,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 
 /** The only code that changes a sandbox. It decides nothing, and runs on host threads. */
@@ -73,16 +74,20 @@ public final class Teardown {
     if (!(store instanceof Store.Writable writable)) {
       throw new IllegalStateException("a step was permitted without a journal");
     }
+    if (attempt.permit().isForMarkers()) {
+      takeAll(new Job(attempt, () -> false, writable.directory(), Set.of()));
+      return attempt;
+    }
     try (var work = new KeepList.Work(writable.keepList(), attempt.permit().subject().id())) {
-      takeAll(new Job(attempt, work, writable.directory(), fuseMountsOf(attempt)));
+      takeAll(new Job(attempt, work::mustStop, writable.directory(), fuseMountsOf(attempt)));
     }
     return attempt;
   }
 
   private record Job(
-      Attempt attempt, KeepList.Work work, Directory state, Set<HostPath> fuseMounts) {
+      Attempt attempt, BooleanSupplier isKept, Directory state, Set<HostPath> fuseMounts) {
     boolean mayGoOn() {
-      if (work.mustStop()) {
+      if (isKept.getAsBoolean()) {
         attempt.cancel();
       }
       return attempt.isStillPermitted();
@@ -288,17 +293,29 @@ public final class Teardown {
         Directory parent = parentOf(move.path(), base)) {
       boolean isMountPoint =
           move.part().fate() == Fate.RESCUE && parent.statusOf(name).type() == FileType.DIRECTORY;
-      Quarantine.Entry entry =
-          quarantine.admit(
-              parent,
-              move.part(),
-              job.attempt.permit().subject(),
-              clock.instant(),
-              () -> job.lastCheck(move));
+      HostPath replacement = Part.replacementOf(move.path()).name();
+      if (isMountPoint) {
+        // The mount point's absence would say that the orchestrator has finished with the volume.
+        makeAndDescend(parent, replacement).close();
+      }
+      Quarantine.Entry entry;
+      try {
+        entry =
+            quarantine.admit(
+                parent,
+                move.part(),
+                job.attempt.permit().subject(),
+                clock.instant(),
+                () -> job.lastCheck(move));
+      } catch (IOException failure) {
+        if (isMountPoint) {
+          parent.removeDirectory(replacement);
+        }
+        throw failure;
+      }
       try {
         if (isMountPoint) {
-          // Its absence would say that the orchestrator has finished with the volume.
-          parent.makeDirectory(name, KUBELET_DIRECTORY_MODE);
+          parent.replace(replacement, name);
         }
       } finally {
         // The files have moved, and their owner must hear of it whatever fails afterwards.

@@ -120,12 +120,15 @@ public record Authorization(
         new Permit(state.subject(), steps, Set.of(), 0, now.nanos() + LIFETIME.toNanos()));
   }
 
-  /** The mode is known only once the orchestrator has been heard, since a label may set it. */
+  /**
+   * The mode is known only once the orchestrator has been heard, since a label may set it. A
+   * sandbox that an operator keeps is protected too: otherwise keeping it would be what loses its
+   * files.
+   */
   static boolean mayChangeMarkers(SandboxState state) {
     return mayAct(state.terms())
         && state.terms().duty() != Terms.Duty.NONE
-        && state.protection().outlook() != Protection.Outlook.UNHEARD
-        && !state.node().isKept();
+        && state.protection().outlook() != Protection.Outlook.UNHEARD;
   }
 
   /** Must hold for each of a permit's companions, for as long as the permit is used. */

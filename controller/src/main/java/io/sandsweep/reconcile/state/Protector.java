@@ -171,7 +171,7 @@ public final class Protector {
 
   /** For a preview, which goes by the orchestrator's word alone. */
   public static List<Step> forecast(SandboxState state) {
-    return state.node().isKept() ? List.of() : steps(state, false);
+    return steps(state, false);
   }
 
   private static List<Step> steps(SandboxState state, boolean isSuspected) {
@@ -235,8 +235,7 @@ public final class Protector {
     // Files that are moved or copied away leave their directory. A driver's deletion takes it too.
     Stream<Hazard> vanished =
         were.stream()
-            .filter(
-                hazard -> hazard.kind() == Hazard.Kind.STRANDED_FILES && !before.isBeingChanged())
+            .filter(hazard -> hazard.holdsFiles() && !before.isBeingChanged())
             .filter(hazard -> are.stream().noneMatch(it -> it.path().equals(hazard.path())))
             .filter(
                 hazard ->

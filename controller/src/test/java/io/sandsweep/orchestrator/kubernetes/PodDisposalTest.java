@@ -11,7 +11,6 @@ import io.sandsweep.sandbox.Volume;
 import io.sandsweep.sandbox.desired.Desired;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -43,6 +42,9 @@ class PodDisposalTest {
         new NodeFacts(
             "boot", true, Set.of("driver"), facts.contains("inUse") ? unique : Set.of(), null);
     var parts = new ArrayList<Part>();
+    if (facts.contains("moved")) {
+      parts.add(new Part(Part.replacementOf(TARGET), Fate.PRUNE, "", VOLUME, null));
+    }
     if (!facts.contains("noTarget")) {
       parts.add(new Part(TARGET, Fate.PRUNE, "", VOLUME, null));
     }
@@ -57,14 +59,9 @@ class PodDisposalTest {
             facts.contains("noRetention"),
             facts.contains("confirmed") ? Set.of(TARGET) : Set.of());
 
-    var remembered = new HashMap<>(Map.of("boot", facts.contains("oldBoot") ? "earlier" : "boot"));
-    if (facts.contains("moved")) {
-      remembered.put("moved pv", "");
-    }
-
     var disposal =
         new PodDisposal(node, facts.contains("wanted") ? unique : Set.of())
-            .of(question, new VolumeHistory(remembered, "boot"));
+            .of(question, facts.contains("oldBoot"));
 
     assertThat(disposal.parts()).last().extracting(Part::fate).isEqualTo(fate);
     assertThat(disposal.parts())

@@ -58,6 +58,18 @@ final class HazardSymptoms {
                       "Copy out any files in that directory, then delete the pod, so that its successor gets the volume. The volume's driver may delete the files with the pod. "
                           + PROTECTION))
               .filter(it -> !pod.risks().processes().isEmpty());
+      case COVERED_FILES ->
+          Optional.of(
+                  Symptom.of(
+                      Reason.DATA_AT_RISK,
+                      hazard.path(),
+                      what
+                          + " at "
+                          + hazard.path()
+                          + ". They are on the node's own disk and may be the only copy, and the volume's driver may delete them with the pod.",
+                      "A container that started while the volume was not mounted still writes there. "
+                          + PROTECTION))
+              .filter(it -> !pod.risks().processes().isEmpty());
       case EMPTY -> Optional.empty();
     };
   }

@@ -1,10 +1,12 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
+import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.orchestrator.kubernetes.csi.CsiPaths;
 import io.sandsweep.orchestrator.kubernetes.csi.VolumeRecord;
+import io.sandsweep.sandbox.Hazard;
 import io.sandsweep.sandbox.Obstacles;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Sandbox;
@@ -14,7 +16,9 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /**
  * Finds what the kubelet can never clear from a pod that is over. Pure.
@@ -33,12 +37,18 @@ public record PodObstacles(
     var tmpfsDevices = new HashSet<String>();
     var subPaths = new ArrayList<Mount>();
     MountTable table = survey.table();
+    // Only sandsweep can unmount these, since its marker keeps the kubelet away from them.
+    Set<Optional<Location>> covering =
+        pod.risks().hazards().stream()
+            .filter(hazard -> hazard.kind() == Hazard.Kind.COVERED_FILES)
+            .map(hazard -> table.locate(hazard.path()))
+            .collect(Collectors.toSet());
     for (Mount mount : survey.mountsOf(pod)) {
       VolumePlace place = VolumePlace.of(mount.point(), pod.id()).orElse(null);
       if (place == null) {
         continue;
       }
-      if (!place.isOwn(mount, table)) {
+      if (!place.isOwn(mount, table) || covering.contains(table.anchorOf(mount))) {
         foreign.add(mount.id());
       } else if (place.isDisposable() && mount.type().equals("tmpfs")) {
         ownTmpfs.add(mount.id());
@@ -86,6 +96,11 @@ public record PodObstacles(
     if (path.name().equals(VolumeRecord.FILE)) {
       // A damaged record is all that an operator has to go by, unless it can be replaced.
       return records.stream().anyMatch(record -> record.path().equals(path));
+    }
+    if (path.equals(Part.replacementOf(path))) {
+      // It stands for the target until the kubelet has had that unpublished, and removed the
+      // record.
+      return parts.stream().anyMatch(other -> other.path().equals(path.parent()));
     }
     // Until the volume is unmounted, its driver may need a file that it keeps there.
     return !hasMountWithin(path.parent().resolve(PodFiles.CSI_TARGET));

@@ -4,6 +4,7 @@ import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.FileType;
 import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
@@ -52,21 +53,23 @@ final class PodRisks {
     Set<String> before = dormant;
     var quiet = new HashSet<String>();
     var found = new HashMap<String, Risks>();
-    for (String id : ids) {
-      var pod = new Pod(pods, HostPath.parse(id), cgroups.getOrDefault(id, List.of()));
-      var hazards = new ArrayList<>(pod.foreignMounts(mounts.getOrDefault(id, List.of()), table));
-      Set<HostPath> markers = Set.of();
-      if (!pod.cgroups.isEmpty() || !hazards.isEmpty() || !before.contains(id)) {
-        markers = pod.markers();
-        hazards.addAll(pod.unmountedVolumes());
-      }
-      boolean atRisk = hazards.stream().anyMatch(Hazard::needsMarker);
-      if (!hazards.isEmpty() || !markers.isEmpty()) {
-        found.put(
-            id, new Risks(List.copyOf(hazards), markers, atRisk ? pod.processes() : List.of()));
-      }
-      if (pod.cgroups.isEmpty() && !atRisk && markers.isEmpty()) {
-        quiet.add(id);
+    try (var beneath = new BeneathMounts(pods)) {
+      for (String id : ids) {
+        var pod = new Pod(pods, HostPath.parse(id), cgroups.getOrDefault(id, List.of()));
+        var hazards = new ArrayList<>(pod.foreignMounts(mounts.getOrDefault(id, List.of()), table));
+        Set<HostPath> markers = Set.of();
+        if (!pod.cgroups.isEmpty() || !hazards.isEmpty() || !before.contains(id)) {
+          markers = pod.markers();
+          hazards.addAll(pod.csiTargets(beneath, markers));
+        }
+        boolean atRisk = hazards.stream().anyMatch(Hazard::needsMarker);
+        if (!hazards.isEmpty() || !markers.isEmpty()) {
+          found.put(
+              id, new Risks(List.copyOf(hazards), markers, atRisk ? pod.processes() : List.of()));
+        }
+        if (pod.cgroups.isEmpty() && !atRisk && markers.isEmpty()) {
+          quiet.add(id);
+        }
       }
     }
     dormant = quiet;
@@ -138,15 +141,22 @@ final class PodRisks {
       return Set.copyOf(markers);
     }
 
-    List<Hazard> unmountedVolumes() {
+    List<Hazard> csiTargets(BeneathMounts beneath, Set<HostPath> markers) {
       var hazards = new ArrayList<Hazard>();
       eachIn(
           id.resolve("volumes").resolve(PodFiles.CSI),
           (plugin, name) -> {
             try (Directory volume = plugin.enter(name)) {
-              // This fails for a target that is mounted, or has gone.
               if (volume.statusOf(PodFiles.CSI_TARGET).type() == FileType.DIRECTORY) {
                 hazards.add(unmounted(volume, name));
+              }
+            } catch (SystemCallException failure) {
+              HostPath target = plugin.path().resolve(name).resolve(PodFiles.CSI_TARGET);
+              // Where the kernel cannot show what a mount covers, a marker is the sign of files.
+              if (failure.is(Errno.EXDEV)
+                  && beneath.holdsData(target).orElse(markers.contains(markerOf(name)))) {
+                String what = "the volume \"%s\" is mounted over files".formatted(name);
+                hazards.add(new Hazard(Hazard.Kind.COVERED_FILES, target, markerOf(name), what));
               }
             }
           });
