@@ -109,11 +109,16 @@ class ProtectionTest {
     ModelPod job = world.pod(ModelApi.Status.RUNNING);
     job.cgroup = true;
     job.task = true;
+    // Surveys this slow come 15 s apart, and the loop ends just after one.
+    world.surveyDelay = Duration.ofMillis(30);
     world.start();
-    for (int changes = 0; changes < 3000; changes++) {
+    for (int changes = 0;
+        changes < 5000 && world.invariants.calls.getOrDefault("survey", 0) < 8;
+        changes++) {
       world.node.tableChanged();
       world.pass(Duration.ofMillis(20));
     }
+    world.pass(Duration.ofMillis(100));
 
     world.node.mount(job, job.share());
     world.pass(Duration.ofSeconds(3));

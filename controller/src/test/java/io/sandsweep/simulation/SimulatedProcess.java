@@ -203,8 +203,16 @@ final class SimulatedProcess implements Environment {
             invariants.blinded();
             failed.accept(new IOException("a survey failed"));
           } else {
-            invariants.surveyed(result, began);
-            done.accept(result);
+            Runnable answer =
+                () -> {
+                  invariants.surveyed(result, began);
+                  done.accept(result);
+                };
+            if (world.surveyDelay.isZero()) {
+              answer.run();
+            } else {
+              schedule(world.surveyDelay, answer);
+            }
           }
         });
   }

@@ -43,6 +43,9 @@ final class Simulation {
   /** Added to the time that each inspection takes. */
   Duration inspectionDelay = Duration.ZERO;
 
+  /** The same for each survey. */
+  Duration surveyDelay = Duration.ZERO;
+
   Consumer<ModelPod> onAttempt = pod -> {};
 
   private SimulatedProcess process;

@@ -315,7 +315,7 @@ public final class Teardown {
       }
       try {
         if (isMountPoint) {
-          parent.replace(replacement, move.path().name());
+          parent.replace(/* name= */ replacement, /* replaced= */ name);
         }
       } finally {
         // The files have moved, and their owner must hear of it whatever fails afterwards.
