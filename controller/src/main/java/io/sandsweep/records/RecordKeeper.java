@@ -143,7 +143,7 @@ public final class RecordKeeper implements Reporter {
     Input before = latest;
     if (before != null
         && before.status.unknown() == null
-        && !forecast.heldSandboxes().containsAll(before.forecast.heldSandboxes())) {
+        && !forecast.heldPlaces().containsAll(before.forecast.heldPlaces())) {
       var unused = lastOfAHold.offer(before);
     }
     latest = new Input(status, forecast);

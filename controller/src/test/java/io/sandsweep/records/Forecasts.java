@@ -34,7 +34,7 @@ record Forecasts(List<Previewed> previewed, Set<String> undecided, List<Held> ho
   }
 
   @Override
-  public Set<String> heldSandboxes() {
+  public Set<String> heldPlaces() {
     return holds.stream().map(held -> held.subject().id()).collect(Collectors.toSet());
   }
 }

@@ -75,6 +75,7 @@ class ObstaclesTest {
     var disk = pod.mount("with-disk").resolve("disk").bind(node.volumeWithCanaries().directory());
     var holder = node.process("agent").open(pod.mount("token").resolve("token").write("secret"));
     node.openFileIn(disk);
+    node.process("other").cd(pod.mount("with-disk"));
     node.openFileIn(pod.mount("data"));
 
     start(node).awaitPass();

@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
 public final class Forecaster implements Forecast {
   private final Layout layout;
   private final Map<String, SandboxState> states = new HashMap<>();
-  private final Set<String> heldSandboxes = new HashSet<>();
+  private final Set<String> heldPlaces = new HashSet<>();
   private final List<Finding> findings;
   private final Instant now;
 
@@ -51,12 +51,12 @@ public final class Forecaster implements Forecast {
     this.findings = findings;
     this.now = now;
     for (SandboxState state : all) {
-      boolean isHeld =
-          !heldMounts(state).isEmpty()
-              || (state.plan() instanceof Plan.Blocked blocked && !blocked.holders().isEmpty());
-      if (isHeld) {
-        heldSandboxes.add(state.id());
+      int heldBefore = heldPlaces.size();
+      heldMounts(state).forEach(mount -> heldPlaces.add(state.id() + "/" + mount.id()));
+      if (state.plan() instanceof Plan.Blocked blocked && !blocked.holders().isEmpty()) {
+        heldPlaces.add(state.id());
       }
+      boolean isHeld = heldPlaces.size() > heldBefore;
       // In a flood that is being cleaned, this keeps none of the thousands of states alive.
       if (!state.isOver() || isObserved(state) || isHeld) {
         states.put(state.id(), state);
@@ -107,8 +107,8 @@ public final class Forecaster implements Forecast {
   }
 
   @Override
-  public Set<String> heldSandboxes() {
-    return heldSandboxes;
+  public Set<String> heldPlaces() {
+    return heldPlaces;
   }
 
   private Stream<Held> holdersOf(SandboxState state) {

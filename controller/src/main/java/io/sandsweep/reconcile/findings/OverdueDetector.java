@@ -58,14 +58,17 @@ public final class OverdueDetector {
     reported.retainAll(current.keySet());
   }
 
-  /**
-   * If this node's clock is behind, the grace period still ends its whole length after it began.
-   */
   private Instant deadline(Deletion deletion, Instant now) {
+    // If this node's clock is behind, the grace period still ends its whole length after it began.
     Duration grace = deletion.gracePeriod();
-    Deletion before = deletions.getOrDefault(deletion.subject().id(), deletion);
-    return Collections.min(
-        List.of(deletion.at(), before.at(), grace == null ? deletion.at() : now.plus(grace)));
+    Instant latest =
+        grace == null ? deletion.at() : Collections.min(List.of(deletion.at(), now.plus(grace)));
+    // The kubelet's last request, with no grace period, dates the deletion back to its beginning.
+    // A pod is not overdue for time that it had been given.
+    Deletion before = deletions.get(deletion.subject().id());
+    return before == null
+        ? latest
+        : Collections.min(List.of(before.at(), Collections.max(List.of(latest, now))));
   }
 
   public void audited(List<Symptom> lasting) {

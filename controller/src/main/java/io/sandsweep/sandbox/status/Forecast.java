@@ -24,8 +24,11 @@ public interface Forecast {
 
   Stream<Held> held();
 
-  /** The sandboxes whose own teardown has met a holder. Unlike the rest, it costs nothing. */
-  Set<String> heldSandboxes();
+  /**
+   * A key for each mount or sandbox at which a teardown has met a holder. Unlike the rest, it costs
+   * nothing.
+   */
+  Set<String> heldPlaces();
 
   /**
    * One step that {@code clean} would take.
