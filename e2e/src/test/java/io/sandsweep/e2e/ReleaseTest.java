@@ -54,6 +54,20 @@ class ReleaseTest {
   }
 
   @Test
+  void onlyTheModeOptionOverridesTheNodesLabel(TestNode node) {
+    CsiDriver.start(node);
+    var staging = Staging.mount(node, HANDLE);
+    cordon(node);
+    node.editNode(it -> it.withObject("/metadata/labels").put("sandsweep/mode", "observe"));
+
+    assertThat(node.cli("release", HANDLE)).isStuck().prints("label", "add --mode clean");
+    assertThat(staging).isMounted();
+
+    assertThat(node.cli("release", "--mode=clean", HANDLE)).isDone();
+    assertThat(staging).isNotMounted();
+  }
+
+  @Test
   void newPodStopsItBeforeTheCallAndIsReportedAfterIt(TestNode node) {
     var driver = CsiDriver.start(node).answers(GET_INFO, "HANG").answers(UNSTAGE, "HANG");
     var staging = Staging.mount(node, HANDLE);

@@ -94,7 +94,8 @@ public final class ReleaseCommand implements Callable<Integer> {
           Ending.of(
               dryRun || onlyObserves
                   ? release.dryRun(staged)
-                  : release.release(staged, () -> journal(node, staged)));
+                  : release.release(
+                      staged, options.isOnCommandLine("--mode"), () -> journal(node, staged)));
     }
     print(staged, ending);
     if (onlyObserves) {

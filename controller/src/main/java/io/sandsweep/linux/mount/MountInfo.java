@@ -214,18 +214,9 @@ public final class MountInfo {
         peerGroup,
         master,
         type,
-        withoutCredentials(word(fields.get(separator + 2))),
+        word(fields.get(separator + 2)),
         whole || type.equals("overlay") ? share(fields.get(separator + 3)) : "",
         fields.get(5).startsWith("ro"));
-  }
-
-  /** Some filesystems are named by a URL with a password, and an origin is quoted in events. */
-  private static String withoutCredentials(String origin) {
-    int slashes = origin.indexOf("//");
-    int at = origin.lastIndexOf('@');
-    return slashes < 0 || at < slashes
-        ? origin
-        : origin.substring(0, slashes) + "//***" + origin.substring(at);
   }
 
   /** Every layer of a stack and every survey repeat the same paths. */

@@ -1,9 +1,12 @@
 package io.sandsweep.e2e.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.sandsweep.e2e.node.Laptop;
 import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.TestCluster;
 import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.e2e.node.Wait;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -52,6 +55,11 @@ public final class ClassList {
     }
     node.json("plan");
     node.startingPod().running();
+    // The first marker of an agent's life has no time to load classes.
+    var atRisk = node.startingPod().running().withCgroups().emptyDir("work");
+    atRisk.mount("work").resolve("share").bind(node.volumeWithCanaries().directory());
+    atRisk.terminating();
+    Wait.eventually(() -> assertThat(controller.log()).contains("unprotect"));
     node.clean("--timeout=0s");
     holder.exit();
     busy.forceDelete();

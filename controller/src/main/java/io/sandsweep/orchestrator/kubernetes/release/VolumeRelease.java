@@ -12,6 +12,7 @@ import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.api.PodFacts;
 import io.sandsweep.orchestrator.kubernetes.csi.CsiDrivers;
 import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.util.Text;
@@ -29,7 +30,11 @@ import tools.jackson.databind.JsonNode;
  */
 public final class VolumeRelease {
   private static final Fields NODE_FIELDS =
-      Fields.of("spec.unschedulable", "status.nodeInfo.bootID", "status.volumesInUse");
+      Fields.of(
+          "spec.unschedulable",
+          "status.nodeInfo.bootID",
+          "status.volumesInUse",
+          "metadata.labels." + NodeFacts.MODE_LABEL);
 
   /** How it ended. */
   public sealed interface Result {}
@@ -53,6 +58,14 @@ public final class VolumeRelease {
   /** Writes the reason for the call, and returns once that is on disk. */
   public interface Journaling {
     void write() throws IOException;
+  }
+
+  /** What a look is for. */
+  private enum Purpose {
+    /** Before the call, for an operator who has not overridden the Node's label. */
+    CALL_IF_THE_LABEL_ALLOWS,
+    CALL,
+    AFTER_THE_CALL
   }
 
   private record Look(List<String> refusals, boolean mounted) {}
@@ -86,7 +99,7 @@ public final class VolumeRelease {
 
   public Result dryRun(StagedVolume staged) {
     try {
-      List<String> refusals = look(staged, true).refusals;
+      List<String> refusals = look(staged, Purpose.CALL).refusals;
       if (!refusals.isEmpty()) {
         return new Refused(refusals);
       }
@@ -99,15 +112,16 @@ public final class VolumeRelease {
     }
   }
 
-  public Result release(StagedVolume staged, Journaling journal) {
+  public Result release(StagedVolume staged, boolean overridesLabel, Journaling journal) {
+    Purpose purpose = overridesLabel ? Purpose.CALL : Purpose.CALL_IF_THE_LABEL_ALLOWS;
     try {
-      List<String> refusals = look(staged, true).refusals;
+      List<String> refusals = look(staged, purpose).refusals;
       if (!refusals.isEmpty()) {
         return new Refused(refusals);
       }
       HostPath endpoint = endpointOf(staged);
       journal.write();
-      refusals = look(staged, true).refusals;
+      refusals = look(staged, purpose).refusals;
       return refusals.isEmpty() ? unstage(staged, endpoint) : new Refused(refusals);
     } catch (CannotKnowException unknown) {
       return new Unknown(String.valueOf(unknown.getMessage()));
@@ -132,7 +146,7 @@ public final class VolumeRelease {
       answer = new Failed(String.valueOf(failure.getMessage()));
     }
     try {
-      Look after = look(staged, false);
+      Look after = look(staged, Purpose.AFTER_THE_CALL);
       if (!after.refusals.isEmpty()) {
         return new Contested(after.refusals);
       }
@@ -151,7 +165,7 @@ public final class VolumeRelease {
   }
 
   /** The API comes last: it shows a new pod before the node does. */
-  private Look look(StagedVolume staged, boolean beforeTheCall) throws CannotKnowException {
+  private Look look(StagedVolume staged, Purpose purpose) throws CannotKnowException {
     try {
       Survey survey = host.call(surveyor);
       Optional<String> blindSpot = host.call(() -> layout.blindSpot(survey));
@@ -159,15 +173,15 @@ public final class VolumeRelease {
         throw new CannotKnowException(blindSpot.get());
       }
       var use = new NodeUse(layout.home(), staged, survey);
-      var refusals = new ArrayList<>(host.call(() -> use.signs(beforeTheCall)));
-      refusals.addAll(refusalsInTheApi(staged, survey));
+      var refusals = new ArrayList<>(host.call(() -> use.signs(purpose != Purpose.AFTER_THE_CALL)));
+      refusals.addAll(refusalsInTheApi(staged, survey, purpose));
       return new Look(refusals, !use.stagingMounts().isEmpty());
     } catch (IOException failure) {
       throw new CannotKnowException(ApiFailure.describe(failure));
     }
   }
 
-  private List<String> refusalsInTheApi(StagedVolume staged, Survey survey)
+  private List<String> refusalsInTheApi(StagedVolume staged, Survey survey, Purpose purpose)
       throws IOException, CannotKnowException {
     ListedPods listed =
         ApiList.of("api/v1", "pods", PodFacts.FIELDS)
@@ -183,6 +197,13 @@ public final class VolumeRelease {
       throw new CannotKnowException("the API lists too many pods on this node");
     }
     var refusals = new ArrayList<String>();
+    if (purpose == Purpose.CALL_IF_THE_LABEL_ALLOWS
+        && node.mode().equals(Optional.of(Mode.OBSERVE))) {
+      refusals.add(
+          "the Node's label "
+              + NodeFacts.MODE_LABEL
+              + " says observe; to override it, add --mode clean");
+    }
     if (!object.at("/spec/unschedulable").booleanValue(false)) {
       refusals.add("the Node is not cordoned; run: kubectl cordon " + Text.inert(nodeName));
     }
