@@ -1,6 +1,7 @@
 package io.sandsweep.e2e.cluster;
 
 import static io.sandsweep.e2e.cluster.Patience.await;
+import static io.sandsweep.e2e.cluster.Patience.pause;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
@@ -81,6 +82,22 @@ class FilesAtRiskTest {
     var stranded = Canaries.plantIn(pod.diskMount());
 
     assertThat(tenant.awaitEvent("VolumeNotMounted").note()).contains(disk.name());
+    pod.delete();
+
+    pod.awaitFreed();
+    stranded.assertQuarantined();
+  }
+
+  /** A restarted kubelet publishes every volume again. The driver deletes what lies beneath. */
+  @Test
+  void strandedFilesSurviveBeneathADiskThatIsMountedAgain(Tenant tenant) {
+    var disk = tenant.disk(Disk.Removal.RECURSIVE);
+    var pod = tenant.pod().disk(disk).start();
+    var stranded = Canaries.plantIn(pod.diskMount().unmount());
+    pause(Agent.TIME_TO_NOTICE);
+    pod.diskMount().bind(disk.stagingMount());
+    pause(Agent.TIME_TO_NOTICE);
+
     pod.delete();
 
     pod.awaitFreed();
