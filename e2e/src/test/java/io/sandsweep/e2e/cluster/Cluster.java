@@ -51,6 +51,11 @@ public final class Cluster implements AutoCloseable {
     return Json.text(nodeObject(), "/status/nodeInfo/kubeletVersion");
   }
 
+  /** For a minor version of two digits, such as {@code 1.30}. */
+  boolean isOlderThan(String minor) {
+    return version().compareTo("v" + minor) < 0;
+  }
+
   Api api() {
     return api;
   }

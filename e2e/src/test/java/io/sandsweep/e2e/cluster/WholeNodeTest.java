@@ -48,19 +48,26 @@ class WholeNodeTest {
     cluster.api().patch("/api/v1/nodes/" + cluster.nodeName(), "spec: {unschedulable: false}");
   }
 
+  /**
+   * The kubelet of 1.25 forgets a volume that is not mounted when it starts, and so leaves that
+   * volume's record in the pod's directory.
+   */
   @Test
   void teardownSurvivesARestartOfTheKubelet() {
-    assertTeardownSurvives(node::restartKubelet);
+    var pod = tearDownAcross(node::restartKubelet);
+    if (!cluster.isOlderThan("1.27")) {
+      pod.awaitFreed();
+    }
   }
 
   @Test
   void teardownSurvivesARestartOfTheApiServer() {
-    assertTeardownSurvives(() -> node.restartApiServer(() -> pause(Duration.ofSeconds(5))));
+    tearDownAcross(() -> node.restartApiServer(() -> pause(Duration.ofSeconds(5)))).awaitFreed();
   }
 
   @Test
   void teardownSurvivesARestartOfTheAgent() {
-    assertTeardownSurvives(() -> agent.pod().restartContainer("KILL"));
+    tearDownAcross(() -> agent.pod().restartContainer("KILL")).awaitFreed();
   }
 
   @Test
@@ -160,7 +167,7 @@ class WholeNodeTest {
   @Test
   @Order(Order.DEFAULT + 2)
   void admissionPolicyLetsTheAgentSetItsConditionAndNothingElse() {
-    if (cluster.version().compareTo("v1.30") < 0) {
+    if (cluster.isOlderThan("1.30")) {
       assertThat(agent.tryUpgradeTo(Release.CURRENT, "nodeCondition=true").err())
           .contains("needs Kubernetes 1.30");
       return;
@@ -181,9 +188,9 @@ class WholeNodeTest {
 
   /**
    * The restart comes once the pod's files are protected. A holder keeps the teardown from ending
-   * until the restart is over.
+   * until the restart is over. Returns the pod once it has left the API with its files intact.
    */
-  private void assertTeardownSurvives(Runnable restart) {
+  private Pod tearDownAcross(Runnable restart) {
     var pod = tenant.pod().emptyDir().disk(tenant.disk(Disk.Removal.RECURSIVE)).start();
     var share = pod.emptyDir().resolve("share");
     var shared = tenant.mountShare(share);
@@ -197,8 +204,9 @@ class WholeNodeTest {
 
     throughout(Duration.ofSeconds(3), shared::assertIntact);
     holder.exit();
-    pod.awaitFreed();
-    stranded.assertQuarantined();
+    await(() -> assertThat(pod).matches(Pod::isFreed, "freed"));
+    await(stranded::assertQuarantined);
+    return pod;
   }
 
   private String condition() {
