@@ -165,6 +165,17 @@ class DashboardTest {
     export("CannotKnow", status(List.of(), "the API is down", 0, now));
     export("DataQuarantined", status(List.of(), null, 1, now));
     export("LoopNotRunning", status(List.of(), null, 0, now.minusSeconds(301)));
+    var losing = new Metrics("test");
+    losing.observed(status(List.of(), null, 0, now));
+    var loss =
+        new Notice(Reason.DATA_LOST, new Subject("id", "shop/db-0", true), "Files were lost.");
+    // The alert is on an increase, so each scrape shows one more.
+    export(
+        "DataLost",
+        () -> {
+          losing.happened(loss);
+          return losing.scrape();
+        });
     export("NotScraped", () -> "not metrics {");
   }
 

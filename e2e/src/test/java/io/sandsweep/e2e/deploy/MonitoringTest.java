@@ -35,7 +35,7 @@ class MonitoringTest {
     pod.forceDelete();
     prometheus.await("ALERTS{alertname='SandsweepUnmountStuck', alertstate='firing'}");
     prometheus.await(
-        "(%s) and on (holder) label_replace(vector(1), 'holder', 'filebeat', '', '')"
+        "(%s) and on (holder) label_replace(vector(1), 'holder', 'a process of the node', '', '')"
             .formatted(Dashboard.query("Open findings")));
     holder.exit();
     prometheus.await("sandsweep_removed_sandboxes_total == 1");

@@ -35,10 +35,14 @@ final class PodRisks {
   private static final int MAX_PROCESSES = 32;
 
   /**
-   * The pods that have no cgroup and had no risk at the last survey. Nothing runs that could change
-   * that, and a node may have thousands. Replaced whole, since an abandoned survey may still run.
+   * What the last survey found. Replaced whole, since an abandoned survey may still be running.
+   *
+   * @param dormant the pods that had no cgroup and no risk. Nothing runs that could change that,
+   *     and a node may have thousands.
    */
-  private volatile Set<String> dormant = Set.of();
+  private record Last(Set<String> dormant, Set<String> atRisk) {}
+
+  private volatile Last last = new Last(Set.of(), Set.of());
 
   /** Of the pods that have any, by id. */
   Map<String, Risks> find(
@@ -50,29 +54,32 @@ final class PodRisks {
         mounts.computeIfAbsent(id, key -> new ArrayList<>()).add(mount);
       }
     }
-    Set<String> before = dormant;
-    var quiet = new HashSet<String>();
+    Last before = last;
+    var now = new Last(new HashSet<>(), new HashSet<>());
     var found = new HashMap<String, Risks>();
     try (var beneath = new BeneathMounts(pods)) {
       for (String id : ids) {
         var pod = new Pod(pods, HostPath.parse(id), cgroups.getOrDefault(id, List.of()));
         var hazards = new ArrayList<>(pod.foreignMounts(mounts.getOrDefault(id, List.of()), table));
         Set<HostPath> markers = Set.of();
-        if (!pod.cgroups.isEmpty() || !hazards.isEmpty() || !before.contains(id)) {
+        if (!pod.cgroups.isEmpty() || !hazards.isEmpty() || !before.dormant.contains(id)) {
           markers = pod.markers();
           hazards.addAll(pod.csiTargets(beneath, markers));
         }
         boolean atRisk = hazards.stream().anyMatch(Hazard::needsMarker);
-        if (!hazards.isEmpty() || !markers.isEmpty()) {
+        // An empty target matters only as the sign that files were saved, and not deleted.
+        if (atRisk || !markers.isEmpty() || before.atRisk.contains(id)) {
           found.put(
               id, new Risks(List.copyOf(hazards), markers, atRisk ? pod.processes() : List.of()));
         }
-        if (pod.cgroups.isEmpty() && !atRisk && markers.isEmpty()) {
-          quiet.add(id);
+        if (atRisk) {
+          now.atRisk.add(id);
+        } else if (pod.cgroups.isEmpty() && markers.isEmpty()) {
+          now.dormant.add(id);
         }
       }
     }
-    dormant = quiet;
+    last = now;
     return found;
   }
 
