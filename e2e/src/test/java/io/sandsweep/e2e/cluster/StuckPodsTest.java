@@ -65,7 +65,7 @@ class StuckPodsTest {
   @Test
   void filesBesideTheRecordGoToTheQuarantine(Cluster cluster, Tenant tenant) {
     var pod = tenant.pod().disk(tenant.disk()).start();
-    var strangers = Canaries.plantIn(pod.volData().parent().resolve("driver-state"));
+    var strangers = Canaries.plantIn(pod.volData().parent());
     cluster.agent().awaitPass();
 
     pod.delete();

@@ -68,6 +68,12 @@ final class NoticeEvents {
     boolean sequel = !now.reached(floodEnds.getOrDefault(notice.reason(), now));
     Batch batch = batches.computeIfAbsent(notice.reason(), reason -> new Batch(now, sequel));
     batch.last = now;
+    // One pod's many files must not make a flood that hides another pod's. Its first event leads to
+    // all.
+    if (notice.reason() == Reason.DATA_QUARANTINED
+        && batch.kept.stream().anyMatch(it -> Objects.equals(it.subject(), notice.subject()))) {
+      return;
+    }
     if (++batch.count <= FEW) {
       batch.kept.add(notice);
     }

@@ -50,6 +50,19 @@ class NoticeEventsTest {
   }
 
   @Test
+  void manyQuarantinedFilesOfOnePodHideNoOtherPods() {
+    for (int file = 0; file < 20; file++) {
+      bench.tell(new Notice(Reason.DATA_QUARANTINED, pod(0), "Moved one of many."));
+    }
+    bench.tell(new Notice(Reason.DATA_QUARANTINED, pod(1), "Moved the only one."));
+    bench.pass(ofMinutes(1));
+
+    assertThat(bench.events())
+        .map(Event::getNote)
+        .containsExactly("Moved one of many.", "Moved the only one.");
+  }
+
+  @Test
   void anEndlessStreamIsLimitedAndEveryNoticeIsCounted() {
     for (int pod = 0; pod < 600; pod++) {
       bench.tell(removed(pod));
