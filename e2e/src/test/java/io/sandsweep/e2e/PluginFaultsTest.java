@@ -160,7 +160,7 @@ class PluginFaultsTest {
     assertThat(laptop.plugin("why", "pvc/../x")).isRefused("not a name that Kubernetes allows");
     assertThat(laptop.plugin("why", "db-0", "--context=prod")).isRefused("no context 'prod'");
     assertThat(laptop.plugin("clean", "db-0", "-o", "json")).isRefused("--dry-run or --yes");
-    assertThat(laptop.plugin("completion")).isDone().prints("complete ");
+    assertThat(laptop.plugin("completion")).isRefused("the plugin has no command completion");
     assertThat(api.requests()).isEmpty();
 
     api.fail(Fault.FORBIDDEN);
