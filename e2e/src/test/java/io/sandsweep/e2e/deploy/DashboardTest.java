@@ -14,6 +14,7 @@ import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Subject;
 import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.NodeStatus;
+import io.sandsweep.sandbox.status.Notice;
 import io.sandsweep.sandbox.status.TracedHolder;
 import java.io.IOException;
 import java.net.InetAddress;
