@@ -9,6 +9,8 @@ import io.sandsweep.e2e.node.Holder;
 import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.TestPod;
+import io.sandsweep.e2e.node.Wait;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -30,6 +32,7 @@ class RetryTest {
     binder.bind(elsewhere.pod.etcHosts(), node.path("hosts").write(""));
     elsewhere.assertKeptUntil(binder::exit, "binder, pid " + binder.pid(), controller);
 
+    letLooksEnd(onHost);
     NodePath user = node.path("user").bind(onHost.pod.etcHosts());
     onHost.assertKeptUntil(user::unmount, user.toString(), controller);
   }
@@ -49,6 +52,7 @@ class RetryTest {
     node.host().exec("mv", second, elsewhere.pod.etcHosts());
     elsewhere.assertKeptUntil(bystander::exit, "bystander, pid " + bystander.pid(), controller);
 
+    letLooksEnd(onHost);
     node.host().exec("mv", first, onHost.pod.etcHosts());
     onHost.assertKeptUntil(user::unmount, user.toString(), controller);
   }
@@ -69,7 +73,17 @@ class RetryTest {
     for (HeldPod each : List.of(pods)) {
       eventually(() -> assertThat(controller.log()).contains("filebeat, pid " + each.holder.pid()));
     }
+    letLooksEnd(pods);
     return controller;
+  }
+
+  /**
+   * A use that begins after a look's survey is the next look's to find, so none may be under way.
+   */
+  private static void letLooksEnd(HeldPod... held) {
+    Wait.throughout(
+        Duration.ofSeconds(1),
+        () -> assertThat(held).allMatch(it -> it.pod.mount("data").isMounted()));
   }
 
   private record HeldPod(TestPod pod, Holder holder) {

@@ -238,11 +238,12 @@ public record StuckDetector(
         state.subject(),
         path,
         requireNonNullElse(state.timers().overSince(), now),
-        summary,
-        trace(holders),
+        // Not in the advice: it may come a retry later, and only a new summary makes a new event.
         state.assessment().refusal() == null
-            ? advice
-            : advice + " " + state.assessment().refusal() + ".");
+            ? summary
+            : summary + " " + state.assessment().refusal() + ".",
+        trace(holders),
+        advice);
   }
 
   private List<TracedHolder> trace(List<Holder> holders) {
