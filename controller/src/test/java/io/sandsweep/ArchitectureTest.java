@@ -31,6 +31,8 @@ class ArchitectureTest {
         .consideringOnlyDependenciesInLayers()
         .layer("util")
         .definedBy("io.sandsweep.util")
+        .layer("model")
+        .definedBy("io.sandsweep.model..")
         .layer("linux")
         .definedBy("io.sandsweep.linux..")
         .layer("sandbox")
@@ -49,21 +51,34 @@ class ArchitectureTest {
         .definedBy("io.sandsweep.cli..")
         .whereLayer("util")
         .mayNotAccessAnyLayer()
-        .whereLayer("linux")
+        .whereLayer("model")
         .mayOnlyAccessLayers("util")
+        .whereLayer("linux")
+        .mayOnlyAccessLayers("util", "model")
         .whereLayer("sandbox")
-        .mayOnlyAccessLayers("util", "linux")
+        .mayOnlyAccessLayers("util", "model", "linux")
         .whereLayer("store")
-        .mayOnlyAccessLayers("util", "linux", "sandbox")
+        .mayOnlyAccessLayers("util", "model", "linux", "sandbox")
         .whereLayer("records")
-        .mayOnlyAccessLayers("util", "linux", "sandbox", "store")
+        .mayOnlyAccessLayers("util", "model", "linux", "sandbox", "store")
         .whereLayer("report")
-        .mayOnlyAccessLayers("util", "linux", "sandbox")
+        .mayOnlyAccessLayers("util", "model", "linux", "sandbox")
         .whereLayer("orchestrator")
-        .mayOnlyAccessLayers("util", "linux", "sandbox")
+        .mayOnlyAccessLayers("util", "model", "linux", "sandbox")
         .whereLayer("reconcile")
-        .mayOnlyAccessLayers("util", "linux", "sandbox", "store", "report")
+        .mayOnlyAccessLayers("util", "model", "linux", "sandbox", "store", "report")
         .ensureAllClassesAreContainedInArchitecture()
+        .check(PRODUCT);
+  }
+
+  @Test
+  void theModelDoesNoIo() {
+    noClasses()
+        .that()
+        .resideInAPackage("io.sandsweep.model..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("java.io..", "java.net..", "java.nio.file..", "java.nio.channels..")
         .check(PRODUCT);
   }
 

@@ -1,6 +1,6 @@
 package io.sandsweep;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Text;
 import java.io.IOException;
 import java.lang.invoke.MethodHandle;

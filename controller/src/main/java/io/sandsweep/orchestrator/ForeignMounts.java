@@ -2,9 +2,9 @@ package io.sandsweep.orchestrator;
 
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.util.HostPath;
 import java.util.List;
 import java.util.Optional;
 

@@ -1,9 +1,9 @@
 package io.sandsweep.orchestrator;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Verdict;
+import io.sandsweep.util.HostPath;
 import java.util.List;
 import java.util.Map;
 

@@ -5,11 +5,11 @@ import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.FileStatus;
 import io.sandsweep.linux.sys.FileType;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.linux.tree.TreeSize;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.List;
 

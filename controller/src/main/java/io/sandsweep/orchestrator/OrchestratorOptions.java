@@ -1,10 +1,10 @@
 package io.sandsweep.orchestrator;
 
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.desired.Orchestrator;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 
 /** An orchestrator's own options, as a picocli mixin, and the way from them to the orchestrator. */

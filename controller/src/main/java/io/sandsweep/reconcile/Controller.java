@@ -1,5 +1,6 @@
 package io.sandsweep.reconcile;
 
+import io.sandsweep.model.Report;
 import io.sandsweep.reconcile.findings.OverdueDetector;
 import io.sandsweep.reconcile.state.Effect;
 import io.sandsweep.reconcile.state.Input;
@@ -8,7 +9,6 @@ import io.sandsweep.reconcile.state.Phase;
 import io.sandsweep.reconcile.state.SandboxReconciler;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.reconcile.state.Transition;
-import io.sandsweep.report.Report;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.sandbox.status.Reporter;
 import io.sandsweep.store.Remembered;

@@ -1,22 +1,22 @@
 package io.sandsweep.reconcile;
 
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Action;
+import io.sandsweep.model.Reason;
+import io.sandsweep.model.Report;
+import io.sandsweep.model.Subject;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.Plan;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.state.Phase;
 import io.sandsweep.reconcile.state.Protector;
 import io.sandsweep.reconcile.state.SandboxState;
-import io.sandsweep.report.Report;
-import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Outcome;
-import io.sandsweep.sandbox.Reason;
-import io.sandsweep.sandbox.Subject;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.TracedHolder;
 import io.sandsweep.util.Durations;
+import io.sandsweep.util.HostPath;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -77,7 +77,7 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
   }
 
   private Report.HolderView view(TracedHolder traced) {
-    return Report.HolderView.of(traced, orchestrator.layout());
+    return traced.view(orchestrator.layout());
   }
 
   private Report.SandboxView view(SandboxState state, boolean isExpectedToGo, Instant now) {

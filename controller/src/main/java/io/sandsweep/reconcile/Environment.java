@@ -2,7 +2,6 @@ package io.sandsweep.reconcile;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.thread.Poller;
 import io.sandsweep.reconcile.execute.Attempt;
 import io.sandsweep.reconcile.findings.Audit;
@@ -15,6 +14,7 @@ import io.sandsweep.store.Detached;
 import io.sandsweep.store.Journal;
 import io.sandsweep.store.Notes;
 import io.sandsweep.store.Remembered;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Scheduler;
 import java.time.Instant;
 import java.util.List;

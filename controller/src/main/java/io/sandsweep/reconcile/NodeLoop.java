@@ -3,6 +3,7 @@ package io.sandsweep.reconcile;
 import static java.util.Objects.requireNonNull;
 
 import io.sandsweep.linux.proc.Holder;
+import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.observe.Inspector;
 import io.sandsweep.reconcile.state.Authorization;
 import io.sandsweep.reconcile.state.DesiredView;
@@ -13,7 +14,6 @@ import io.sandsweep.reconcile.state.Phase;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.reconcile.state.Terms;
 import io.sandsweep.sandbox.Layout;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.util.Alarm;

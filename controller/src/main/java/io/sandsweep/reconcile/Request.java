@@ -1,10 +1,10 @@
 package io.sandsweep.reconcile;
 
+import io.sandsweep.model.Report;
 import io.sandsweep.reconcile.plan.Plan;
 import io.sandsweep.reconcile.plan.Policy;
 import io.sandsweep.reconcile.state.History;
 import io.sandsweep.reconcile.state.SandboxState;
-import io.sandsweep.report.Report;
 import io.sandsweep.util.Text;
 import java.time.Duration;
 import java.util.ArrayList;

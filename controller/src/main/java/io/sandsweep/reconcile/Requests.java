@@ -1,11 +1,11 @@
 package io.sandsweep.reconcile;
 
+import io.sandsweep.model.Mode;
+import io.sandsweep.model.Report;
 import io.sandsweep.reconcile.plan.Policy;
 import io.sandsweep.reconcile.state.Now;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.reconcile.state.Terms;
-import io.sandsweep.report.Report;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.store.Store;
 import java.time.Instant;
 import java.util.ArrayList;

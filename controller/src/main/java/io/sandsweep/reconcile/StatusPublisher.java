@@ -1,5 +1,7 @@
 package io.sandsweep.reconcile;
 
+import io.sandsweep.model.Report;
+import io.sandsweep.model.Standing;
 import io.sandsweep.reconcile.findings.Findings;
 import io.sandsweep.reconcile.findings.Forecaster;
 import io.sandsweep.reconcile.findings.OverdueDetector;
@@ -9,8 +11,6 @@ import io.sandsweep.reconcile.findings.StuckDetector;
 import io.sandsweep.reconcile.state.Authorization;
 import io.sandsweep.reconcile.state.Phase;
 import io.sandsweep.reconcile.state.SandboxState;
-import io.sandsweep.report.Report;
-import io.sandsweep.sandbox.Standing;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.sandbox.status.Finding;

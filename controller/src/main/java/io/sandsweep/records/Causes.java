@@ -1,13 +1,13 @@
 package io.sandsweep.records;
 
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.desired.Workload;
 import io.sandsweep.sandbox.desired.Workload.HostMount;
 import io.sandsweep.sandbox.desired.Workload.Propagation;
 import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.sandbox.status.TracedHolder;
+import io.sandsweep.util.HostPath;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;

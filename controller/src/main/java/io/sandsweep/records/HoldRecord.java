@@ -3,7 +3,7 @@ package io.sandsweep.records;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.sandbox.Subject;
+import io.sandsweep.model.Subject;
 import io.sandsweep.sandbox.desired.Workload;
 import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.store.RecordFile;

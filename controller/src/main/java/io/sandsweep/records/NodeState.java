@@ -1,6 +1,6 @@
 package io.sandsweep.records;
 
-import io.sandsweep.sandbox.Mode;
+import io.sandsweep.model.Mode;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -3,7 +3,7 @@ package io.sandsweep.records;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.sandbox.Action;
+import io.sandsweep.model.Action;
 import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.store.RecordFile;
 import java.io.IOException;

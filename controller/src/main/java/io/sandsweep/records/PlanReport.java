@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.sandsweep.sandbox.Action;
+import io.sandsweep.model.Action;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;

@@ -1,10 +1,10 @@
 package io.sandsweep.records;
 
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.thread.Host;
 import io.sandsweep.linux.tree.TreeSize;
 import io.sandsweep.sandbox.status.Forecast;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;

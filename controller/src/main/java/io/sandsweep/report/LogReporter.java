@@ -1,7 +1,7 @@
 package io.sandsweep.report;
 
-import io.sandsweep.sandbox.Reason;
-import io.sandsweep.sandbox.Subject;
+import io.sandsweep.model.Reason;
+import io.sandsweep.model.Subject;
 import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.Losses;
 import io.sandsweep.sandbox.status.NodeStatus;

@@ -2,6 +2,7 @@ package io.sandsweep.report;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.sandsweep.model.Report;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;

@@ -1,5 +1,6 @@
 package io.sandsweep.sandbox;
 
+import io.sandsweep.model.Volume;
 import java.util.List;
 import java.util.Set;
 

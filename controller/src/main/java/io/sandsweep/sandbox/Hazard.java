@@ -1,6 +1,6 @@
 package io.sandsweep.sandbox;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 
 /**
  * A volume whose ordinary teardown, by the orchestrator or by its driver, could delete somebody's

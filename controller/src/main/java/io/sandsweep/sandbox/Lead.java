@@ -2,7 +2,7 @@ package io.sandsweep.sandbox;
 
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 
 /** Where to search for the holders behind a {@link Symptom}, once it has lasted. */
 public sealed interface Lead {

@@ -1,7 +1,7 @@
 package io.sandsweep.sandbox;
 
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.List;
 

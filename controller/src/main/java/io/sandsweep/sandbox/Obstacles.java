@@ -1,6 +1,6 @@
 package io.sandsweep.sandbox;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.util.List;
 import java.util.Set;
 

@@ -1,7 +1,8 @@
 package io.sandsweep.sandbox;
 
 import io.sandsweep.linux.sys.Errno;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Action;
+import io.sandsweep.util.HostPath;
 
 /** What came of one try at one step. */
 public sealed interface Outcome {

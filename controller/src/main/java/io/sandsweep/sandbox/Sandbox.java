@@ -1,6 +1,7 @@
 package io.sandsweep.sandbox;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Volume;
+import io.sandsweep.util.HostPath;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

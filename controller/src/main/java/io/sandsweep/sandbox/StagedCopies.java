@@ -3,7 +3,7 @@ package io.sandsweep.sandbox;
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;

@@ -4,7 +4,7 @@ import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.mount.OwnershipIndex;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

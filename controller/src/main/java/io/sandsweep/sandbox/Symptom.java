@@ -2,9 +2,10 @@ package io.sandsweep.sandbox;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Reason;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.sandbox.status.Finding;
+import io.sandsweep.util.HostPath;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

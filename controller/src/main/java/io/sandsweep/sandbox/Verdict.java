@@ -1,6 +1,8 @@
 package io.sandsweep.sandbox;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Standing;
+import io.sandsweep.model.Volume;
+import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.sandsweep.store;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 
 /** A file that protects something has lost an entry, so nothing is known to be unprotected. */

@@ -2,7 +2,7 @@ package io.sandsweep.store;
 
 import io.sandsweep.linux.cgroup.CgroupKiller;
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
 

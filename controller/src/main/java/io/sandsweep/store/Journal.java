@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;

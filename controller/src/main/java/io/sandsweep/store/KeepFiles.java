@@ -2,8 +2,8 @@ package io.sandsweep.store;
 
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Errno;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package io.sandsweep.store;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;

@@ -1,6 +1,6 @@
 package io.sandsweep.store;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 
 /** A later release wrote this file, so this one must neither trust nor change it. */

@@ -2,8 +2,8 @@ package io.sandsweep.orchestrator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.sandbox.Part;
+import io.sandsweep.util.HostPath;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

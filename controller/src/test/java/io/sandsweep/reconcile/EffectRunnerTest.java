@@ -3,8 +3,8 @@ package io.sandsweep.reconcile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.thread.Host;
+import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Policy;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.simulation.ModelOrchestrator;
 import io.sandsweep.store.Store;
 import java.time.Duration;

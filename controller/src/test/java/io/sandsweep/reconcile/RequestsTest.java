@@ -2,9 +2,9 @@ package io.sandsweep.reconcile;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Policy;
 import io.sandsweep.reconcile.state.Now;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.store.Store;
 import java.time.Duration;
 import java.time.Instant;

@@ -5,11 +5,11 @@ import static io.sandsweep.sandbox.Reports.START;
 import static io.sandsweep.sandbox.Reports.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Action;
+import io.sandsweep.model.Mode;
 import io.sandsweep.records.PlanReport.When;
-import io.sandsweep.sandbox.Action;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.status.Forecast;
+import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -13,7 +13,7 @@ import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.LoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
-import io.sandsweep.sandbox.Reason;
+import io.sandsweep.model.Reason;
 import io.sandsweep.sandbox.status.Notice;
 import io.sandsweep.util.Json;
 import java.io.ByteArrayOutputStream;

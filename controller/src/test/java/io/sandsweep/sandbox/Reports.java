@@ -1,10 +1,14 @@
 package io.sandsweep.sandbox;
 
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Mode;
+import io.sandsweep.model.Reason;
+import io.sandsweep.model.Standing;
+import io.sandsweep.model.Subject;
 import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.NodeStatus;
 import io.sandsweep.sandbox.status.TracedHolder;
+import io.sandsweep.util.HostPath;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

@@ -1,14 +1,14 @@
 package io.sandsweep.simulation;
 
 import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.model.Action;
+import io.sandsweep.model.Mode;
+import io.sandsweep.model.Reason;
 import io.sandsweep.reconcile.Environment;
 import io.sandsweep.reconcile.Request;
 import io.sandsweep.reconcile.execute.Attempt;
 import io.sandsweep.reconcile.plan.Step;
-import io.sandsweep.sandbox.Action;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Outcome;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Risks;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.status.NodeStatus;

@@ -1,11 +1,11 @@
 package io.sandsweep.simulation;
 
 import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.model.Mode;
+import io.sandsweep.model.Subject;
 import io.sandsweep.orchestrator.FormerMounts;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Obstacles;
 import io.sandsweep.sandbox.Part;
-import io.sandsweep.sandbox.Subject;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.desired.Deletion;

@@ -1,13 +1,13 @@
 package io.sandsweep.simulation;
 
 import io.sandsweep.linux.mount.MountTable;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.sandbox.desired.Orchestrator;
+import io.sandsweep.util.HostPath;
 import java.util.List;
 import java.util.Optional;
 

@@ -3,8 +3,8 @@ package io.sandsweep.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Allowance;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.store.Journal;
 import java.time.Duration;
 import java.util.List;

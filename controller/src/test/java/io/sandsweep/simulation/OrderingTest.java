@@ -8,10 +8,10 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.model.Mode;
+import io.sandsweep.model.Reason;
 import io.sandsweep.reconcile.Request;
 import io.sandsweep.reconcile.plan.Allowance;
-import io.sandsweep.sandbox.Mode;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.store.KeepMark;
 import java.time.Duration;
 import java.util.List;

@@ -2,8 +2,8 @@ package io.sandsweep.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.sandbox.Mode;
-import io.sandsweep.sandbox.Reason;
+import io.sandsweep.model.Mode;
+import io.sandsweep.model.Reason;
 import io.sandsweep.store.Journal;
 import java.time.Duration;
 import java.util.Optional;

@@ -9,8 +9,8 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.proc.Holder;
+import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Allowance;
-import io.sandsweep.sandbox.Mode;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;

@@ -1,11 +1,11 @@
 package io.sandsweep.simulation;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.Request;
 import io.sandsweep.reconcile.plan.Allowance;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.status.NodeStatus;
 import io.sandsweep.store.KeepMark;
+import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;

@@ -1,6 +1,6 @@
 package io.sandsweep.simulation;
 
-import io.sandsweep.sandbox.Reason;
+import io.sandsweep.model.Reason;
 import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.NodeStatus;
 import io.sandsweep.sandbox.status.Notice;

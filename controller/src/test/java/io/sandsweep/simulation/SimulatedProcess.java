@@ -2,7 +2,6 @@ package io.sandsweep.simulation;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.reconcile.Controller;
 import io.sandsweep.reconcile.Environment;
 import io.sandsweep.reconcile.Request;
@@ -19,6 +18,7 @@ import io.sandsweep.store.Detached;
 import io.sandsweep.store.Journal;
 import io.sandsweep.store.Remembered;
 import io.sandsweep.store.Store;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,12 +1,12 @@
 package io.sandsweep.simulation;
 
+import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.Controller;
 import io.sandsweep.reconcile.Request;
 import io.sandsweep.reconcile.Selection;
 import io.sandsweep.reconcile.Settings;
 import io.sandsweep.reconcile.plan.Allowance;
 import io.sandsweep.reconcile.plan.Policy;
-import io.sandsweep.sandbox.Mode;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.EnumSet;

@@ -10,10 +10,10 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.model.Mode;
+import io.sandsweep.model.Reason;
 import io.sandsweep.reconcile.Settings;
 import io.sandsweep.reconcile.plan.Policy;
-import io.sandsweep.sandbox.Mode;
-import io.sandsweep.sandbox.Reason;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.Scratch;
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.sandbox.Logs;
+import io.sandsweep.util.HostPath;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;

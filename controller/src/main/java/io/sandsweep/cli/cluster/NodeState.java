@@ -1,8 +1,8 @@
 package io.sandsweep.cli.cluster;
 
 import io.sandsweep.cli.doctor.ControllerHealth;
+import io.sandsweep.model.Mode;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.NodeMode;
-import io.sandsweep.sandbox.Mode;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,8 +1,8 @@
 package io.sandsweep.cli.cluster;
 
 import io.sandsweep.cli.output.Exit;
+import io.sandsweep.model.Reason;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.Open;
-import io.sandsweep.sandbox.Reason;
 import org.jspecify.annotations.Nullable;
 
 /** Which pods {@code status} was asked about. A null part matches any. */

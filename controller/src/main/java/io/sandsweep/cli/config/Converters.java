@@ -3,11 +3,11 @@ package io.sandsweep.cli.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.cli.output.Output;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Allowance;
 import io.sandsweep.report.Logging;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.util.Durations;
+import io.sandsweep.util.HostPath;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Arrays;

@@ -3,7 +3,7 @@ package io.sandsweep.cli.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.cli.output.Exit;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Mode;
 import io.sandsweep.orchestrator.OrchestratorOptions;
 import io.sandsweep.orchestrator.kubernetes.KubernetesOptions;
 import io.sandsweep.orchestrator.mesos.MesosOptions;
@@ -12,7 +12,7 @@ import io.sandsweep.reconcile.Settings;
 import io.sandsweep.reconcile.plan.Allowance;
 import io.sandsweep.reconcile.plan.Policy;
 import io.sandsweep.report.Logging;
-import io.sandsweep.sandbox.Mode;
+import io.sandsweep.util.HostPath;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package io.sandsweep.cli.doctor;
 
+import io.sandsweep.model.Mode;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.util.Text;
 import org.jspecify.annotations.Nullable;
 

@@ -2,10 +2,10 @@ package io.sandsweep.cli.doctor;
 
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.proc.Proc;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.orchestrator.kubernetes.probe.NodeProbe.RunningPod;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Text;
 import java.io.IOException;
 import java.util.HashMap;

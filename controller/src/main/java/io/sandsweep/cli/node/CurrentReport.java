@@ -2,10 +2,10 @@ package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.cli.output.Exit;
+import io.sandsweep.model.Report;
 import io.sandsweep.reconcile.EffectRunner;
 import io.sandsweep.reconcile.Selection;
 import io.sandsweep.reconcile.Settings;
-import io.sandsweep.report.Report;
 import io.sandsweep.report.ReportFilter;
 import java.io.IOException;
 import java.util.Optional;

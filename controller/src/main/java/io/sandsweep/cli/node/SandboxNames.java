@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.cli.output.Exit;
-import io.sandsweep.report.Report;
+import io.sandsweep.model.Report;
 import io.sandsweep.report.ReportFilter;
 import java.io.IOException;
 import java.util.ArrayList;

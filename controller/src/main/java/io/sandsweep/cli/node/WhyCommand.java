@@ -10,13 +10,13 @@ import io.sandsweep.cli.output.Table;
 import io.sandsweep.linux.proc.HolderQuery;
 import io.sandsweep.linux.proc.HolderSearch;
 import io.sandsweep.linux.sys.Errno;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
-import io.sandsweep.report.Report;
+import io.sandsweep.model.Report;
 import io.sandsweep.report.ReportFilter;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.status.TracedHolder;
 import io.sandsweep.util.Durations;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -122,9 +122,7 @@ public final class WhyCommand implements Callable<Integer> {
         inquiry.path().toString(),
         inquiry.kind().name().toLowerCase(Locale.ROOT),
         inquiry.holders().stream()
-            .map(
-                holder ->
-                    Report.HolderView.of(TracedHolder.trace(holder, layout, names::get), layout))
+            .map(holder -> TracedHolder.trace(holder, layout, names::get).view(layout))
             .toList(),
         inquiry.hidden(),
         inquiry.unread().stream()

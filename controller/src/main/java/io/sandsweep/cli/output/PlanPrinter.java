@@ -1,12 +1,12 @@
 package io.sandsweep.cli.output;
 
+import io.sandsweep.model.Action;
+import io.sandsweep.model.Mode;
 import io.sandsweep.records.PlanReport;
 import io.sandsweep.records.PlanReport.Item;
 import io.sandsweep.records.PlanReport.Total;
 import io.sandsweep.records.PlanReport.When;
 import io.sandsweep.records.Query;
-import io.sandsweep.sandbox.Action;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.Text;
 import java.time.Instant;

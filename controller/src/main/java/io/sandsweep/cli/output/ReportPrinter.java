@@ -1,7 +1,7 @@
 package io.sandsweep.cli.output;
 
-import io.sandsweep.report.Report;
-import io.sandsweep.sandbox.Standing;
+import io.sandsweep.model.Report;
+import io.sandsweep.model.Standing;
 import io.sandsweep.util.Text;
 import java.util.Arrays;
 import java.util.Comparator;

@@ -7,7 +7,7 @@ import io.sandsweep.cli.remote.Cluster;
 import io.sandsweep.cli.remote.ClusterOptions;
 import io.sandsweep.cli.remote.Target;
 import io.sandsweep.cli.remote.Unanswered;
-import io.sandsweep.report.Report;
+import io.sandsweep.model.Report;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.sandsweep.cli.remote;
 
-import io.sandsweep.report.Report;
+import io.sandsweep.model.Report;
 import io.sandsweep.report.ReportFilter;
 import java.io.IOException;
 import java.util.ArrayList;

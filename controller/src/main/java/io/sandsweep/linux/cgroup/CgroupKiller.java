@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.LastCheck;
 import io.sandsweep.linux.sys.Libc;
 import io.sandsweep.linux.sys.Posix;
 import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,8 +1,8 @@
 package io.sandsweep.linux.cgroup;
 
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.util.ArrayDeque;
 import java.util.List;
 

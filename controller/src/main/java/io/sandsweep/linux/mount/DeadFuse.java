@@ -2,10 +2,10 @@ package io.sandsweep.linux.mount;
 
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.Libc;
 import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;

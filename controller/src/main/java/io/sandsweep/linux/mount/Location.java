@@ -1,6 +1,6 @@
 package io.sandsweep.linux.mount;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,7 +1,7 @@
 package io.sandsweep.linux.mount;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.NumberSet;
+import io.sandsweep.util.HostPath;
 import java.util.Set;
 import java.util.regex.Pattern;
 

@@ -3,10 +3,10 @@ package io.sandsweep.linux.mount;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.Limit;
 import io.sandsweep.linux.sys.Lines;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Text;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.sandsweep.linux.mount;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;

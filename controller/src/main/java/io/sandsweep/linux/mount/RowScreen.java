@@ -2,7 +2,7 @@ package io.sandsweep.linux.mount;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;

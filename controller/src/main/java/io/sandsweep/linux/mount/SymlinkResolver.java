@@ -2,8 +2,8 @@ package io.sandsweep.linux.mount;
 
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;

@@ -2,11 +2,11 @@ package io.sandsweep.linux.mount;
 
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.LastCheck;
 import io.sandsweep.linux.sys.Libc;
 import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 
 /**

@@ -1,6 +1,6 @@
 package io.sandsweep.linux.proc;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 
 /** The capabilities that sandsweep uses, and for what. */
 public enum Capability {

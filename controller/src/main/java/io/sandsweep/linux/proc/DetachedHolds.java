@@ -2,8 +2,8 @@ package io.sandsweep.linux.proc;
 
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.FileId;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -1,8 +1,8 @@
 package io.sandsweep.linux.proc;
 
 import io.sandsweep.linux.sys.FileId;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.tree.TreeSearch;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;

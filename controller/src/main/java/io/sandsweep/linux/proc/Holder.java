@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.toSet;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;

@@ -7,7 +7,7 @@ import io.sandsweep.linux.mount.MountFilter;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.mount.OwnershipIndex;
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -1,10 +1,10 @@
 package io.sandsweep.linux.proc;
 
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.Libc;
 import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.util.Optional;
 
 /** The kernel does not give out a path past 4,096 bytes, but it does give out its beginning. */

@@ -1,8 +1,8 @@
 package io.sandsweep.linux.proc;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.Lines;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 
 /** A line of {@code /proc/PID/maps} that names a file. Its fields are parsed when asked for. */
 record Mapping(String line) {

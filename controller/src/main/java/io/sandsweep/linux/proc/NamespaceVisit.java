@@ -5,11 +5,11 @@ import io.sandsweep.linux.mount.TableExcerpt;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.Filesystem;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.Libc;
 import io.sandsweep.linux.sys.NumberSet;
 import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.List;
 

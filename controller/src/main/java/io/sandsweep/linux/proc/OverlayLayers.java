@@ -6,7 +6,7 @@ import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.mount.OverlayOptions;
 import io.sandsweep.linux.mount.SymlinkResolver;
 import io.sandsweep.linux.proc.KernelHolds.Hold;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

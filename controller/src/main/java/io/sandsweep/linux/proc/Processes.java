@@ -1,7 +1,7 @@
 package io.sandsweep.linux.proc;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.NumberSet;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,9 @@
 package io.sandsweep.linux.proc;
 
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.NumberSet;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,8 +1,8 @@
 package io.sandsweep.linux.proc;
 
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.NumberSet;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;

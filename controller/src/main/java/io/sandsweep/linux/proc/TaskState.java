@@ -2,7 +2,7 @@ package io.sandsweep.linux.proc;
 
 import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Text;
 import java.io.IOException;
 import java.util.ArrayList;

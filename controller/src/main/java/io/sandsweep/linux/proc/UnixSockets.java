@@ -1,12 +1,12 @@
 package io.sandsweep.linux.proc;
 
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.Libc;
 import io.sandsweep.linux.sys.Lines;
 import io.sandsweep.linux.sys.NumberSet;
 import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;

@@ -1,5 +1,7 @@
 package io.sandsweep.linux.sys;
 
+import io.sandsweep.util.HostPath;
+
 /**
  * The two ways to open one name without following a symlink or entering a mount. Both see a bind
  * from the same filesystem, which device numbers cannot. A descriptor that either returns stays on

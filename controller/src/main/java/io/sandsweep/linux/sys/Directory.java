@@ -2,6 +2,7 @@ package io.sandsweep.linux.sys;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.sandsweep.util.HostPath;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;

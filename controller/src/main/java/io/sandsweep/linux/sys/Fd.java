@@ -2,6 +2,7 @@ package io.sandsweep.linux.sys;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.sandsweep.util.HostPath;
 import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.List;

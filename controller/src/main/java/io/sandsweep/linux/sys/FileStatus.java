@@ -1,5 +1,6 @@
 package io.sandsweep.linux.sys;
 
+import io.sandsweep.util.HostPath;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 

@@ -2,6 +2,8 @@ package io.sandsweep.linux.sys;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.sandsweep.util.HostPath;
+
 /** Reads one of the kernel's files whose size a workload decides, a line at a time. */
 public final class Lines {
   /** The rest of a line is dropped. Only a path makes one so long, and its beginning tells most. */

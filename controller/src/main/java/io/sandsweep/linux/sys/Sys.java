@@ -1,5 +1,7 @@
 package io.sandsweep.linux.sys;
 
+import io.sandsweep.util.HostPath;
+
 /**
  * The kernel's numbers, per architecture, and the one place where a result becomes an exception.
  */

@@ -6,11 +6,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.Filesystem;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.IoTask;
 import io.sandsweep.linux.sys.Libc;
 import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.nio.channels.SocketChannel;

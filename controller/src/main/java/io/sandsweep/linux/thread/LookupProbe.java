@@ -1,10 +1,10 @@
 package io.sandsweep.linux.thread;
 
 import io.sandsweep.linux.proc.Proc;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.Libc;
 import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.util.Collections;
 import java.util.concurrent.atomic.AtomicInteger;
 import jnr.ffi.Memory;

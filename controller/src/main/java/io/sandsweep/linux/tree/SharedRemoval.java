@@ -2,8 +2,8 @@ package io.sandsweep.linux.tree;
 
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.FileType;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.ArrayDeque;

@@ -2,8 +2,8 @@ package io.sandsweep.linux.tree;
 
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Errno;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 
 /** Counts the files in a tree, on a {@link TreeWalk}. Directories do not count. */

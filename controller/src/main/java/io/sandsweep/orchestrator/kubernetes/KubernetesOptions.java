@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.FileStatus;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.IoTask;
 import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.linux.thread.Host;
@@ -17,6 +16,7 @@ import io.sandsweep.orchestrator.kubernetes.release.VolumeRelease;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.desired.Orchestrator;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -2,15 +2,15 @@ package io.sandsweep.orchestrator.kubernetes;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
+import io.sandsweep.model.Reason;
+import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.api.PodFacts;
 import io.sandsweep.orchestrator.kubernetes.csi.CsiPaths;
 import io.sandsweep.sandbox.NodeCommand;
 import io.sandsweep.sandbox.Part;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Symptom;
-import io.sandsweep.sandbox.Volume;
 import io.sandsweep.sandbox.desired.Deletion;
 import java.util.Comparator;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodFiles;
 import io.sandsweep.sandbox.NodeCommand;
@@ -8,8 +8,8 @@ import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.Verdict.Publication;
-import io.sandsweep.sandbox.Volume;
 import io.sandsweep.sandbox.desired.Desired.Question;
+import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;

@@ -1,6 +1,5 @@
 package io.sandsweep.orchestrator.kubernetes;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
@@ -8,6 +7,7 @@ import io.sandsweep.orchestrator.kubernetes.api.ApiList;
 import io.sandsweep.sandbox.desired.Workload;
 import io.sandsweep.sandbox.desired.Workload.HostMount;
 import io.sandsweep.sandbox.desired.Workload.Propagation;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

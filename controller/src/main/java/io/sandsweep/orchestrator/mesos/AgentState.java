@@ -1,8 +1,8 @@
 package io.sandsweep.orchestrator.mesos;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,12 +1,12 @@
 package io.sandsweep.orchestrator.mesos;
 
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Reason;
 import io.sandsweep.orchestrator.ForeignMounts;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
+import io.sandsweep.util.HostPath;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;

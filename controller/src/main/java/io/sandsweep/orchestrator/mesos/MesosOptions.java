@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.OrchestratorOptions;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.desired.Orchestrator;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Json;
 import java.io.IOException;
 import java.util.Map;

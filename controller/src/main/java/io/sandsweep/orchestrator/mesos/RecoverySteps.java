@@ -1,8 +1,8 @@
 package io.sandsweep.orchestrator.mesos;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.orchestrator.mesos.PersistentVolume.Step;
 import io.sandsweep.orchestrator.mesos.VolumeVerdicts.Sighting;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Json;
 import io.sandsweep.util.Text;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package io.sandsweep.orchestrator.mesos;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.orchestrator.Fields;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Text;
 import java.util.List;
 import java.util.Optional;

@@ -1,10 +1,10 @@
 package io.sandsweep.orchestrator.nomad;
 
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.sandbox.Logs;
+import io.sandsweep.util.HostPath;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -2,11 +2,11 @@ package io.sandsweep.orchestrator.nomad;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.OrchestratorOptions;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.desired.Orchestrator;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.FileType;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.orchestrator.Authorities;
 import io.sandsweep.orchestrator.Listing;
+import io.sandsweep.util.HostPath;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.security.GeneralSecurityException;

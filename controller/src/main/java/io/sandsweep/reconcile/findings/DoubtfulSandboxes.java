@@ -2,14 +2,14 @@ package io.sandsweep.reconcile.findings;
 
 import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.Reason;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.NodeCommand;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
+import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

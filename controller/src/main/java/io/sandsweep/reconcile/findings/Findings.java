@@ -1,8 +1,8 @@
 package io.sandsweep.reconcile.findings;
 
+import io.sandsweep.model.Reason;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.sandbox.Layout;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.sandbox.status.Finding;

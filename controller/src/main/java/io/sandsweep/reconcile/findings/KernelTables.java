@@ -1,10 +1,10 @@
 package io.sandsweep.reconcile.findings;
 
 import io.sandsweep.linux.cgroup.DyingCgroups;
-import io.sandsweep.linux.sys.HostPath;
-import io.sandsweep.sandbox.Reason;
+import io.sandsweep.model.Reason;
 import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.status.NodeCounts;
+import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

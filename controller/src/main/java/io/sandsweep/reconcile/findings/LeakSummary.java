@@ -1,8 +1,8 @@
 package io.sandsweep.reconcile.findings;
 
-import io.sandsweep.linux.sys.HostPath;
-import io.sandsweep.sandbox.Reason;
+import io.sandsweep.model.Reason;
 import io.sandsweep.sandbox.Symptom;
+import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -2,11 +2,11 @@ package io.sandsweep.reconcile.findings;
 
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.linux.sys.HostPath;
-import io.sandsweep.sandbox.Reason;
+import io.sandsweep.model.Reason;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.status.NodeCounts;
+import io.sandsweep.util.HostPath;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

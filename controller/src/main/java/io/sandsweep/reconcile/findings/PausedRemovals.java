@@ -2,10 +2,10 @@ package io.sandsweep.reconcile.findings;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.sandsweep.model.Reason;
 import io.sandsweep.reconcile.plan.Plan;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.sandbox.NodeCommand;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.status.Finding;
 import java.time.Instant;

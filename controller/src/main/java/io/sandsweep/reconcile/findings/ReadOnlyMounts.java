@@ -1,8 +1,8 @@
 package io.sandsweep.reconcile.findings;
 
 import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.model.Reason;
 import io.sandsweep.sandbox.Layout;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;

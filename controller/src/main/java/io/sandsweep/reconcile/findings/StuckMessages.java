@@ -2,7 +2,6 @@ package io.sandsweep.reconcile.findings;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.reconcile.plan.MountSharing;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.state.SandboxState;
@@ -10,6 +9,7 @@ import io.sandsweep.sandbox.Hazard;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.util.Durations;
+import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -2,8 +2,8 @@ package io.sandsweep.reconcile.plan;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.sandbox.Verdict;
+import io.sandsweep.util.HostPath;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

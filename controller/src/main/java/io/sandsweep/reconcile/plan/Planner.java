@@ -1,15 +1,15 @@
 package io.sandsweep.reconcile.plan;
 
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Mode;
+import io.sandsweep.model.Volume;
 import io.sandsweep.reconcile.plan.Plan.Obstacle;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Verdict;
-import io.sandsweep.sandbox.Volume;
 import io.sandsweep.util.Durations;
+import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.sandsweep.reconcile.plan;
 
-import io.sandsweep.sandbox.Mode;
+import io.sandsweep.model.Mode;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.sandsweep.reconcile.state;
 
+import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Plan;
 import io.sandsweep.reconcile.plan.Step;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Outcome;
 import java.time.Duration;
 import java.util.HashSet;

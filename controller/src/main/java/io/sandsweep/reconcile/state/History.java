@@ -1,10 +1,10 @@
 package io.sandsweep.reconcile.state;
 
 import io.sandsweep.linux.sys.Errno;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Action;
 import io.sandsweep.reconcile.plan.Step;
-import io.sandsweep.sandbox.Action;
 import io.sandsweep.sandbox.Outcome;
+import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

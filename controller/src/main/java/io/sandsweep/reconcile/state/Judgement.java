@@ -1,8 +1,8 @@
 package io.sandsweep.reconcile.state;
 
+import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.Timers;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.store.KeepMark;

@@ -1,12 +1,12 @@
 package io.sandsweep.reconcile.state;
 
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.store.Detached;
 import io.sandsweep.store.KeepMark;
+import io.sandsweep.util.HostPath;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

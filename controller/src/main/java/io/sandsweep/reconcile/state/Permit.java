@@ -1,7 +1,7 @@
 package io.sandsweep.reconcile.state;
 
+import io.sandsweep.model.Subject;
 import io.sandsweep.reconcile.plan.Step;
-import io.sandsweep.sandbox.Subject;
 import java.util.List;
 import java.util.Set;
 

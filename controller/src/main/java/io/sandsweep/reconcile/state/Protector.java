@@ -2,7 +2,6 @@ package io.sandsweep.reconcile.state;
 
 import static io.sandsweep.reconcile.state.Transition.to;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.state.Protection.Outlook;
 import io.sandsweep.sandbox.Hazard;
@@ -10,6 +9,7 @@ import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Risks;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Verdict;
+import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;

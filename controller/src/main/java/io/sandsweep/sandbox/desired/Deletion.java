@@ -1,8 +1,8 @@
 package io.sandsweep.sandbox.desired;
 
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.sandbox.Reason;
-import io.sandsweep.sandbox.Subject;
+import io.sandsweep.model.Reason;
+import io.sandsweep.model.Subject;
 import io.sandsweep.sandbox.status.Finding;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,15 +1,15 @@
 package io.sandsweep.sandbox.desired;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Mode;
+import io.sandsweep.model.Reason;
+import io.sandsweep.model.Volume;
 import io.sandsweep.sandbox.Layout;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Part;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.Verdict;
-import io.sandsweep.sandbox.Volume;
+import io.sandsweep.util.HostPath;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

@@ -1,14 +1,14 @@
 package io.sandsweep.sandbox.desired;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.LastCheck;
 import io.sandsweep.linux.thread.Host;
+import io.sandsweep.model.Volume;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Verdict;
-import io.sandsweep.sandbox.Volume;
 import io.sandsweep.sandbox.status.GaugeSource;
 import io.sandsweep.sandbox.status.Reporter;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

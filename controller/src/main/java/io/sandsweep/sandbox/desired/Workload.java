@@ -2,7 +2,7 @@ package io.sandsweep.sandbox.desired;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.util.List;
 import java.util.stream.Stream;
 

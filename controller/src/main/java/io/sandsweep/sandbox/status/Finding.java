@@ -1,8 +1,8 @@
 package io.sandsweep.sandbox.status;
 
-import io.sandsweep.linux.sys.HostPath;
-import io.sandsweep.sandbox.Reason;
-import io.sandsweep.sandbox.Subject;
+import io.sandsweep.model.Reason;
+import io.sandsweep.model.Subject;
+import io.sandsweep.util.HostPath;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Predicate;

@@ -1,8 +1,8 @@
 package io.sandsweep.sandbox.status;
 
-import io.sandsweep.linux.sys.HostPath;
-import io.sandsweep.sandbox.Action;
-import io.sandsweep.sandbox.Subject;
+import io.sandsweep.model.Action;
+import io.sandsweep.model.Subject;
+import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

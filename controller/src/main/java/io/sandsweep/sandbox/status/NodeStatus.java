@@ -1,7 +1,7 @@
 package io.sandsweep.sandbox.status;
 
-import io.sandsweep.sandbox.Mode;
-import io.sandsweep.sandbox.Standing;
+import io.sandsweep.model.Mode;
+import io.sandsweep.model.Standing;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

@@ -2,6 +2,7 @@ package io.sandsweep.sandbox.status;
 
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.proc.TaskState;
+import io.sandsweep.model.Report;
 import io.sandsweep.sandbox.Layout;
 import java.util.List;
 import java.util.Optional;
@@ -104,6 +105,18 @@ public record TracedHolder(Holder holder, String noun, @Nullable String sandbox)
                   .formatted(holder.pid(), end);
       case TASK -> "Stop it through its runtime.";
     };
+  }
+
+  public Report.HolderView view(Layout layout) {
+    return new Report.HolderView(
+        holder.pid(),
+        holder.command(),
+        holder.how().label(),
+        holder.path().toString(),
+        sandbox,
+        holder.detail() == null ? null : holder.detail().phrase(),
+        describe(name -> true),
+        remedy(layout));
   }
 
   public static String remedies(List<TracedHolder> tracedHolders, Layout layout) {

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sandsweep.cli.config.Converters;
 import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.cli.config.OptionSources;
-import io.sandsweep.sandbox.Mode;
+import io.sandsweep.model.Mode;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;

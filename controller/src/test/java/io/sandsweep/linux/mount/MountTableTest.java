@@ -2,7 +2,7 @@ package io.sandsweep.linux.mount;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 

@@ -3,7 +3,7 @@ package io.sandsweep.linux.mount;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;

@@ -1,6 +1,6 @@
 package io.sandsweep.linux.mount;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.util.Arrays;
 
 /** Mount tables from lines of "id parent source point tags", where a source is "device:path". */

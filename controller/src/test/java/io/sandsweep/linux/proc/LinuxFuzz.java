@@ -11,7 +11,7 @@ import io.sandsweep.linux.mount.MountInfo;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.mount.OverlayOptions;
 import io.sandsweep.linux.mount.OwnershipIndex;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Text;
 import java.io.IOException;
 import java.util.Arrays;

@@ -3,16 +3,16 @@ package io.sandsweep.orchestrator.kubernetes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.mount.Tables;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Standing;
 import io.sandsweep.orchestrator.kubernetes.api.ApiFactsTest;
 import io.sandsweep.orchestrator.kubernetes.api.ListedPods;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.api.PodFacts;
 import io.sandsweep.sandbox.Sandbox;
-import io.sandsweep.sandbox.Standing;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.desired.Desired;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;

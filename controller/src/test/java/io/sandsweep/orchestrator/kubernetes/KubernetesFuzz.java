@@ -6,7 +6,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fabric8.kubernetes.api.model.events.v1.EventBuilder;
 import io.sandsweep.Fuzzing;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterVerdict;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterView;
@@ -15,6 +14,7 @@ import io.sandsweep.orchestrator.kubernetes.kubelet.PodCgroups;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodFiles;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.util.Durations;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Json;
 import java.io.IOException;
 import java.time.Duration;

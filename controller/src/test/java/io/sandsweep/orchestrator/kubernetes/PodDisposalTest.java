@@ -2,13 +2,13 @@ package io.sandsweep.orchestrator.kubernetes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Sandbox;
-import io.sandsweep.sandbox.Volume;
 import io.sandsweep.sandbox.desired.Desired;
+import io.sandsweep.util.HostPath;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,8 +3,8 @@ package io.sandsweep.orchestrator.kubernetes;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.sandbox.desired.Workload;
+import io.sandsweep.util.HostPath;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;

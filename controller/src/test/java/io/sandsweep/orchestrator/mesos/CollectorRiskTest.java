@@ -3,10 +3,10 @@ package io.sandsweep.orchestrator.mesos;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.mount.Tables;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.List;

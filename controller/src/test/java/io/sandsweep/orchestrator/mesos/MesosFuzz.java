@@ -3,8 +3,8 @@ package io.sandsweep.orchestrator.mesos;
 import static io.sandsweep.Fuzzing.check;
 import static io.sandsweep.Fuzzing.checkInert;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.orchestrator.Fields;
+import io.sandsweep.util.HostPath;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.List;

@@ -4,10 +4,10 @@ import static io.sandsweep.orchestrator.mesos.RunVerdictsTest.parse;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.orchestrator.mesos.PersistentVolume.State;
 import io.sandsweep.orchestrator.mesos.PersistentVolume.Step;
 import io.sandsweep.orchestrator.mesos.VolumeUsers.Use;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

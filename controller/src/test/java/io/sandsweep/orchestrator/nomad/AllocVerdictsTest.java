@@ -5,15 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sandsweep.linux.mount.Tables;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Standing;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Sandbox;
-import io.sandsweep.sandbox.Standing;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.desired.Desired;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.sandsweep.reconcile.findings;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.sandbox.Subject;
+import io.sandsweep.model.Subject;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.desired.Deletion;
 import io.sandsweep.sandbox.desired.Desired;

@@ -3,9 +3,9 @@ package io.sandsweep.reconcile.plan;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.mount.Tables;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.util.HostPath;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

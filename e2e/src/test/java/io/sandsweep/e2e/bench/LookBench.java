@@ -9,7 +9,7 @@ import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.linux.mount.MountInfo;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;

@@ -2,7 +2,7 @@ package io.sandsweep.e2e.deploy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.sandbox.Reason;
+import io.sandsweep.model.Reason;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

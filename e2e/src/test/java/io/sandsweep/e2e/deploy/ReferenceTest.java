@@ -4,7 +4,7 @@ import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.e2e.node.TestNode;
-import io.sandsweep.sandbox.Reason;
+import io.sandsweep.model.Reason;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.regex.Pattern;

@@ -1,9 +1,9 @@
 package io.sandsweep.orchestrator.kubernetes.api;
 
+import io.sandsweep.model.Mode;
+import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
-import io.sandsweep.sandbox.Mode;
-import io.sandsweep.sandbox.Volume;
 import io.sandsweep.util.Json;
 import java.util.Optional;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes.cluster;
 
-import io.sandsweep.sandbox.Mode;
+import io.sandsweep.model.Mode;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

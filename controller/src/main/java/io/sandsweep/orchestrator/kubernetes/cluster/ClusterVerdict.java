@@ -2,6 +2,7 @@ package io.sandsweep.orchestrator.kubernetes.cluster;
 
 import static java.util.stream.Collectors.groupingBy;
 
+import io.sandsweep.model.Mode;
 import io.sandsweep.orchestrator.kubernetes.api.Timestamps;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.Blind;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.NodeMode;
@@ -13,7 +14,6 @@ import io.sandsweep.orchestrator.kubernetes.cluster.ClusterView.Report;
 import io.sandsweep.orchestrator.kubernetes.events.EventMarks;
 import io.sandsweep.orchestrator.kubernetes.events.FindingEvents;
 import io.sandsweep.orchestrator.kubernetes.events.NodeCondition;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.util.Durations;
 import java.time.Duration;
 import java.time.Instant;

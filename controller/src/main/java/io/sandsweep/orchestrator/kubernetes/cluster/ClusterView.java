@@ -1,12 +1,12 @@
 package io.sandsweep.orchestrator.kubernetes.cluster;
 
+import io.sandsweep.model.Mode;
 import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.api.Timestamps;
 import io.sandsweep.orchestrator.kubernetes.events.EventMarks;
 import io.sandsweep.orchestrator.kubernetes.events.EventText;
 import io.sandsweep.orchestrator.kubernetes.events.NodeCondition;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.Text;
 import java.time.Duration;

@@ -2,8 +2,8 @@ package io.sandsweep.orchestrator.kubernetes.csi;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
-import io.sandsweep.linux.sys.HostPath;
-import io.sandsweep.sandbox.Volume;
+import io.sandsweep.model.Volume;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Uuids;
 import java.util.Collection;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes.events;
 
-import io.sandsweep.sandbox.Subject;
+import io.sandsweep.model.Subject;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 

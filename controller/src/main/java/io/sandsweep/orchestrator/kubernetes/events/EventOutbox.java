@@ -1,7 +1,7 @@
 package io.sandsweep.orchestrator.kubernetes.events;
 
+import io.sandsweep.model.Reason;
 import io.sandsweep.orchestrator.kubernetes.api.ClockReading;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.status.Reporter.Deliveries;
 import io.sandsweep.util.Backoff;
 import io.sandsweep.util.TokenBucket;

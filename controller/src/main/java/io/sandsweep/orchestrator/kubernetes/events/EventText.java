@@ -2,9 +2,9 @@ package io.sandsweep.orchestrator.kubernetes.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sandsweep.model.Reason;
+import io.sandsweep.model.Subject;
 import io.sandsweep.sandbox.NodeCommand;
-import io.sandsweep.sandbox.Reason;
-import io.sandsweep.sandbox.Subject;
 import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.Notice;
 import io.sandsweep.sandbox.status.TracedHolder;

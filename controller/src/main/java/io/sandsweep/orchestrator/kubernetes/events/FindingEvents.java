@@ -1,8 +1,8 @@
 package io.sandsweep.orchestrator.kubernetes.events;
 
+import io.sandsweep.model.Reason;
+import io.sandsweep.model.Subject;
 import io.sandsweep.orchestrator.kubernetes.api.ClockReading;
-import io.sandsweep.sandbox.Reason;
-import io.sandsweep.sandbox.Subject;
 import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.Losses;
 import io.sandsweep.sandbox.status.Notice;

@@ -1,7 +1,7 @@
 package io.sandsweep.orchestrator.kubernetes.events;
 
+import io.sandsweep.model.Subject;
 import io.sandsweep.sandbox.NodeCommand;
-import io.sandsweep.sandbox.Subject;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -1,8 +1,8 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.orchestrator.Listing;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

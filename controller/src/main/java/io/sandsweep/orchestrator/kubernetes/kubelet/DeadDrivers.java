@@ -1,12 +1,12 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Reason;
+import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.kubernetes.csi.DriverSockets;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
-import io.sandsweep.sandbox.Volume;
+import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

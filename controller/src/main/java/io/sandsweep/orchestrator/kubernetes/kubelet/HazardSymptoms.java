@@ -1,7 +1,7 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
+import io.sandsweep.model.Reason;
 import io.sandsweep.sandbox.Hazard;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;

@@ -1,10 +1,10 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.sandbox.NodeCommand;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.util.HostPath;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;

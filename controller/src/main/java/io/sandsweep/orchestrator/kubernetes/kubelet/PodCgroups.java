@@ -2,7 +2,7 @@ package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,14 +3,14 @@ package io.sandsweep.orchestrator.kubernetes.kubelet;
 import static java.util.Comparator.comparing;
 
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.Limit;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.orchestrator.kubernetes.csi.VolumeRecord;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
-import io.sandsweep.sandbox.Volume;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.sandbox.Reason;
+import io.sandsweep.model.Reason;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.util.Uuids;

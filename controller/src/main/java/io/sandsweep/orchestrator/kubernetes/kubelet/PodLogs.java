@@ -2,9 +2,9 @@ package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.sandbox.Logs;
+import io.sandsweep.util.HostPath;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.orchestrator.kubernetes.csi.VolumeRecord;
 import io.sandsweep.sandbox.Sandbox;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;

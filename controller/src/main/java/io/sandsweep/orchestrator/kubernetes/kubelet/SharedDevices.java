@@ -2,10 +2,10 @@ package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.model.Reason;
+import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Symptom;
-import io.sandsweep.sandbox.Volume;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -2,12 +2,12 @@ package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Reason;
 import io.sandsweep.sandbox.Layout;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
+import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,6 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -2,7 +2,7 @@ package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -2,12 +2,12 @@ package io.sandsweep.orchestrator.kubernetes.release;
 
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.csi.VolumeRecord;
-import io.sandsweep.sandbox.Volume;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Text;
 import java.io.IOException;
 import java.util.ArrayList;

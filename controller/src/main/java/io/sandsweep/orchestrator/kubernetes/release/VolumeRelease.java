@@ -1,8 +1,8 @@
 package io.sandsweep.orchestrator.kubernetes.release;
 
-import io.sandsweep.linux.sys.HostPath;
 import io.sandsweep.linux.sys.IoTask;
 import io.sandsweep.linux.thread.Host;
+import io.sandsweep.model.Mode;
 import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
 import io.sandsweep.orchestrator.kubernetes.api.ApiFailure;
@@ -12,9 +12,9 @@ import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.api.PodFacts;
 import io.sandsweep.orchestrator.kubernetes.csi.CsiDrivers;
 import io.sandsweep.sandbox.Layout;
-import io.sandsweep.sandbox.Mode;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Text;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -3,8 +3,8 @@ package io.sandsweep.orchestrator.kubernetes.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.model.Mode;
 import io.sandsweep.orchestrator.Fields;
-import io.sandsweep.sandbox.Mode;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.time.Instant;

@@ -3,7 +3,7 @@ package io.sandsweep.orchestrator.kubernetes.csi;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.mount.Tables;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

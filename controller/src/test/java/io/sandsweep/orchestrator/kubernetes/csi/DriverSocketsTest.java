@@ -2,7 +2,7 @@ package io.sandsweep.orchestrator.kubernetes.csi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;

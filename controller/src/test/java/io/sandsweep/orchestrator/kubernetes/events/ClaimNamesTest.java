@@ -4,10 +4,10 @@ import static io.sandsweep.sandbox.Reports.START;
 import static io.sandsweep.sandbox.Reports.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Reason;
 import io.sandsweep.orchestrator.kubernetes.api.ApiRefusal;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.status.Finding;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Json;
 import java.time.Duration;
 import java.util.ArrayList;

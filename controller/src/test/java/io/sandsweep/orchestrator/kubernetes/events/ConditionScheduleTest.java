@@ -7,9 +7,9 @@ import static io.sandsweep.sandbox.Reports.pod;
 import static io.sandsweep.sandbox.Reports.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.model.Reason;
 import io.sandsweep.orchestrator.kubernetes.api.ClockReading;
 import io.sandsweep.orchestrator.kubernetes.events.ConditionSchedule.Condition;
-import io.sandsweep.sandbox.Reason;
 import io.sandsweep.sandbox.status.NodeStatus;
 import java.time.Duration;
 import java.util.ArrayList;

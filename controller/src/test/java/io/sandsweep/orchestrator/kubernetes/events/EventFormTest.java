@@ -10,14 +10,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.events.v1.Event;
-import io.sandsweep.linux.sys.HostPath;
+import io.sandsweep.model.Reason;
+import io.sandsweep.model.Subject;
 import io.sandsweep.orchestrator.kubernetes.api.ApiRefusal;
 import io.sandsweep.orchestrator.kubernetes.events.EventOutbox.Answer;
 import io.sandsweep.orchestrator.kubernetes.events.EventOutbox.Write;
 import io.sandsweep.sandbox.NodeCommand;
-import io.sandsweep.sandbox.Reason;
-import io.sandsweep.sandbox.Subject;
 import io.sandsweep.sandbox.status.Finding;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

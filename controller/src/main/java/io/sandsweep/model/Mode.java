@@ -1,4 +1,4 @@
-package io.sandsweep.sandbox;
+package io.sandsweep.model;
 
 import java.util.Arrays;
 import java.util.Locale;

@@ -1,8 +1,7 @@
-package io.sandsweep.linux.sys;
+package io.sandsweep.util;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.util.Text;
 import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;

@@ -1,4 +1,4 @@
-package io.sandsweep.sandbox;
+package io.sandsweep.model;
 
 import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.Notice;

@@ -1,11 +1,6 @@
-package io.sandsweep.report;
+package io.sandsweep.model;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
-import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.sandbox.Layout;
-import io.sandsweep.sandbox.Standing;
-import io.sandsweep.sandbox.Volume;
-import io.sandsweep.sandbox.status.TracedHolder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -69,20 +64,7 @@ public record Report(
       @Nullable String sandbox,
       @Nullable String detail,
       String description,
-      String remedy) {
-    public static HolderView of(TracedHolder traced, Layout layout) {
-      Holder holder = traced.holder();
-      return new HolderView(
-          holder.pid(),
-          holder.command(),
-          holder.how().label(),
-          holder.path().toString(),
-          traced.sandbox(),
-          holder.detail() == null ? null : holder.detail().phrase(),
-          traced.describe(name -> true),
-          traced.remedy(layout));
-    }
-  }
+      String remedy) {}
 
   public record StepView(String step, String path, String reason) {}
 

@@ -1,4 +1,4 @@
-package io.sandsweep.sandbox;
+package io.sandsweep.model;
 
 /**
  * A volume by its name in the sandbox, and by its name in the storage system where that is known.

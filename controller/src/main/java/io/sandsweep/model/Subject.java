@@ -1,4 +1,4 @@
-package io.sandsweep.sandbox;
+package io.sandsweep.model;
 
 /**
  * The sandbox that a report is about.

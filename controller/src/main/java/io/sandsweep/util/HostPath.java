@@ -1,8 +1,7 @@
-package io.sandsweep.linux.sys;
+package io.sandsweep.util;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.sandsweep.util.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -142,7 +141,7 @@ public final class HostPath implements Comparable<HostPath> {
   }
 
   /** By its bytes, not its names. */
-  boolean startsWith(String ascii) {
+  public boolean startsWith(String ascii) {
     return octets.startsWith(ascii);
   }
 
