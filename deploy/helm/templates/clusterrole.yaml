@@ -17,7 +17,7 @@ rules:
     verbs: [get]
   - apiGroups: [events.k8s.io]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [create, patch, list]
   {{- if .Values.nodeCondition }}
   - apiGroups: [""]
     resources: [nodes/status]

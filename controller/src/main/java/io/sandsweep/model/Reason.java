@@ -1,8 +1,5 @@
 package io.sandsweep.model;
 
-import io.sandsweep.sandbox.status.Finding;
-import io.sandsweep.sandbox.status.Notice;
-
 /** What a report is about. These are the reasons of Kubernetes Events, and the kinds of finding. */
 public enum Reason {
   UNMOUNT_STUCK("UnmountStuck", Kind.STUCK),
@@ -12,7 +9,10 @@ public enum Reason {
   TEARDOWN_FAILED("TeardownFailed", Kind.STUCK),
   POD_OVERDUE("PodOverdue", Kind.STUCK),
   FINALIZER_PENDING("FinalizerPending", Kind.STUCK),
+  WAITING_FOR_KUBELET("WaitingForKubelet", Kind.STUCK),
+
   BROKEN_MOUNT("BrokenMount", Kind.FINDING),
+  MOUNT_FAILING("MountFailing", Kind.FINDING),
   MOUNT_PINNED("MountPinned", Kind.FINDING),
   MOUNT_STACK("MountStack", Kind.FINDING),
   MOUNT_TABLE_FULL("MountTableFull", Kind.FINDING),
@@ -62,5 +62,10 @@ public enum Reason {
 
   public Kind kind() {
     return kind;
+  }
+
+  /** Whether somebody should act on it. */
+  public boolean isWarning() {
+    return kind != Kind.NORMAL && this != WAITING_FOR_KUBELET;
   }
 }

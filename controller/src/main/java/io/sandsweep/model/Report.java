@@ -72,19 +72,39 @@ public record Report(
   public record Change(String id, String name, String step, String path, @Nullable String detail) {}
 
   /**
-   * {@code sandbox} is a name, which a pod shares with its successor. Only the id tells them apart.
+   * A {@link Finding}.
+   *
+   * @param kind its event's reason
+   * @param sandbox a name, which a pod shares with its successor. Only the id tells them apart.
+   * @param message the summary, and advice for a shell on the node
+   * @param advice for a reader who has kubectl; on Nomad and Mesos, the same as in the message
+   * @param alsoBlocking the causes that would remain if this one went
    */
   public record FindingView(
       String kind,
+      String cause,
       String path,
       @Nullable String sandbox,
       @Nullable String sandboxId,
+      List<Volume> volumes,
       String message,
-      List<HolderView> holders) {
+      String summary,
+      String advice,
+      List<HolderView> holders,
+      List<String> alsoBlocking,
+      List<RemedyView> remedies) {
     public boolean isAbout(SandboxView view) {
       return view.id().equals(sandboxId);
     }
   }
+
+  /**
+   * A {@link Remedy}.
+   *
+   * @param command for a shell on the node, if it has one
+   * @param kubectl the same for a laptop, if it can be run from there
+   */
+  public record RemedyView(String type, @Nullable String command, @Nullable String kubectl) {}
 
   public boolean anythingDue() {
     return sandboxes.stream().anyMatch(SandboxView::due);

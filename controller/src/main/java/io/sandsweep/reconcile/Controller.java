@@ -1,7 +1,8 @@
 package io.sandsweep.reconcile;
 
 import io.sandsweep.model.Report;
-import io.sandsweep.reconcile.findings.OverdueDetector;
+import io.sandsweep.reconcile.findings.Diagnoser;
+import io.sandsweep.reconcile.findings.OverduePods;
 import io.sandsweep.reconcile.state.Effect;
 import io.sandsweep.reconcile.state.Input;
 import io.sandsweep.reconcile.state.Now;
@@ -72,10 +73,18 @@ public final class Controller {
     queue = new WorkQueue(environment::random, environment::nanos);
     attempts = new Attempts(environment, sandboxes, this);
     recorder = new Recorder(environment, sandboxes, store, this);
-    var overdue = new OverdueDetector(orchestrator.layout(), settings.stuckAfter(), sandboxes::get);
-    notifier = new Notifier(orchestrator.layout(), requests, overdue, reporters);
-    status = new StatusPublisher(environment, orchestrator, sandboxes, requests, overdue, notifier);
-    searches = new HolderSearches(environment, sandboxes, this);
+    var overdue = new OverduePods(settings.stuckAfter());
+    var diagnoser =
+        new Diagnoser(
+            orchestrator.layout(),
+            overdue,
+            sandboxes::get,
+            settings.role() == Settings.Role.CONTROLLER);
+    notifier = new Notifier(orchestrator.layout(), requests, overdue, diagnoser, reporters);
+    status =
+        new StatusPublisher(
+            environment, orchestrator, sandboxes, requests, overdue, diagnoser, notifier);
+    searches = new HolderSearches(environment, sandboxes, overdue, this);
     node =
         new NodeLoop(environment, orchestrator.layout(), sandboxes, requests, status, queue, this);
     nextTimer = new Alarm(environment, this::fireTimers);
@@ -287,6 +296,9 @@ public final class Controller {
     if (!stopped) {
       node.lastSurvey().ifPresent(searches::startWhereNeeded);
       status.publish(stalled());
+      if (status.takeWishForAnAudit()) {
+        node.auditSoon();
+      }
     }
   }
 }

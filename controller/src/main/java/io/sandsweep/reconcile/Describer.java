@@ -2,19 +2,24 @@ package io.sandsweep.reconcile;
 
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.model.Action;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.Finding;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Report;
 import io.sandsweep.model.Subject;
+import io.sandsweep.model.TeardownCause;
+import io.sandsweep.model.text.FindingText;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.model.text.Reader;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.Plan;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.state.Phase;
 import io.sandsweep.reconcile.state.Protector;
 import io.sandsweep.reconcile.state.SandboxState;
+import io.sandsweep.sandbox.HolderTracer;
+import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.desired.Orchestrator;
-import io.sandsweep.sandbox.status.Finding;
-import io.sandsweep.sandbox.status.TracedHolder;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.HostPath;
 import java.time.Instant;
@@ -39,7 +44,7 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
         sandboxes.all().stream().filter(state -> selection.covers(state.id())).toList();
     Set<String> stuck =
         findings.stream()
-            .filter(finding -> finding.reason() == Reason.UNMOUNT_STUCK)
+            .filter(finding -> finding.cause() instanceof TeardownCause.MayBeDead)
             .flatMap(finding -> Stream.ofNullable(finding.subject()))
             .map(Subject::id)
             .collect(Collectors.toSet());
@@ -56,7 +61,7 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
         List.copyOf(changes),
         findings.stream()
             .filter(finding -> isAbout(selection, finding.subject()))
-            .sorted(Comparator.comparing(finding -> finding.reason().kind()))
+            .sorted(Comparator.comparing(finding -> !finding.isStuck()))
             .map(this::view)
             .toList());
   }
@@ -66,18 +71,7 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
   }
 
   private Report.FindingView view(Finding finding) {
-    Subject subject = finding.subject();
-    return new Report.FindingView(
-        finding.reason().label(),
-        finding.path().toString(),
-        subject == null ? null : subject.name(),
-        subject == null ? null : subject.id(),
-        finding.message(),
-        finding.tracedHolders().stream().map(this::view).toList());
-  }
-
-  private Report.HolderView view(TracedHolder traced) {
-    return traced.view(orchestrator.layout());
+    return FindingText.view(finding, orchestrator.layout().platform(), orchestrator.nodeName());
   }
 
   private Report.SandboxView view(SandboxState state, boolean isExpectedToGo, Instant now) {
@@ -109,7 +103,7 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
             blockers.stream()
                 .filter(
                     holder ->
-                        holder.how() != Holder.How.TASK
+                        holder.how() != HolderKind.TASK
                             || state.sandbox().cgroups().stream()
                                 .allMatch(path -> tasksIn(state, path).isEmpty()))
                 .toList()),
@@ -160,8 +154,10 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
   }
 
   private List<Report.HolderView> views(List<Holder> holders) {
-    return holders.stream()
-        .map(holder -> view(TracedHolder.trace(holder, orchestrator.layout(), sandboxes::nameOf)))
-        .toList();
+    Layout layout = orchestrator.layout();
+    return new HolderTracer(layout, sandboxes::nameOf)
+        .trace(holders).stream()
+            .map(holder -> HolderText.view(holder, Reader.onNode(layout.platform())))
+            .toList();
   }
 }

@@ -9,6 +9,7 @@ import io.sandsweep.linux.sys.IoTask;
 import io.sandsweep.linux.thread.Host;
 import io.sandsweep.linux.thread.Poller;
 import io.sandsweep.linux.thread.Workers;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Report;
 import io.sandsweep.reconcile.execute.Attempt;
 import io.sandsweep.reconcile.execute.Teardown;
@@ -23,6 +24,7 @@ import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.desired.Desired;
+import io.sandsweep.sandbox.desired.Inquiry;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.sandbox.status.Reporter;
 import io.sandsweep.store.Detached;
@@ -66,6 +68,7 @@ public final class EffectRunner implements Environment {
 
   private final ScheduledExecutorService loop = Threads.scheduler("loop");
   private final ScheduledExecutorService api = Threads.scheduler("api");
+  private final ScheduledExecutorService inquiries = Threads.scheduler("inquiries");
   private final Orchestrator orchestrator;
   private final Store store;
   private final WorkerPools pools;
@@ -244,6 +247,23 @@ public final class EffectRunner implements Environment {
   }
 
   @Override
+  public void inquire(
+      Inquiry.Questions questions, Consumer<Inquiry> done, Consumer<Throwable> failed) {
+    answer(
+        CompletableFuture.supplyAsync(
+            () -> {
+              try {
+                return orchestrator.inquire(questions);
+              } catch (IOException unreachable) {
+                throw new CompletionException(unreachable);
+              }
+            },
+            inquiries),
+        done,
+        failed);
+  }
+
+  @Override
   public void save(List<Remembered> state, Runnable done, Consumer<Throwable> failed) {
     call(
         pools.store(),
@@ -305,7 +325,7 @@ public final class EffectRunner implements Environment {
   public void awaitExit(String id, List<Integer> processes) {
     List<Holder> tasks =
         processes.stream()
-            .map(pid -> new Holder(pid, "", Holder.How.TASK, HostPath.DOT, List.of(), null, null))
+            .map(pid -> new Holder(pid, "", HolderKind.TASK, HostPath.DOT, List.of()))
             .toList();
     poller.await(EXIT + id, tasks, List.of());
   }

@@ -9,6 +9,7 @@ import io.sandsweep.reconcile.observe.Inspector;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.desired.Desired;
+import io.sandsweep.sandbox.desired.Inquiry;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.store.Detached;
 import io.sandsweep.store.Journal;
@@ -73,6 +74,9 @@ public interface Environment extends Scheduler {
       Consumer<Throwable> failed);
 
   void audit(Audit audit, Consumer<Audit.Result> done, Consumer<Throwable> failed);
+
+  /** As {@link Orchestrator#inquire}. No read of the desired state waits for it. */
+  void inquire(Inquiry.Questions questions, Consumer<Inquiry> done, Consumer<Throwable> failed);
 
   /** Writes are made in the order in which they are asked for. */
   void save(List<Remembered> state, Runnable done, Consumer<Throwable> failed);

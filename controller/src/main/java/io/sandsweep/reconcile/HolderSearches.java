@@ -2,6 +2,7 @@ package io.sandsweep.reconcile;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
+import io.sandsweep.reconcile.findings.OverduePods;
 import io.sandsweep.reconcile.plan.Plan;
 import io.sandsweep.reconcile.state.Holders;
 import io.sandsweep.reconcile.state.Input;
@@ -31,10 +32,13 @@ final class HolderSearches {
 
   private final Environment environment;
   private final SandboxCache sandboxes;
+  private final OverduePods overdue;
   private final Controller controller;
   private boolean searching;
 
-  HolderSearches(Environment environment, SandboxCache sandboxes, Controller controller) {
+  HolderSearches(
+      Environment environment, SandboxCache sandboxes, OverduePods overdue, Controller controller) {
+    this.overdue = overdue;
     this.environment = environment;
     this.sandboxes = sandboxes;
     this.controller = controller;
@@ -62,7 +66,7 @@ final class HolderSearches {
         });
   }
 
-  private static boolean needsSearch(SandboxState state, Now now, Duration ahead) {
+  private boolean needsSearch(SandboxState state, Now now, Duration ahead) {
     if (!state.isOver()
         || state.mounts().isEmpty()
         || state.plan() instanceof Plan.Blocked
@@ -77,7 +81,9 @@ final class HolderSearches {
     return stale
         && state.phase() instanceof Phase.Resting
         && (busy
-            || ((state.isStuck(now.time()) || state.hasLateTmpfs(now.time()))
+            || ((state.isStuck(now.time())
+                    || overdue.isOverdue(state.id(), now.time())
+                    || state.hasLateTmpfs(now.time()))
                 && !state.isAboutToBeTried()));
   }
 

@@ -111,7 +111,12 @@ final class NodeLoop implements Environment.Listener {
     var nextResync = new Alarm(environment, this::resync);
     resyncs = new Resyncs(environment, requests.settings().resync(), nextResync);
     auditor =
-        new Auditor(environment, layout, sandboxes, requests.settings().stuckAfter(), nextResync);
+        new Auditor(
+            environment, layout, sandboxes, status, requests.settings().stuckAfter(), nextResync);
+  }
+
+  void auditSoon() {
+    auditor.auditSoon();
   }
 
   void start(Duration delay) {
@@ -377,13 +382,7 @@ final class NodeLoop implements Environment.Listener {
       view()
           .ifPresent(
               desired ->
-                  auditor.audit(
-                      requireNonNull(survey),
-                      desired.known(),
-                      (review, counts) -> {
-                        status.audited(review, counts);
-                        controller.reportSoon();
-                      }));
+                  auditor.audit(requireNonNull(survey), desired.known(), controller::reportSoon));
     }
   }
 

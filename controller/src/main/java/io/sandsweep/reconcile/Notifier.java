@@ -3,12 +3,16 @@ package io.sandsweep.reconcile;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.model.Action;
+import io.sandsweep.model.Finding;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.Notice;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Report;
 import io.sandsweep.model.Standing;
-import io.sandsweep.reconcile.findings.OverdueDetector;
-import io.sandsweep.reconcile.findings.StuckMessages;
+import io.sandsweep.model.text.NoticeText;
+import io.sandsweep.model.text.Reader;
+import io.sandsweep.reconcile.findings.Diagnoser;
+import io.sandsweep.reconcile.findings.OverduePods;
 import io.sandsweep.reconcile.plan.Plan;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.state.Effect;
@@ -16,14 +20,9 @@ import io.sandsweep.reconcile.state.Now;
 import io.sandsweep.reconcile.state.Phase;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.sandbox.Layout;
-import io.sandsweep.sandbox.NodeCommand;
 import io.sandsweep.sandbox.Outcome;
-import io.sandsweep.sandbox.status.Finding;
-import io.sandsweep.sandbox.status.Notice;
 import io.sandsweep.sandbox.status.Reporter;
-import io.sandsweep.util.Durations;
 import io.sandsweep.util.HostPath;
-import io.sandsweep.util.Text;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -58,14 +57,21 @@ final class Notifier {
 
   private final Layout layout;
   private final Requests requests;
-  private final OverdueDetector overdue;
+  private final OverduePods overdue;
+  private final Diagnoser diagnoser;
   private final List<Reporter> reporters;
   private final Map<String, Said> said = new HashMap<>();
 
   /** By sandbox: {@code Unmounted} notices that would read as an all-clear while it is overdue. */
   private final Map<String, Notice> heldBack = new HashMap<>();
 
-  Notifier(Layout layout, Requests requests, OverdueDetector overdue, List<Reporter> reporters) {
+  Notifier(
+      Layout layout,
+      Requests requests,
+      OverduePods overdue,
+      Diagnoser diagnoser,
+      List<Reporter> reporters) {
+    this.diagnoser = diagnoser;
     this.overdue = overdue;
     this.layout = layout;
     this.requests = requests;
@@ -82,13 +88,16 @@ final class Notifier {
         about(state).log("{}; will try again", failure.message());
       }
     } else if (event instanceof Effect.Lost lost) {
-      notice(Reason.DATA_LOST, state, StuckMessages.ofLoss(lost.hazard()));
+      var notice =
+          new Notice(
+              state.subject(), lost.hazard().place(), new Notice.FilesLost(lost.hazard().cause()));
+      tell(reporter -> reporter.happened(notice));
     } else {
-      confirmed(((Effect.Confirmed) event).done(), state);
+      confirmed(((Effect.Confirmed) event).done(), state, now);
     }
   }
 
-  private void confirmed(Outcome.Done done, SandboxState state) {
+  private void confirmed(Outcome.Done done, SandboxState state, Now now) {
     String name = state.verdict().name();
     requests.changed(
         new Report.Change(
@@ -97,38 +106,25 @@ final class Notifier {
             done.action().label(),
             done.path().toString(),
             done.detail().isEmpty() ? null : done.detail()));
-    if (done.action().escalates()) {
-      notice(Reason.ESCALATED, state, StuckMessages.of(done, layout));
-    } else if (done.action() == Action.DETACH_TMPFS) {
-      notice(
-          Reason.UNMOUNTED,
-          state,
-          layout.describe(done.path())
-              + " is in memory and was held, so sandsweep detached it. Its holder can go on using it. To see who held it, "
-              + NodeCommand.RUN
-              + "holders");
-    } else if (done.action() == Action.RESTORE_RECORD) {
-      notice(
-          Reason.RECORD_RESTORED,
-          state,
-          done.path()
-              + " was missing or damaged, so sandsweep wrote it back. The volume can now be released.");
-    } else if (done.action() == Action.QUARANTINE) {
-      notice(
-          Reason.DATA_QUARANTINED,
-          state,
-          "Files at %s (%s) may be somebody's only copy, so they were moved to the quarantine as %s. To see them, %s"
-              .formatted(
-                  done.path(),
-                  Text.count(done.bytes(), "byte"),
-                  done.detail(),
-                  NodeCommand.QUARANTINE_LIST));
-    } else if (done.action() == Action.REMOVE_DIRECTORY && state.sandbox().roots().isEmpty()) {
-      notice(
-          Reason.SANDBOX_REMOVED,
-          state,
-          "Removed " + done.path() + ", left behind by " + name + ".");
+    if (done.action() != Action.PROTECT) {
+      diagnoser.stepTaken(state.id(), now.time());
     }
+    noticeOf(done, state)
+        .map(what -> notice(state, done.path(), what))
+        .ifPresent(notice -> tell(reporter -> reporter.happened(notice)));
+  }
+
+  private static Optional<Notice.What> noticeOf(Outcome.Done done, SandboxState state) {
+    return Optional.ofNullable(
+        switch (done.action()) {
+          case LAZY, FORCE, KILL, UNPUBLISH -> new Notice.Escalated(done.action());
+          case DETACH_TMPFS -> new Notice.TmpfsDetached();
+          case RESTORE_RECORD -> new Notice.RecordRestored();
+          case QUARANTINE -> new Notice.Quarantined(done.bytes(), done.detail());
+          case REMOVE_DIRECTORY ->
+              state.sandbox().roots().isEmpty() ? new Notice.DirectoryRemoved() : null;
+          case PROTECT, UNPROTECT, ISOLATE, DETACH_LOOP, UNMOUNT, REMOVE_CGROUP -> null;
+        });
   }
 
   void changed(SandboxState before, SandboxState after, Now now) {
@@ -192,16 +188,9 @@ final class Notifier {
     } else if (!state.isBeingChanged() && state.mounts().isEmpty() && !state.lingers()) {
       Duration age = state.timers().age(now.time());
       if (last.awaitedMount != null) {
-        var notice =
-            new Notice(
-                Reason.UNMOUNTED,
-                state.subject(),
-                layout.describe(last.awaitedMount)
-                    + " unmounted after "
-                    + Durations.format(age)
-                    + ".");
+        Notice notice = notice(state, last.awaitedMount, new Notice.Unmounted(age));
         if (overdue.isOverdue(state.id(), now.time())) {
-          about(state).log("{}", notice.message());
+          about(state).log("{}", NoticeText.of(notice, Reader.onNode(layout.platform())));
           heldBack.put(state.id(), notice);
         } else {
           tell(reporter -> reporter.happened(notice));
@@ -248,9 +237,8 @@ final class Notifier {
     said.remove(id);
   }
 
-  private void notice(Reason reason, SandboxState state, String message) {
-    var notice = new Notice(reason, state.subject(), message);
-    tell(reporter -> reporter.happened(notice));
+  private Notice notice(SandboxState state, HostPath path, Notice.What what) {
+    return new Notice(state.subject(), layout.placeOf(path, state.sandbox().volumes()), what);
   }
 
   /** A reporter that fails must not hold up a teardown, nor the other reporters. */

@@ -3,12 +3,14 @@ package io.sandsweep.reconcile;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.thread.Host;
+import io.sandsweep.model.Finding;
 import io.sandsweep.model.Mode;
 import io.sandsweep.model.Report;
+import io.sandsweep.model.Subject;
 import io.sandsweep.reconcile.findings.Audit;
-import io.sandsweep.reconcile.findings.Findings;
-import io.sandsweep.reconcile.findings.OverdueDetector;
-import io.sandsweep.reconcile.findings.StrandedFiles;
+import io.sandsweep.reconcile.findings.Diagnoser;
+import io.sandsweep.reconcile.findings.LastingSymptoms;
+import io.sandsweep.reconcile.findings.OverduePods;
 import io.sandsweep.reconcile.observe.HolderFinder;
 import io.sandsweep.reconcile.observe.Inspector;
 import io.sandsweep.reconcile.observe.NamespaceCache;
@@ -24,20 +26,22 @@ import io.sandsweep.reconcile.state.Terms;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.desired.Desired;
+import io.sandsweep.sandbox.desired.Inquiry;
 import io.sandsweep.sandbox.desired.Orchestrator;
-import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.store.Notes;
 import io.sandsweep.store.Remembered;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -118,23 +122,13 @@ public final class Scan {
               : host.call(() -> HolderFinder.of(mounted, survey, namespaces));
       apply(state -> new Input.HoldersFound(holders));
 
-      // One look cannot wait to see what lasts.
-      var audited = new Findings(layout, sandboxes::get, Duration.ZERO);
-      Audit audit =
-          Audit.of(layout, survey, sandboxes.all(), known, audited.lastingAt(known, time));
-      Findings.Review review =
-          audited.review(host.call(() -> audit.run(namespaces)).symptoms(), known, time);
-      var overdue = new OverdueDetector(layout, settings.stuckAfter(), sandboxes::get);
-      overdue.heard(known, time);
-      overdue.audited(review.lasting());
       findings =
-          Stream.of(
-                  overdue.complete(Map.of(), time).stream()
-                      .sorted(Comparator.comparing(Finding::since)),
-                  sandboxes.all().stream().flatMap(it -> StrandedFiles.of(it, time).stream()),
-                  review.findings().stream())
-              .flatMap(some -> some)
-              .toList();
+          diagnose(
+              orchestrator,
+              known,
+              settings,
+              audit -> host.call(() -> audit.run(namespaces)),
+              survey);
     }
     if (unknown != null) {
       var input = new Input.CannotKnow(unknown);
@@ -143,6 +137,49 @@ public final class Scan {
     }
     return new Describer(orchestrator, sandboxes)
         .report(selection, unknown, List.of(), findings, time);
+  }
+
+  private interface AuditRunner {
+    Audit.Result run(Audit audit) throws IOException;
+  }
+
+  /** As the controller would, except that one look cannot wait to see what lasts. */
+  private List<Finding> diagnose(
+      Orchestrator orchestrator,
+      Desired.Known known,
+      Settings settings,
+      AuditRunner runner,
+      Survey survey)
+      throws IOException {
+    Layout layout = orchestrator.layout();
+    Mode mode = known.mode().orElse(settings.policy().mode());
+    var diagnoser =
+        new Diagnoser(layout, new OverduePods(settings.stuckAfter()), sandboxes::get, false);
+    diagnoser.heard(known, time);
+    List<Subject> late = diagnoser.late(sandboxes.all(), time);
+    Set<String> lateIds = late.stream().map(Subject::id).collect(Collectors.toSet());
+    var lasting = new LastingSymptoms(Duration.ZERO);
+    Predicate<Symptom> hasLasted = lasting.lastingAt(known, lateIds, time);
+    Audit.Result audit = runner.run(Audit.of(layout, survey, sandboxes.all(), known, hasLasted));
+    Inquiry inquiry =
+        inquire(
+            orchestrator,
+            new Inquiry.Questions(late, known.starting(), audit.blamesADriver(hasLasted)));
+    List<Symptom> symptoms =
+        Stream.concat(audit.symptoms().stream(), inquiry.symptoms().stream()).toList();
+    diagnoser.audited(
+        new Diagnoser.Audited(
+            lasting.review(symptoms, known, lateIds, time).lasting(), inquiry, lateIds, false));
+    return diagnoser.review(sandboxes.all(), mode, time);
+  }
+
+  private static Inquiry inquire(Orchestrator orchestrator, Inquiry.Questions questions) {
+    try {
+      return orchestrator.inquire(questions);
+    } catch (IOException unreachable) {
+      // The desired state was read a moment ago, and the node's own evidence still stands.
+      return Inquiry.NONE;
+    }
   }
 
   private Now now() {

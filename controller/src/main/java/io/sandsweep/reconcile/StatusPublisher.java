@@ -1,37 +1,31 @@
 package io.sandsweep.reconcile;
 
+import io.sandsweep.model.Finding;
+import io.sandsweep.model.NodeCounts;
 import io.sandsweep.model.Report;
 import io.sandsweep.model.Standing;
-import io.sandsweep.reconcile.findings.Findings;
+import io.sandsweep.model.Subject;
+import io.sandsweep.reconcile.findings.Diagnoser;
 import io.sandsweep.reconcile.findings.Forecaster;
-import io.sandsweep.reconcile.findings.OverdueDetector;
-import io.sandsweep.reconcile.findings.PausedRemovals;
-import io.sandsweep.reconcile.findings.StrandedFiles;
+import io.sandsweep.reconcile.findings.OverduePods;
 import io.sandsweep.reconcile.findings.StuckDetector;
 import io.sandsweep.reconcile.state.Authorization;
 import io.sandsweep.reconcile.state.Phase;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.sandbox.desired.Orchestrator;
-import io.sandsweep.sandbox.status.Finding;
-import io.sandsweep.sandbox.status.NodeCounts;
 import io.sandsweep.sandbox.status.NodeStatus;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.DutyCycleLimiter;
 import io.sandsweep.util.Text;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,26 +36,26 @@ import org.slf4j.LoggerFactory;
 final class StatusPublisher {
   private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
 
+  private static final String NOT_BEGUN = "no pass has ended yet";
+
   private final Environment environment;
   private final Orchestrator orchestrator;
   private final SandboxCache sandboxes;
   private final Requests requests;
   private final Notifier notifier;
-  private final StuckDetector detector;
-  private final OverdueDetector overdue;
+  private final OverduePods overdue;
+  private final Diagnoser diagnoser;
 
-  /** A status costs as much as there is wrong. */
+  /** Publishing takes time in proportion to the number of findings. */
   private final DutyCycleLimiter limiter;
 
   /** For when nothing but time has passed, which on a stuck node goes on for days. */
   private final DutyCycleLimiter refreshes;
 
-  private @Nullable String resyncFailure = "no pass has ended yet";
+  private @Nullable String resyncFailure = NOT_BEGUN;
   private @Nullable String unknown = resyncFailure;
   private @Nullable Instant lastResync;
-  private Map<String, Finding> stuck = Map.of();
-  private List<Finding> reviewed = List.of();
-  private List<Finding> audited = List.of();
+  private List<Finding> findings = List.of();
   private int stuckMounts;
   private int stuckCgroups;
   private int quarantineEntries;
@@ -74,17 +68,17 @@ final class StatusPublisher {
       Orchestrator orchestrator,
       SandboxCache sandboxes,
       Requests requests,
-      OverdueDetector overdue,
+      OverduePods overdue,
+      Diagnoser diagnoser,
       Notifier notifier) {
+    this.diagnoser = diagnoser;
     this.overdue = overdue;
     this.environment = environment;
     this.orchestrator = orchestrator;
     this.sandboxes = sandboxes;
     this.requests = requests;
     this.notifier = notifier;
-    detector =
-        new StuckDetector(
-            orchestrator.layout(), requests.settings().stuckAfter(), sandboxes::nameOf);
+
     limiter =
         new DutyCycleLimiter(
             100, Duration.ofSeconds(1), Duration.ofSeconds(10), environment.nanos());
@@ -102,7 +96,7 @@ final class StatusPublisher {
         || requests.any()
         || !Objects.equals(unknown, resyncFailure)
         || (refreshes.restLeft(environment.nanos()).isZero()
-            && (anyPaused || !reviewed.isEmpty() || overdue.isAnyOverdue(environment.time())));
+            && (anyPaused || diagnoser.hasOpenCases() || overdue.isAnyOverdue(environment.time())));
   }
 
   void quarantined(int entries) {
@@ -110,13 +104,20 @@ final class StatusPublisher {
   }
 
   void heard(Desired.Known desired) {
-    overdue.heard(desired, environment.time());
+    diagnoser.heard(desired, environment.time());
   }
 
-  void audited(Findings.Review review, NodeCounts counts) {
-    audited = review.findings();
-    overdue.audited(review.lasting());
+  void audited(Diagnoser.Audited audited, NodeCounts counts) {
+    diagnoser.audited(audited);
     notifier.tell(reporter -> reporter.counted(counts));
+  }
+
+  List<Subject> late() {
+    return diagnoser.late(sandboxes.all(), environment.time());
+  }
+
+  boolean takeWishForAnAudit() {
+    return diagnoser.takeWishForAnAudit() && requests.settings().role() == Settings.Role.CONTROLLER;
   }
 
   /** {@code failure} is why the desired state is not known, or null. */
@@ -142,8 +143,11 @@ final class StatusPublisher {
       return;
     }
     log(reason);
-    unknown = reason;
     Instant now = environment.time();
+    if (reason == null && unknown != null && !unknown.equals(NOT_BEGUN)) {
+      overdue.outageEnded(now);
+    }
+    unknown = reason;
     if (unknown == null) {
       review(now);
     }
@@ -192,36 +196,27 @@ final class StatusPublisher {
   }
 
   private void review(Instant now) {
-    var found = new HashMap<String, Finding>();
-    var atRisk = new ArrayList<Finding>();
+    findings = List.copyOf(diagnoser.review(sandboxes.all(), requests.mode(), now));
     stuckMounts = 0;
     stuckCgroups = 0;
-    for (SandboxState state : sandboxes.all()) {
-      StrandedFiles.unlessBeingMoved(state, now).ifPresent(atRisk::add);
-      Finding finding =
-          detector
-              .explain(state, stuck.get(state.id()), now)
-              .or(() -> PausedRemovals.of(state, now))
-              .orElse(null);
-      if (finding == null) {
-        continue;
-      }
-      found.put(state.id(), finding);
-      notifier.reported(state, finding);
-      if (state.isStuck(now)) {
-        stuckMounts += StuckDetector.distinctMounts(state);
-        // Behind a stuck mount, an empty cgroup is only waiting its turn.
-        stuckCgroups +=
-            !state.sandbox().cgroups().isEmpty()
-                    && (state.mounts().isEmpty() || state.assessment().hasTasks())
-                ? 1
-                : 0;
+    for (Finding finding : findings) {
+      Subject subject = finding.subject();
+      if (finding.isStuck() && subject != null) {
+        sandboxes.get(subject.id()).ifPresent(state -> count(state, finding, now));
       }
     }
-    stuck = found;
-    anyPaused = sandboxes.all().stream().anyMatch(PausedRemovals::isPaused);
-    reviewed = Stream.concat(overdue.complete(found, now).stream(), atRisk.stream()).toList();
+    anyPaused = sandboxes.all().stream().anyMatch(it -> StuckDetector.pauseOf(it).isPresent());
     notifier.sendHeldBack(now);
+  }
+
+  private void count(SandboxState state, Finding finding, Instant now) {
+    notifier.reported(state, finding);
+    if (state.isStuck(now) || overdue.isOverdue(state.id(), now)) {
+      stuckMounts += StuckDetector.distinctMounts(state);
+      // Behind a stuck mount, an empty cgroup is only waiting its turn.
+      boolean isItsTurn = state.mounts().isEmpty() || state.assessment().hasTasks();
+      stuckCgroups += isItsTurn && !state.sandbox().cgroups().isEmpty() ? 1 : 0;
+    }
   }
 
   private NodeStatus status(Instant now) {
@@ -239,12 +234,10 @@ final class StatusPublisher {
               ? 1
               : 0;
     }
-    List<Finding> findings =
-        Stream.concat(audited.stream(), reviewed.stream())
-            .sorted(Comparator.comparing(Finding::since).thenComparing(Finding::path))
-            .toList();
+
     return new NodeStatus(
         now,
+        orchestrator.layout().platform(),
         requests.mode(),
         unknown,
         counts,

@@ -1,12 +1,15 @@
 package io.sandsweep.records;
 
-import io.sandsweep.linux.proc.Holder;
+import io.sandsweep.model.HolderKind;
+import io.sandsweep.model.Remedy;
+import io.sandsweep.model.TracedHolder;
+import io.sandsweep.model.text.Reader;
+import io.sandsweep.model.text.RemedyText;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.desired.Workload;
 import io.sandsweep.sandbox.desired.Workload.HostMount;
 import io.sandsweep.sandbox.desired.Workload.Propagation;
 import io.sandsweep.sandbox.status.Forecast;
-import io.sandsweep.sandbox.status.TracedHolder;
 import io.sandsweep.util.HostPath;
 import java.util.Comparator;
 import java.util.List;
@@ -18,14 +21,14 @@ record Causes(Layout layout) {
 
   /** A sandbox's own processes are no other workload's doing, and an unseen holder is a guess. */
   boolean isToBlame(Forecast.Held held) {
-    Holder.How how = held.by().holder().how();
-    return how != Holder.How.TASK
-        && how != Holder.How.UNSEEN
+    HolderKind how = held.by().how();
+    return how != HolderKind.TASK
+        && how != HolderKind.UNSEEN
         && (held.subject() == null || !sandboxOf(held).equals(Optional.of(held.subject().id())));
   }
 
   Optional<String> sandboxOf(Forecast.Held held) {
-    return layout.ownerOf(held.by().holder().cgroups());
+    return Optional.ofNullable(held.by().owner().sandboxId());
   }
 
   /** As far as the node alone can tell. */
@@ -50,7 +53,8 @@ record Causes(Layout layout) {
   }
 
   private String remedy(Forecast.Held held) {
-    return Bounds.text(held.by().remedy(layout));
+    return Bounds.text(
+        RemedyText.ofAny(Remedy.against(held.by()), Reader.onNode(layout.platform())));
   }
 
   static Workload bounded(Workload workload) {
@@ -60,11 +64,10 @@ record Causes(Layout layout) {
         Bounds.text(workload.name()));
   }
 
-  private static Workload workloadOf(TracedHolder traced) {
-    String sandbox = traced.sandbox();
-    Holder holder = traced.holder();
+  private Workload workloadOf(TracedHolder holder) {
+    String sandbox = holder.sandbox();
     if (sandbox != null) {
-      String noun = traced.noun();
+      String noun = layout.noun();
       int slash = sandbox.indexOf('/');
       return new Workload(
           noun.substring(0, 1).toUpperCase(Locale.ROOT) + noun.substring(1),
@@ -74,24 +77,9 @@ record Causes(Layout layout) {
     if (holder.pid() == 0) {
       return new Workload("Kernel", "", holder.how().label());
     }
-    return unitOf(holder.cgroups())
+    return Optional.ofNullable(holder.owner().unit())
         .map(unit -> new Workload("SystemdUnit", "", unit))
         .orElseGet(() -> new Workload(Workload.PROCESS, "", holder.command()));
-  }
-
-  /** systemd puts each unit's cgroup directly in a slice's. A user's own units lie deeper. */
-  private static Optional<String> unitOf(List<HostPath> cgroups) {
-    for (HostPath cgroup : cgroups) {
-      List<HostPath> names = cgroup.names();
-      for (int i = names.size() - 1; i > 0; i--) {
-        String name = names.get(i).toString();
-        if ((name.endsWith(".service") || name.endsWith(".scope"))
-            && names.get(i - 1).toString().endsWith(".slice")) {
-          return Optional.of(name);
-        }
-      }
-    }
-    return Optional.empty();
   }
 
   /**
@@ -99,7 +87,7 @@ record Causes(Layout layout) {
    * may lead through a symlink. Among equals, the deepest mount is the one that it sees.
    */
   private static Optional<HostMount> mountAtFault(Forecast.Held held, List<HostMount> mounts) {
-    HostPath seen = held.by().holder().inFull().path();
+    HostPath seen = held.by().fullPath();
     Comparator<HostMount> likeliest =
         Comparator.<HostMount, Boolean>comparing(mount -> seen.isWithin(mount.mountPath()))
             .thenComparing(mount -> overlaps(held.path(), mount.hostPath()))
@@ -118,7 +106,7 @@ record Causes(Layout layout) {
     String where =
         "volume \"%s\" in container \"%s\""
             .formatted(Bounds.text(mount.volume()), Bounds.text(mount.container()));
-    if (held.by().holder().how() == Holder.How.COPY) {
+    if (held.by().how() == HolderKind.COPY) {
       return mount.propagation() == Propagation.NONE
           ? "Set mountPropagation: HostToContainer on the volumeMount of %s.".formatted(where)
           : "The mount of %s already receives unmounts. Restart the pod, and see whether the program makes a mount namespace of its own."

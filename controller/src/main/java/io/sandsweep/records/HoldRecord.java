@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.model.Subject;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.model.text.Reader;
 import io.sandsweep.sandbox.desired.Workload;
 import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.store.RecordFile;
@@ -109,7 +111,10 @@ public record HoldRecord(@Nullable Instant from, List<Hold> holds) {
               key.id(),
               nameOf(held),
               key.source(),
-              old == null ? Bounds.text(held.by().describe(name -> true)) : old.holder(),
+              old == null
+                  ? Bounds.text(
+                      HolderText.describe(held.by(), Reader.onNode(causes.layout().platform())))
+                  : old.holder(),
               cause,
               old == null ? now : old.since(),
               null));

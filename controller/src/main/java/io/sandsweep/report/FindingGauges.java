@@ -3,10 +3,11 @@ package io.sandsweep.report;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
+import io.sandsweep.model.Finding;
+import io.sandsweep.model.Platform;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
-import io.sandsweep.sandbox.status.Finding;
-import io.sandsweep.sandbox.status.TracedHolder;
+import io.sandsweep.model.TracedHolder;
 import io.sandsweep.util.Text;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -30,7 +31,7 @@ final class FindingGauges {
   }
 
   /** {@code findings} are all that are open, oldest first. */
-  void show(List<Finding> findings) {
+  void show(List<Finding> findings, Platform platform) {
     Map<Reason, Integer> counts = new EnumMap<>(Reason.class);
     Map<Tags, MultiGauge.Row<?>> rows = new LinkedHashMap<>();
     for (Finding finding : findings) {
@@ -39,7 +40,7 @@ final class FindingGauges {
         Tags tags =
             Tags.of("reason", finding.reason().label())
                 .and("name", subject == null ? "" : label(subject.name()))
-                .and("holder", label(holder(finding)));
+                .and("holder", label(holder(finding, platform)));
         MultiGauge.Row<?> row = MultiGauge.Row.of(tags, finding.since().getEpochSecond());
         if (rows.putIfAbsent(tags, row) == null) {
           counts.merge(finding.reason(), 1, Integer::sum);
@@ -53,15 +54,15 @@ final class FindingGauges {
    * With no pid or file, each change of which would start a new series, and no process's name,
    * which can hold its arguments.
    */
-  private static String holder(Finding finding) {
-    if (finding.tracedHolders().isEmpty()) {
+  private static String holder(Finding finding, Platform platform) {
+    if (finding.holders().isEmpty()) {
       return "";
     }
-    TracedHolder first = finding.tracedHolders().get(0);
+    TracedHolder first = finding.holders().get(0);
     if (first.sandbox() != null) {
-      return first.noun() + " " + first.sandbox();
+      return platform.noun() + " " + first.sandbox();
     }
-    return first.holder().pid() == 0 ? first.holder().how().label() : "a process of the node";
+    return first.pid() == 0 ? first.how().label() : "a process of the node";
   }
 
   private static String label(String text) {

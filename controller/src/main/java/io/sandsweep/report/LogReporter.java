@@ -1,15 +1,23 @@
 package io.sandsweep.report;
 
+import io.sandsweep.model.Finding;
+import io.sandsweep.model.Notice;
+import io.sandsweep.model.Platform;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
-import io.sandsweep.sandbox.status.Finding;
+import io.sandsweep.model.text.FindingText;
+import io.sandsweep.model.text.NoticeText;
+import io.sandsweep.model.text.Reader;
 import io.sandsweep.sandbox.status.Losses;
 import io.sandsweep.sandbox.status.NodeStatus;
-import io.sandsweep.sandbox.status.Notice;
 import io.sandsweep.sandbox.status.Reporter;
-import io.sandsweep.util.Durations;
+import java.time.Duration;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,8 +27,13 @@ import org.slf4j.event.Level;
 public final class LogReporter implements Reporter {
   private static final Logger LOG = LoggerFactory.getLogger(LogReporter.class);
 
+  private final Reader reader;
   private final Losses losses = new Losses();
   private Map<String, Finding> open = new LinkedHashMap<>();
+
+  public LogReporter(Platform platform) {
+    reader = Reader.onNode(platform);
+  }
 
   @Override
   public void observed(NodeStatus status) {
@@ -29,16 +42,20 @@ public final class LogReporter implements Reporter {
     now.forEach(
         (key, finding) -> {
           Finding before = open.remove(key);
-          if (before == null || !before.cause().equals(finding.cause())) {
-            log(Level.WARN, finding.reason(), finding.subject(), finding.message());
+          if (before == null || !before.gist().equals(finding.gist())) {
+            log(finding.reason(), finding.subject(), new FindingText(finding, reader).message());
           }
         });
-    open.values().removeIf(ended -> losses.include(ended.subject()));
+    Set<Subject> stuck =
+        status.findings().stream()
+            .filter(Finding::isStuck)
+            .flatMap(it -> Stream.ofNullable(it.subject()))
+            .collect(Collectors.toCollection(HashSet::new));
+    open.values()
+        .removeIf(ended -> losses.include(ended.subject()) || stuck.contains(ended.subject()));
     for (Finding ended : open.values()) {
-      String after = Durations.between(ended.since(), status.at());
-      String message =
-          "%s ended after %s: %s".formatted(ended.reason().label(), after, ended.path());
-      log(Level.INFO, Reason.RESOLVED, ended.subject(), message);
+      Duration after = Duration.between(ended.since(), status.at());
+      log(Reason.RESOLVED, ended.subject(), NoticeText.ended(ended.reason(), after, ended.path()));
     }
     open = now;
   }
@@ -46,12 +63,13 @@ public final class LogReporter implements Reporter {
   @Override
   public void happened(Notice notice) {
     losses.note(notice);
-    Level level = notice.reason().kind() == Reason.Kind.NORMAL ? Level.INFO : Level.WARN;
-    log(level, notice.reason(), notice.subject(), notice.message());
+    log(notice.reason(), notice.subject(), NoticeText.of(notice, reader));
   }
 
-  private static void log(Level level, Reason reason, @Nullable Subject subject, String message) {
-    var line = LOG.atLevel(level).addKeyValue("reason", reason.label());
+  private static void log(Reason reason, @Nullable Subject subject, String message) {
+    var line =
+        LOG.atLevel(reason.isWarning() ? Level.WARN : Level.INFO)
+            .addKeyValue("reason", reason.label());
     if (subject != null) {
       line = line.addKeyValue("sandbox", subject.name()).addKeyValue("id", subject.id());
     }

@@ -9,17 +9,17 @@ import io.micrometer.prometheus.PrometheusConfig;
 import io.micrometer.prometheus.PrometheusMeterRegistry;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.Action;
+import io.sandsweep.model.Finding;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.NodeCounts;
+import io.sandsweep.model.Notice;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Standing;
 import io.sandsweep.model.Subject;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.desired.Workload;
-import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.GaugeSource;
-import io.sandsweep.sandbox.status.NodeCounts;
 import io.sandsweep.sandbox.status.NodeStatus;
-import io.sandsweep.sandbox.status.Notice;
 import io.sandsweep.sandbox.status.Reporter;
 import io.sandsweep.util.Text;
 import java.time.Duration;
@@ -159,7 +159,9 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
   public synchronized String scrape() {
     NodeStatus status = latest;
     stuckSandboxes.register(status == null ? List.of() : longestStuck(status));
-    findings.show(status == null ? List.of() : status.findings());
+    if (status != null) {
+      findings.show(status.findings(), status.platform());
+    }
     holders.register(worstHolders(held), true);
     return registry.scrape();
   }
@@ -243,7 +245,7 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
   }
 
   private static Stream<Finding> stuck(NodeStatus status) {
-    return status.findings().stream().filter(it -> it.reason().kind() == Reason.Kind.STUCK);
+    return status.findings().stream().filter(Finding::isStuck);
   }
 
   /** By the clock and not by the last pass, so that it grows between passes. */

@@ -1,16 +1,22 @@
 package io.sandsweep.sandbox;
 
+import io.sandsweep.model.DataCause;
+import io.sandsweep.model.Filesystem;
+import io.sandsweep.model.Place;
 import io.sandsweep.util.HostPath;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A volume whose ordinary teardown, by the orchestrator or by its driver, could delete somebody's
  * files.
  *
- * @param path the directory that the teardown would delete
+ * @param place the directory that the teardown would delete
  * @param marker a file that makes the orchestrator put off this volume's teardown
- * @param what a phrase that says what is wrong, and names the volume
+ * @param foreign what is mounted in or on the directory, for the kinds that have that
  */
-public record Hazard(Kind kind, HostPath path, HostPath marker, String what) {
+public record Hazard(Kind kind, Place place, HostPath marker, @Nullable Foreign foreign) {
+  public record Foreign(Filesystem filesystem, HostPath point) {}
+
   public enum Kind {
     /** Another filesystem is mounted in or on the directory. */
     FOREIGN_MOUNT,
@@ -37,5 +43,18 @@ public record Hazard(Kind kind, HostPath path, HostPath marker, String what) {
 
   public boolean needsMarker() {
     return kind != Kind.EMPTY;
+  }
+
+  public HostPath path() {
+    return place.path();
+  }
+
+  public DataCause cause() {
+    if (foreign == null) {
+      return kind == Kind.COVERED_FILES ? new DataCause.CoveredFiles() : new DataCause.NotMounted();
+    }
+    return kind == Kind.DELETED_THROUGH
+        ? new DataCause.DeletedThrough(foreign.filesystem, foreign.point)
+        : new DataCause.ForeignMount(foreign.filesystem, foreign.point);
   }
 }

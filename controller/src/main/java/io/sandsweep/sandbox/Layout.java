@@ -1,6 +1,9 @@
 package io.sandsweep.sandbox;
 
 import io.sandsweep.linux.mount.MountTable;
+import io.sandsweep.model.Place;
+import io.sandsweep.model.Platform;
+import io.sandsweep.model.Volume;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.List;
@@ -66,12 +69,25 @@ public interface Layout {
     return Optional.empty();
   }
 
-  /** What the orchestrator's users call a sandbox. */
-  String noun();
+  Platform platform();
 
-  /** A mount point as the subject of a sentence, such as {@code Volume "data"}. Does no I/O. */
-  default String describe(HostPath mountPoint) {
-    return "Mount " + mountPoint;
+  /** What the orchestrator's users call a sandbox. */
+  default String noun() {
+    return platform().noun();
+  }
+
+  /**
+   * What is at a mount point. Does no I/O.
+   *
+   * @param volumes those of its sandbox that the node has a record of
+   */
+  default Place placeOf(HostPath mountPoint, List<Volume> volumes) {
+    return Place.at(mountPoint);
+  }
+
+  /** The id of the sandbox whose directory a path is in, going by its spelling. Does no I/O. */
+  default Optional<String> ownerOfPath(HostPath path) {
+    return Optional.empty();
   }
 
   /** Whether a mount here only stages a volume, for sandboxes to bind. Does no I/O. */
@@ -87,11 +103,6 @@ public interface Layout {
   /** As {@link #symptoms}, where it takes the orchestrator's answer to know what to look at. */
   default List<Symptom> investigate(Survey survey, Concerns concerns) throws IOException {
     return List.of();
-  }
-
-  /** How to make one of its workloads receive the host's unmounts, as an instruction. */
-  default String howToReceiveUnmounts() {
-    return "mount the host's directory into it with the option rslave";
   }
 
   /** Where its cgroups are looked for, and dying ones are counted. */

@@ -2,6 +2,7 @@ package io.sandsweep.sandbox;
 
 import io.sandsweep.model.Standing;
 import io.sandsweep.model.Volume;
+import io.sandsweep.model.VolumeCause;
 import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.time.Instant;
@@ -51,7 +52,7 @@ public sealed interface Verdict {
    *
    * @param listed whether the orchestrator still lists it, and so still owns its directory
    * @param running whether the orchestrator says that something of it still runs
-   * @param keptMounts mount points that stay mounted, each with the reason and what to do
+   * @param keptMounts mount points that stay, because the orchestrator finds a device through them
    * @param endangered mount points through which the orchestrator itself may delete. These wait for
    *     no grace, and are detached if they are busy.
    */
@@ -62,7 +63,7 @@ public sealed interface Verdict {
       boolean listed,
       boolean running,
       Disposal disposal,
-      Map<HostPath, String> keptMounts,
+      Set<HostPath> keptMounts,
       Set<HostPath> endangered,
       Obstacles obstacles)
       implements Verdict {
@@ -73,7 +74,7 @@ public sealed interface Verdict {
         boolean listed,
         boolean running,
         Disposal disposal,
-        Map<HostPath, String> keptMounts,
+        Set<HostPath> keptMounts,
         Set<HostPath> endangered) {
       this(name, reason, facts, listed, running, disposal, keptMounts, endangered, Obstacles.NONE);
     }
@@ -85,13 +86,12 @@ public sealed interface Verdict {
         boolean listed,
         boolean running,
         Disposal disposal) {
-      this(name, reason, facts, listed, running, disposal, Map.of(), Set.of());
+      this(name, reason, facts, listed, running, disposal, Set.of(), Set.of());
     }
 
     /** Whether a change to the mount at this path would reach one that is kept. */
     public boolean keeps(HostPath path) {
-      return keptMounts.keySet().stream()
-          .anyMatch(kept -> path.isWithin(kept) || kept.isWithin(path));
+      return keptMounts.stream().anyMatch(kept -> path.isWithin(kept) || kept.isWithin(path));
     }
 
     @Override
@@ -129,5 +129,6 @@ public sealed interface Verdict {
    *     it
    * @param kept why the record stays and what to do about that; null if it may go
    */
-  record Publication(Volume volume, HostPath target, boolean canBeAsked, @Nullable String kept) {}
+  record Publication(
+      Volume volume, HostPath target, boolean canBeAsked, VolumeCause.@Nullable RecordKept kept) {}
 }

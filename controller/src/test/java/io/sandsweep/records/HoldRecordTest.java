@@ -7,15 +7,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sandsweep.cli.output.Exit;
 import io.sandsweep.cli.output.HoldersPrinter;
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.linux.proc.Holder.How;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Subject;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodLayout;
+import io.sandsweep.sandbox.HolderTracer;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.desired.Workload;
 import io.sandsweep.sandbox.desired.Workload.HostMount;
 import io.sandsweep.sandbox.desired.Workload.Propagation;
 import io.sandsweep.sandbox.status.Forecast;
-import io.sandsweep.sandbox.status.TracedHolder;
 import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Json;
 import java.time.Duration;
@@ -45,7 +45,7 @@ class HoldRecordTest {
     IN_POD + ", Pod, logging/filebeat-x7k2p"
   })
   void nodeAloneNamesAUnitAProcessOrAPod(String cgroup, String kind, String name) {
-    see(held(pod(0), "tar", How.FILE, cgroup));
+    see(held(pod(0), "tar", HolderKind.FILE, cgroup));
 
     assertThat(cause().workload().kind()).isEqualTo(kind);
     assertThat(cause().workload().fullName()).isEqualTo(name);
@@ -58,7 +58,7 @@ class HoldRecordTest {
     "FILE, HOST_TO_CONTAINER, so that it leaves out /var/lib/kubelet",
     "FILE, BIDIRECTIONAL, so leave it"
   })
-  void changeSuitsTheHoldAndTheMount(How how, Propagation propagation, String words) {
+  void changeSuitsTheHoldAndTheMount(HolderKind how, Propagation propagation, String words) {
     manifest =
         new Workload.Manifest(
             SHIPPER,
@@ -79,7 +79,7 @@ class HoldRecordTest {
         new Workload.Manifest(
             SHIPPER, List.of(mount("logs", "/var/log", "/var/log", Propagation.NONE)));
 
-    see(held(pod(0), "filebeat", How.FILE, IN_POD));
+    see(held(pod(0), "filebeat", HolderKind.FILE, IN_POD));
 
     assertThat(cause().volume()).isNull();
   }
@@ -87,9 +87,9 @@ class HoldRecordTest {
   @Test
   void workloadStaysOnRecordWhenItsPodCanNoLongerBeRead() {
     manifest = new Workload.Manifest(SHIPPER, List.of());
-    see(held(pod(0), "filebeat", How.FILE, IN_POD));
+    see(held(pod(0), "filebeat", HolderKind.FILE, IN_POD));
     manifest = null;
-    see(held(pod(0), "filebeat", How.FILE, IN_POD));
+    see(held(pod(0), "filebeat", HolderKind.FILE, IN_POD));
     assertThat(record.open()).containsEntry(SHIPPER, 1);
     see();
 
@@ -99,14 +99,14 @@ class HoldRecordTest {
 
   @Test
   void sandboxIsNotItsOwnHolder() {
-    see(held(new Subject(UID, "shop/db", true), "postgres", How.FILE, IN_POD));
+    see(held(new Subject(UID, "shop/db", true), "postgres", HolderKind.FILE, IN_POD));
 
     assertThat(record.holds()).isEmpty();
   }
 
   @Test
   void programWithEverNewNamesCannotFillTheRecord() {
-    IntStream.range(0, 50).forEach(n -> see(held(pod(0), "name" + n, How.FILE, "/")));
+    IntStream.range(0, 50).forEach(n -> see(held(pod(0), "name" + n, HolderKind.FILE, "/")));
 
     assertThat(record.holds()).hasSize(HoldRecord.MAX_OF_A_SANDBOX);
   }
@@ -115,7 +115,7 @@ class HoldRecordTest {
   void recordIsBoundedWhileEverythingIsHeld() {
     see(
         IntStream.range(0, HoldRecord.MAX_HOLDS + 9)
-            .mapToObj(n -> held(pod(n), "tar", How.FILE, "/"))
+            .mapToObj(n -> held(pod(n), "tar", HolderKind.FILE, "/"))
             .toArray(Forecast.Held[]::new));
 
     assertThat(record.holds()).hasSize(HoldRecord.MAX_HOLDS);
@@ -127,7 +127,7 @@ class HoldRecordTest {
         IntStream.rangeClosed(0, HoldRecord.MAX_HOLDS)
             .mapToObj(
                 n -> n < HoldRecord.MAX_HOLDS ? pod(n) : new Subject("late", "bank/db-0", false))
-            .map(pod -> held(pod, "tar", How.FILE, "/"))
+            .map(pod -> held(pod, "tar", HolderKind.FILE, "/"))
             .toArray(Forecast.Held[]::new);
     see(all);
     List<String> unrecorded =
@@ -168,13 +168,13 @@ class HoldRecordTest {
     return new HostMount(name, HostPath.of(from), "app", HostPath.of(to), propagation);
   }
 
-  private static Forecast.Held held(Subject pod, String command, How how, String cgroup) {
+  private static Forecast.Held held(Subject pod, String command, HolderKind how, String cgroup) {
     String point = "/var/lib/kubelet/pods/" + pod.id() + "/volumes/v/data";
     var holder =
         new Holder(7, command, how, HostPath.of("/host" + point), List.of(HostPath.of(cgroup)));
     return new Forecast.Held(
         pod,
         HostPath.of(point),
-        TracedHolder.trace(holder, LAYOUT, id -> "logging/filebeat-x7k2p"));
+        new HolderTracer(LAYOUT, id -> "logging/filebeat-x7k2p").trace(holder));
   }
 }

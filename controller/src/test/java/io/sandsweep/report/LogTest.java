@@ -13,8 +13,9 @@ import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.LoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
-import io.sandsweep.model.Reason;
-import io.sandsweep.sandbox.status.Notice;
+import io.sandsweep.model.Notice;
+import io.sandsweep.model.Platform;
+import io.sandsweep.sandbox.Reports;
 import io.sandsweep.util.Json;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -60,25 +61,25 @@ class LogTest {
 
   @Test
   void aFindingGetsOneLineWhenItAppearsChangesCauseAndEnds() {
-    var reporter = new LogReporter();
+    var reporter = new LogReporter(Platform.KUBERNETES);
     for (int retry = 0; retry < 50; retry++) {
       reporter.observed(status(List.of(stuck(0, holder(41, "logs/a", "file-" + retry)))));
     }
     reporter.observed(status(List.of(stuck(0, holder(42, "logs/a", "{}")))));
     reporter.observed(status(List.of()));
     reporter.observed(status(List.of()));
-    reporter.happened(new Notice(Reason.DATA_QUARANTINED, pod(0), "Moved."));
+    reporter.happened(Reports.notice(pod(0), new Notice.Quarantined(1, "entry")));
 
     String subject = " sandbox=shop/db-0 id=uid-0";
-    String held = "WARN  It is stuck. Held by filebeat (pid %s, pod logs/a): open file %s.";
-    String rest = " Restart that pod. reason=UnmountStuck" + subject;
     assertThat(lines())
-        .map(line -> line.replaceFirst("^" + TIME + " ", ""))
+        .map(line -> line.replaceFirst("^" + TIME + " (\\w+) .* reason=", "$1 "))
         .containsExactly(
-            held.formatted(41, "file-0") + rest,
-            held.formatted(42, "{}") + rest,
-            "INFO  UnmountStuck ended after 3m12s: /pods/uid-0 reason=Resolved" + subject,
-            "WARN  Moved. reason=DataQuarantined" + subject);
+            "WARN UnmountStuck" + subject,
+            "WARN UnmountStuck" + subject,
+            "INFO Resolved" + subject,
+            "WARN DataQuarantined" + subject);
+    assertThat(lines().get(0)).contains("41", "file-0");
+    assertThat(lines().get(1)).contains("42", "{}");
   }
 
   @Test

@@ -9,12 +9,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.Action;
+import io.sandsweep.model.Finding;
+import io.sandsweep.model.Notice;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
 import io.sandsweep.sandbox.Outcome;
+import io.sandsweep.sandbox.Reports;
 import io.sandsweep.sandbox.desired.Workload;
-import io.sandsweep.sandbox.status.Finding;
-import io.sandsweep.sandbox.status.Notice;
 import io.sandsweep.sandbox.status.Reporter.Deliveries;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
@@ -102,7 +103,7 @@ class MetricsTest {
   @Test
   void theOldestStuckTeardownAgesByTheClock() {
     Instant since = Instant.now().minus(Duration.ofDays(1));
-    var old = new Finding(Reason.UNMOUNT_STUCK, pod(0), HostPath.ROOT, since, "", List.of(), "");
+    var old = new Finding(pod(0), since, true, Reports.stuck(0).diagnosis(), List.of(), null);
     metrics.observed(status(List.of(old)));
 
     String line = series("sandsweep_oldest_stuck_seconds").get(0);
@@ -114,8 +115,8 @@ class MetricsTest {
     metrics.attempted(new Outcome.Failed(Action.UNMOUNT, HostPath.ROOT, Errno.ESTALE, "stale"));
     metrics.attempted(new Outcome.Done(Action.REMOVE_DIRECTORY, HostPath.ROOT, 4096, ""));
     metrics.attempted(new Outcome.Done(Action.QUARANTINE, HostPath.ROOT, 512, "entry"));
-    metrics.happened(new Notice(Reason.SANDBOX_REMOVED, pod(0), "removed"));
-    metrics.happened(new Notice(Reason.UNMOUNTED, pod(0), "unmounted"));
+    metrics.happened(Reports.notice(pod(0), new Notice.DirectoryRemoved()));
+    metrics.happened(Reports.notice(pod(0), new Notice.TmpfsDetached()));
     metrics.retried();
     metrics.tornDown(Duration.ofSeconds(20));
     metrics.count(Deliveries.Result.FAILED);

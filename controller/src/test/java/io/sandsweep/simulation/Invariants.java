@@ -2,6 +2,7 @@ package io.sandsweep.simulation;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.model.Action;
+import io.sandsweep.model.Finding;
 import io.sandsweep.model.Mode;
 import io.sandsweep.model.Reason;
 import io.sandsweep.reconcile.Environment;
@@ -72,6 +73,9 @@ final class Invariants {
   /** For how many checks in a row each overdue pod has had no finding. */
   private final Map<String, Integer> unreported = new HashMap<>();
 
+  /** The overdue pods that have had a finding, which must not lapse. */
+  private final Set<String> reported = new HashSet<>();
+
   private Read read;
 
   /** The same, kept while nothing can be known. */
@@ -101,6 +105,7 @@ final class Invariants {
     inFlight.clear();
     requests.clear();
     owed.clear();
+    reported.clear();
     unreported.clear();
     world.reports.notices.clear();
     world.reports.retries = 0;
@@ -336,29 +341,57 @@ final class Invariants {
   }
 
   /**
-   * Called once a second. A pod is owed a finding once the controller could know that it is
-   * overdue, and until it leaves the API. The status may lag by one tick of the controller.
+   * Called once a second. A pod is owed exactly one finding once the controller could know that it
+   * is overdue, and until it leaves the API. The first may wait for calls that are in flight, for
+   * the kubelet's new time after an outage, and for a tick of the controller.
    */
-  void everyOverduePodHasAFinding() {
+  void everyOverduePodHasOneFinding() {
     NodeStatus status = world.reports.status;
-    if (read == null || status == null || status.unknown() != null || inFlight.contains("survey")) {
+    if (status != null) {
+      requireOneFindingForEachStuckPod(status);
+    }
+    if (read == null || status == null || status.unknown() != null) {
       unreported.clear();
+      reported.clear();
       return;
     }
     var told = (ModelApi.State) world.api.lastHeard().orElse(read.answer);
-    var silent = new HashSet<>(world.api.truth.deleted().keySet());
-    silent.removeIf(
+    var overdue = new HashSet<>(world.api.truth.deleted().keySet());
+    overdue.removeIf(
         id -> {
           Instant deleted = world.api.truth.deleted().get(id);
           return !deleted.equals(told.deleted().get(id))
-              || timeline.wall().isBefore(deleted.plus(world.settings.stuckAfter()))
-              || world.reports.findingsOf(world.node.pods.get(id)).stream()
-                  .anyMatch(it -> it.kind() == Reason.Kind.STUCK);
+              || timeline.wall().isBefore(deleted.plus(world.settings.stuckAfter()));
         });
-    unreported.keySet().retainAll(silent);
-    for (String id : silent) {
+    unreported.keySet().retainAll(overdue);
+    reported.retainAll(overdue);
+    boolean isGathering =
+        !inFlight.isEmpty() || world.api.down || world.disk.stalls || world.looksFail;
+    for (String id : overdue) {
+      if (status.findings().stream().anyMatch(it -> it.isStuck() && it.subject().id().equals(id))) {
+        unreported.remove(id);
+        reported.add(id);
+      } else if (!isGathering) {
+        long allowed = reported.contains(id) ? 3 : 4 + world.settings.stuckAfter().toSeconds();
+        require(
+            unreported.merge(id, 1, Integer::sum) < allowed,
+            id + " is overdue, and has no open finding");
+      }
+    }
+  }
+
+  private static void requireOneFindingForEachStuckPod(NodeStatus status) {
+    for (Finding finding : status.findings()) {
       require(
-          unreported.merge(id, 1, Integer::sum) < 3, id + " is overdue, and has no open finding");
+          !finding.isStuck()
+              || status.findings().stream()
+                      .filter(
+                          it ->
+                              it.subject() != null
+                                  && it.subject().id().equals(finding.subject().id()))
+                      .count()
+                  == 1,
+          "a stuck pod has more than one finding");
     }
   }
 }

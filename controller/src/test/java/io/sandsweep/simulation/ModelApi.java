@@ -2,14 +2,17 @@ package io.sandsweep.simulation;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.PodCause;
 import io.sandsweep.model.Subject;
 import io.sandsweep.orchestrator.FormerMounts;
 import io.sandsweep.sandbox.Obstacles;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.desired.Deletion;
 import io.sandsweep.sandbox.desired.Desired;
+import io.sandsweep.sandbox.desired.Inquiry;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import java.time.Duration;
 import java.time.Instant;
@@ -100,7 +103,7 @@ final class ModelApi {
           status.isListed(),
           false,
           disposal,
-          Map.of(),
+          Set.of(),
           Set.of(),
           obstacles);
     }
@@ -131,6 +134,11 @@ final class ModelApi {
                   new Deletion(
                       new Subject(it.getKey(), it.getKey(), true), it.getValue(), Duration.ZERO))
           .toList();
+    }
+
+    @Override
+    public List<Symptom> whyListed(Desired.LateWorkload late, Inquiry inquiry) {
+      return List.of(Symptom.of(new PodCause.Unexplained(state.ready, List.of()), late.root()));
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.thread.Poller;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.reconcile.Environment;
 import io.sandsweep.reconcile.observe.Inspector;
 import io.sandsweep.reconcile.plan.Inspection;
@@ -83,7 +84,7 @@ final class ModelNode {
   }
 
   void usersChanged(ModelPod pod) {
-    List<Integer> running = pod.processes(Holder.How.TASK).stream().map(Holder::pid).toList();
+    List<Integer> running = pod.processes(HolderKind.TASK).stream().map(Holder::pid).toList();
     if (!running.containsAll(awaitedExits.getOrDefault(pod.id, List.of()))) {
       awaitedExits.remove(pod.id);
       tell(listener -> listener.exited(pod.id));
@@ -132,7 +133,7 @@ final class ModelNode {
 
   Inspection inspect(Inspector.Order order, List<Inspector.Order> batch, Survey survey) {
     ModelPod pod = pods.get(order.sandbox().id());
-    List<Holder> tasks = pod.processes(Holder.How.TASK);
+    List<Holder> tasks = pod.processes(HolderKind.TASK);
     List<Cgroup> cgroups =
         pod.cgroup && !order.sandbox().cgroups().isEmpty()
             ? List.of(
@@ -142,14 +143,14 @@ final class ModelNode {
     List<MountSharing.Unreleased> unreleased =
         pod.detached != null && pod.holder
             ? List.of(
-                new MountSharing.Unreleased(pod.detached, List.of(pod.process(Holder.How.FILE))))
+                new MountSharing.Unreleased(pod.detached, List.of(pod.process(HolderKind.FILE))))
             : List.of();
     return new Inspection.Made(
         pod.parts(),
         unmounts(pod, order, batch, survey),
         cgroups,
         tasks,
-        pod.boundElsewhere ? List.of(pod.process(Holder.How.MOUNT)) : List.of(),
+        pod.boundElsewhere ? List.of(pod.process(HolderKind.MOUNT)) : List.of(),
         order.forRemoval() ? new Inspection.Occupants(List.of(), List.of()) : null,
         new MountSharing(Map.of(), Map.of(), unreleased));
   }
@@ -176,7 +177,7 @@ final class ModelNode {
     for (Sandbox sandbox : sandboxes) {
       ModelPod pod = pods.get(sandbox.id());
       if (pod.isBusy()) {
-        pod.mounts.forEach(mount -> holders.put(mount, pod.processes(Holder.How.FILE)));
+        pod.mounts.forEach(mount -> holders.put(mount, pod.processes(HolderKind.FILE)));
       }
     }
     return holders;

@@ -1,6 +1,7 @@
 package io.sandsweep.simulation;
 
 import io.sandsweep.linux.mount.MountTable;
+import io.sandsweep.model.Platform;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Sandbox;
@@ -34,8 +35,8 @@ public final class ModelOrchestrator implements Orchestrator, Layout {
   }
 
   @Override
-  public String noun() {
-    return "pod";
+  public Platform platform() {
+    return Platform.KUBERNETES;
   }
 
   @Override

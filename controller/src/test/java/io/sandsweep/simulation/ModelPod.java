@@ -3,6 +3,9 @@ package io.sandsweep.simulation;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.proc.Proc;
+import io.sandsweep.model.Filesystem;
+import io.sandsweep.model.HolderKind;
+import io.sandsweep.model.Place;
 import io.sandsweep.sandbox.Hazard;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Risks;
@@ -57,7 +60,7 @@ final class ModelPod {
   boolean holdsByMapping;
 
   /** How the latest of its {@link #children} holds it; null for not at all. */
-  Holder.How childHow;
+  HolderKind childHow;
 
   int children;
   boolean serverHangs;
@@ -87,43 +90,43 @@ final class ModelPod {
     return task || boundElsewhere;
   }
 
-  Holder process(Holder.How how) {
-    int offset = how == Holder.How.TASK ? 0 : how == Holder.How.FILE ? 1 : 2;
+  Holder process(HolderKind how) {
+    int offset = how == HolderKind.TASK ? 0 : how == HolderKind.FILE ? 1 : 2;
     return process(pid + offset, how);
   }
 
   /** One of the children that a shell, holder or task, starts and waits for. */
-  Holder child(Holder.How how) {
+  Holder child(HolderKind how) {
     return process(CHILDREN + children, how);
   }
 
-  private Holder process(int id, Holder.How how) {
+  private Holder process(int id, HolderKind how) {
     var link =
-        how == Holder.How.FILE && !holdsByMapping
+        how == HolderKind.FILE && !holdsByMapping
             ? new Holder.ProcLink(Proc.of(id), "fd/3", root)
             : null;
-    return new Holder(id, "app", how, HostPath.DOT, List.of(), link, null);
+    return new Holder(id, "app", how, HostPath.DOT, List.of(), link, null, null);
   }
 
   /** Those that hold it in this way now. */
-  List<Holder> processes(Holder.How how) {
-    boolean runs = how == Holder.How.TASK ? task : holder;
+  List<Holder> processes(HolderKind how) {
+    boolean runs = how == HolderKind.TASK ? task : holder;
     return Stream.concat(
             Stream.of(process(how)).filter(it -> runs),
             Stream.of(child(how)).filter(it -> hasChild(how)))
         .toList();
   }
 
-  private boolean hasChild(Holder.How how) {
+  private boolean hasChild(HolderKind how) {
     return childHow == how;
   }
 
   boolean isBusy() {
-    return holder || hasChild(Holder.How.FILE);
+    return holder || hasChild(HolderKind.FILE);
   }
 
   boolean stillHolds(Holder process) {
-    return process.how() == Holder.How.MOUNT
+    return process.how() == HolderKind.MOUNT
         ? boundElsewhere
         : processes(process.how()).contains(process);
   }
@@ -154,10 +157,15 @@ final class ModelPod {
     Hazard.Kind kind = shareIsEmptied ? Hazard.Kind.DELETED_THROUGH : Hazard.Kind.FOREIGN_MOUNT;
     return new Risks(
         hasShare()
-            ? List.of(new Hazard(kind, share().parent(), marker(), "it has a share"))
+            ? List.of(
+                new Hazard(
+                    kind,
+                    Place.at(share().parent()),
+                    marker(),
+                    new Hazard.Foreign(new Filesystem("nfs4", "nfs4"), share())))
             : List.of(),
         marked ? Set.of(marker()) : Set.of(),
-        hasShare() ? processes(Holder.How.TASK).stream().map(Holder::pid).toList() : List.of());
+        hasShare() ? processes(HolderKind.TASK).stream().map(Holder::pid).toList() : List.of());
   }
 
   Sandbox sandbox() {

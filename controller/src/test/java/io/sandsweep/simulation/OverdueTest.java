@@ -10,9 +10,9 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.model.Finding;
 import io.sandsweep.model.Mode;
 import io.sandsweep.model.Reason;
-import io.sandsweep.sandbox.status.Finding;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;

@@ -8,7 +8,7 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.linux.proc.Holder;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Allowance;
 import java.time.Duration;
@@ -53,10 +53,10 @@ class QuietTest {
 
   @ParameterizedTest
   @EnumSource(names = {"TASK", "FILE"})
-  void aShellsChildrenWakeNothingAndItsOwnExitDoes(Holder.How how) {
+  void aShellsChildrenWakeNothingAndItsOwnExitDoes(HolderKind how) {
     ModelPod pod = world.pod(GONE);
-    pod.task = how == Holder.How.TASK;
-    pod.holder = how == Holder.How.FILE;
+    pod.task = how == HolderKind.TASK;
+    pod.holder = how == HolderKind.FILE;
     pod.childHow = how;
     world.start();
     startChildren(pod, ofMinutes(1));
@@ -69,14 +69,14 @@ class QuietTest {
     pod.childHow = null;
     world.release(pod);
     // The grace does not run while the pod is in use.
-    Duration grace = how == Holder.How.TASK ? Simulation.GRACE : Duration.ZERO;
+    Duration grace = how == HolderKind.TASK ? Simulation.GRACE : Duration.ZERO;
     assertThat(world.within(grace.plusMillis(50), pod.mounts::isEmpty)).isTrue();
   }
 
   @Test
   void holdersThatKeepHandingOverGetAFewSearchesAMinute() {
     ModelPod pod = world.pod(GONE);
-    pod.childHow = Holder.How.FILE;
+    pod.childHow = HolderKind.FILE;
     world.start();
     startChildren(pod, ofMinutes(10));
     assertThat(calls("search")).isBetween(10, 70);

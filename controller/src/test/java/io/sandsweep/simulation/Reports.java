@@ -1,9 +1,9 @@
 package io.sandsweep.simulation;
 
+import io.sandsweep.model.Finding;
+import io.sandsweep.model.Notice;
 import io.sandsweep.model.Reason;
-import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.NodeStatus;
-import io.sandsweep.sandbox.status.Notice;
 import io.sandsweep.sandbox.status.Reporter;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,6 +2,8 @@ package io.sandsweep.simulation;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
+import io.sandsweep.model.HolderKind;
+import io.sandsweep.model.NodeCounts;
 import io.sandsweep.reconcile.Controller;
 import io.sandsweep.reconcile.Environment;
 import io.sandsweep.reconcile.Request;
@@ -13,7 +15,7 @@ import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.desired.Desired;
-import io.sandsweep.sandbox.status.NodeCounts;
+import io.sandsweep.sandbox.desired.Inquiry;
 import io.sandsweep.store.Detached;
 import io.sandsweep.store.Journal;
 import io.sandsweep.store.Remembered;
@@ -67,7 +69,7 @@ final class SimulatedProcess implements Environment {
     schedule(
         Duration.ofSeconds(1),
         () -> {
-          invariants.everyOverduePodHasAFinding();
+          invariants.everyOverduePodHasOneFinding();
           checkEverySecond();
         });
   }
@@ -297,6 +299,21 @@ final class SimulatedProcess implements Environment {
   }
 
   @Override
+  public void inquire(
+      Inquiry.Questions questions, Consumer<Inquiry> done, Consumer<Throwable> failed) {
+    call(
+        "inquire",
+        () -> world.api.down,
+        isDown -> {
+          if (isDown) {
+            failed.accept(new IOException("the API is down"));
+          } else {
+            done.accept(Inquiry.NONE);
+          }
+        });
+  }
+
+  @Override
   public void audit(Audit audit, Consumer<Audit.Result> done, Consumer<Throwable> failed) {
     call("audit", () -> new Audit.Result(List.of(), NodeCounts.NONE), done);
   }
@@ -425,7 +442,7 @@ final class SimulatedProcess implements Environment {
 
   @Override
   public void awaitRelease(String id, List<Holder> holders, List<HostPath> cgroups) {
-    if (holders.stream().anyMatch(holder -> holder.how() != Holder.How.FILE)) {
+    if (holders.stream().anyMatch(holder -> holder.how() != HolderKind.FILE)) {
       invariants.blocked(id);
     }
     world.node.await(id, holders);

@@ -36,6 +36,7 @@ class JsonFormatsTest {
       node.openFileIn(held.mount("data")).in(node.pod("logging/filebeat-0").running());
       var stranded = node.pod("shop/db-1").unmountedCsi("data");
       stranded.mount("data").resolve("only-copy").write("x");
+      node.pod("shop/web-0").terminating();
       node.pod("shop/db-2").csi("data", node.volumeWithCanaries());
 
       Controller agent = cluster.run("--stuck-after=500ms", "--resync=1s").get(0);

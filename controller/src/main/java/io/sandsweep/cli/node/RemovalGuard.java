@@ -13,8 +13,9 @@ import io.sandsweep.linux.proc.OverlayLayers;
 import io.sandsweep.linux.proc.TaskSearch;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.model.Report;
+import io.sandsweep.model.ReportFilter;
 import io.sandsweep.model.Standing;
-import io.sandsweep.report.ReportFilter;
+import io.sandsweep.model.text.HolderText;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.util.HostPath;
@@ -149,10 +150,7 @@ record RemovalGuard(ThisNode node, List<HostPath> targets) {
   }
 
   private static String describe(Holder holder) {
-    return holder.how().phrase()
-        + " "
-        + holder.path()
-        + (holder.detail() == null ? "" : " " + holder.detail().phrase());
+    return HolderText.hold(holder.how(), holder.path(), holder.detail());
   }
 
   private Optional<String> unreadNamespace(Namespaces namespaces) {

@@ -19,6 +19,7 @@ import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.sandbox.status.Reporter;
 import io.sandsweep.store.ControllerRetention;
+import io.sandsweep.store.OpenEventsFile;
 import io.sandsweep.store.Remembered;
 import io.sandsweep.store.StateLock;
 import io.sandsweep.store.Store;
@@ -139,6 +140,7 @@ public final class RunCommand implements Callable<Integer> {
     orchestrator.readings(node.host()).forEach(metrics::register);
     listen(metrics);
 
+    Settings settings = options.settings(DEFAULT_GRACE, false, Settings.Role.CONTROLLER);
     var health = new HealthReporter(options, this::isReady);
     var keeper = new RecordKeeper(orchestrator, node.host(), store, metrics::recorded);
     records = keeper;
@@ -147,12 +149,14 @@ public final class RunCommand implements Callable<Integer> {
                 Stream.of(
                     metrics,
                     health,
-                    new LogReporter(),
+                    new LogReporter(layout.platform()),
                     keeper,
                     KeptLogs.start(node, orchestrator, store)),
-                orchestrator.reporters(metrics).stream())
+                orchestrator
+                    .reporters(metrics, new OpenEventsFile(state), settings.stuckAfter())
+                    .stream())
             .toList();
-    Settings settings = options.settings(DEFAULT_GRACE, false, Settings.Role.CONTROLLER);
+
     var started = new EffectRunner(orchestrator, node.host(), store, settings, reporters);
     String scope = node.scope(layout);
     try {

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.cli.output.Exit;
 import io.sandsweep.model.Report;
-import io.sandsweep.report.ReportFilter;
+import io.sandsweep.model.ReportFilter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

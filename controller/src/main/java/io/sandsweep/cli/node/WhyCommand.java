@@ -7,14 +7,18 @@ import io.sandsweep.cli.output.Exit;
 import io.sandsweep.cli.output.Output;
 import io.sandsweep.cli.output.ReportPrinter;
 import io.sandsweep.cli.output.Table;
+import io.sandsweep.linux.mount.MountTable;
+import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.proc.HolderQuery;
-import io.sandsweep.linux.proc.HolderSearch;
+import io.sandsweep.linux.proc.StorageServices;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.model.Report;
-import io.sandsweep.report.ReportFilter;
+import io.sandsweep.model.ReportFilter;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.model.text.Reader;
+import io.sandsweep.sandbox.HolderTracer;
 import io.sandsweep.sandbox.Layout;
-import io.sandsweep.sandbox.status.TracedHolder;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
@@ -115,18 +119,22 @@ public final class WhyCommand implements Callable<Integer> {
     return new ReportPrinter(report, true).print(output);
   }
 
-  private static WhyResult answer(HolderQuery inquiry, Layout layout) {
+  private static WhyResult answer(HolderQuery inquiry, Layout layout) throws IOException {
     Map<String, String> names = inquiry.holders().isEmpty() ? Map.of() : layout.names();
+    var tracer = new HolderTracer(layout, names::get);
+    Reader reader = Reader.onNode(layout.platform());
+    List<Holder> holders =
+        inquiry.holders().isEmpty()
+            ? List.of()
+            : new StorageServices(MountTable.read()).identify(inquiry.holders());
     return new WhyResult(
         Output.VERSION,
         inquiry.path().toString(),
         inquiry.kind().name().toLowerCase(Locale.ROOT),
-        inquiry.holders().stream()
-            .map(holder -> TracedHolder.trace(holder, layout, names::get).view(layout))
-            .toList(),
+        tracer.trace(holders).stream().map(holder -> HolderText.view(holder, reader)).toList(),
         inquiry.hidden(),
         inquiry.unread().stream()
-            .map(keeper -> TracedHolder.trace(keeper, layout, names::get).describe(name -> true))
+            .map(keeper -> HolderText.describe(tracer.trace(keeper), reader))
             .toList());
   }
 
@@ -134,7 +142,7 @@ public final class WhyCommand implements Callable<Integer> {
     if (answer.holders.isEmpty()) {
       Output.line("Nothing holds the " + answer.kind + " " + answer.path + ".");
       if (!answer.kind.equals("cgroup")) {
-        Output.line("Searched: " + HolderSearch.SEARCHED + ", overlays and other mounts.");
+        Output.line("Searched: " + HolderText.SEARCHED + ", overlays and other mounts.");
       }
       return;
     }

@@ -1,7 +1,7 @@
 package io.sandsweep.cli.remote;
 
 import io.sandsweep.model.Report;
-import io.sandsweep.report.ReportFilter;
+import io.sandsweep.model.ReportFilter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -1,6 +1,7 @@
 package io.sandsweep.linux.mount;
 
 import io.sandsweep.linux.sys.NumberSet;
+import io.sandsweep.model.Filesystem;
 import io.sandsweep.util.HostPath;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -61,6 +62,10 @@ public record Mount(
       String origin,
       String options) {
     this(id, parentId, source, point, peerGroup, master, type, origin, options, false);
+  }
+
+  public Filesystem filesystem() {
+    return new Filesystem(type, origin);
   }
 
   public boolean isFuse() {

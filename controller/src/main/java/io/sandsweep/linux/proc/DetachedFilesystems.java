@@ -1,6 +1,7 @@
 package io.sandsweep.linux.proc;
 
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -65,7 +66,7 @@ public final class DetachedFilesystems {
             byDevice.computeIfAbsent(
                 mapping.device(),
                 device ->
-                    Holder.of(process, Holder.How.MAP, mapping.path().relativeTo(HostPath.ROOT)));
+                    Holder.of(process, HolderKind.MAP, mapping.path().relativeTo(HostPath.ROOT)));
           }
         });
     return byDevice;

@@ -3,6 +3,7 @@ package io.sandsweep.linux.proc;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.FileId;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -75,10 +76,10 @@ public final class DetachedHolds {
     private final Set<Integer> mountsWithAFile = new HashSet<>();
 
     List<Hold> of(Proc process) throws SystemCallException {
-      follow(process, Holder.How.PROGRAM, "exe");
+      follow(process, HolderKind.PROGRAM, "exe");
       for (Proc thread : process.withOwn(Proc.Resource.DIRECTORIES)) {
-        follow(thread, Holder.How.CWD, "cwd");
-        follow(thread, Holder.How.ROOT, "root");
+        follow(thread, HolderKind.CWD, "cwd");
+        follow(thread, HolderKind.ROOT, "root");
       }
       for (Proc thread : process.withOwn(Proc.Resource.DESCRIPTORS)) {
         thread.forEachDescriptor(
@@ -86,7 +87,7 @@ public final class DetachedHolds {
               if (target.isAbsolute()) {
                 thread
                     .mountIdOf(number)
-                    .ifPresent(id -> note(thread, Holder.How.FILE, "fd/" + number, id));
+                    .ifPresent(id -> note(thread, HolderKind.FILE, "fd/" + number, id));
               }
             });
       }
@@ -94,13 +95,13 @@ public final class DetachedHolds {
           process,
           mapping -> {
             if (mapping.isShared() && isWanted.test(mapping.device())) {
-              follow(process, Holder.How.MAP, mapping.link());
+              follow(process, HolderKind.MAP, mapping.link());
             }
           });
       return holds;
     }
 
-    private void follow(Proc thread, Holder.How how, String link) throws SystemCallException {
+    private void follow(Proc thread, HolderKind how, String link) throws SystemCallException {
       try (Fd handle = Fd.reference(thread.directory().resolve(link))) {
         note(thread, how, link, handle.mountId());
       } catch (SystemCallException failure) {
@@ -109,8 +110,8 @@ public final class DetachedHolds {
       }
     }
 
-    private void note(Proc thread, Holder.How how, String link, int mountId) {
-      boolean isFile = how == Holder.How.FILE || how == Holder.How.MAP;
+    private void note(Proc thread, HolderKind how, String link, int mountId) {
+      boolean isFile = how == HolderKind.FILE || how == HolderKind.MAP;
       if (namespaces.listsMount(mountId)
           || holds.size() >= MAX_PER_PROCESS
           || (isFile && mountsWithAFile.contains(mountId))) {

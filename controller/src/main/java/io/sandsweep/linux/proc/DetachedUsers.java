@@ -2,6 +2,8 @@ package io.sandsweep.linux.proc;
 
 import io.sandsweep.linux.sys.FileId;
 import io.sandsweep.linux.tree.TreeSearch;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -59,7 +61,7 @@ public final class DetachedUsers {
 
   private void add(DetachedHolds.Hold hold) throws IOException {
     // A program survives its file's removal, and Nomad's chroots have hard links to the host's.
-    if (hold.holder().how() != Holder.How.PROGRAM && !hold.holder().path().isMarkedDeleted()) {
+    if (hold.holder().how() != HolderKind.PROGRAM && !hold.holder().path().isMarkedDeleted()) {
       batch.putIfAbsent(hold.file(), hold.holder());
     }
     if (batch.size() >= BATCH) {
@@ -79,11 +81,11 @@ public final class DetachedUsers {
                 (visit, status) -> {
                   Holder holder = batch.get(FileId.of(status));
                   if (holder != null) {
-                    note(directory, holder.with(Holder.ThroughDetachedMount.FOUND));
+                    note(directory, holder.with(HolderDetail.ThroughDetachedMount.FOUND));
                   }
                 });
         if (!sawAll && !users.containsKey(directory)) {
-          note(directory, first.getValue().with(Holder.ThroughDetachedMount.NOT_RULED_OUT));
+          note(directory, first.getValue().with(HolderDetail.ThroughDetachedMount.NOT_RULED_OUT));
         }
       }
     }

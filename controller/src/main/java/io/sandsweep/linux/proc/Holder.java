@@ -5,11 +5,14 @@ import static java.util.stream.Collectors.toSet;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.HolderKind;
+import io.sandsweep.model.ProcessRole;
+import io.sandsweep.model.TracedHolder;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -23,15 +26,17 @@ import org.jspecify.annotations.Nullable;
  * @param path what it holds, relative to the mount; for a mount or a copy, its mount point
  * @param cgroups the process's, by which it is traced to its sandbox
  * @param procLink the link in procfs that shows the hold, if there is one
+ * @param storageService null unless {@link StorageServices} has found one
  */
 public record Holder(
     int pid,
     String command,
-    How how,
+    HolderKind how,
     HostPath path,
     List<HostPath> cgroups,
     @Nullable ProcLink procLink,
-    @Nullable Detail detail) {
+    @Nullable HolderDetail detail,
+    @Nullable StorageService storageService) {
 
   /** " (filebeat, pid 4121, and others)"; empty for none. */
   public static String inBrief(List<Holder> holders) {
@@ -44,123 +49,6 @@ public record Holder(
                     : first.command() + ", pid " + first.pid())
         .map(first -> " (" + first + (holders.size() > 1 ? ", and others" : "") + ")")
         .orElse("");
-  }
-
-  public enum How {
-    FILE("open file"),
-    CWD("working directory"),
-    ROOT("root directory"),
-    PROGRAM("program"),
-    MAP("mapped file"),
-    SOCKET("bound socket"),
-    LOOP("backing file"),
-    SWAP("swap file"),
-    OVERLAY("layer"),
-    MOUNT("mount"),
-    COPY("private copy"),
-    NAMESPACE("mount"),
-    TASK("task in cgroup"),
-    /** The host has the same filesystem mounted at another path. */
-    REFERENCE("second mount"),
-    /** A device-mapper or RAID device that is built on the volume's. */
-    DEVICE("stacked device"),
-    /** It is tied to the sandbox, and what it holds cannot be seen. */
-    UNSEEN("possible holder");
-
-    private final String phrase;
-
-    How(String phrase) {
-      this.phrase = phrase;
-    }
-
-    public String phrase() {
-      return phrase;
-    }
-
-    public String label() {
-      return name().toLowerCase(Locale.ROOT);
-    }
-
-    /** The others let the unmount succeed, and keep the filesystem and its device in use. */
-    public boolean makesBusy() {
-      return switch (this) {
-        case OVERLAY, COPY, NAMESPACE, REFERENCE, DEVICE, UNSEEN -> false;
-        default -> true;
-      };
-    }
-  }
-
-  /** What there is to add for some kinds of holder. */
-  public sealed interface Detail
-      permits InThread, OfLoop, OfOverlay, ThroughDetachedMount, KeptBy, TaskState, Unseen {
-    String phrase();
-  }
-
-  /** The thread has descriptors or directories of its own, which its process does not show. */
-  public record InThread(int id) implements Detail {
-    @Override
-    public String phrase() {
-      return "in thread " + id;
-    }
-  }
-
-  public record OfLoop(HostPath device) implements Detail {
-    @Override
-    public String phrase() {
-      return "of " + device;
-    }
-  }
-
-  /** {@code isResolved} is false for a layer whose path leads nowhere, and may mean this place. */
-  public record OfOverlay(HostPath point, boolean isResolved) implements Detail {
-    @Override
-    public String phrase() {
-      return "of the overlay at " + point + (isResolved ? "" : " (that path may mean this place)");
-    }
-  }
-
-  /** The holder's path starts at a mount that is in no table. */
-  public enum ThroughDetachedMount implements Detail {
-    FOUND("through a detached mount"),
-    NOT_RULED_OUT("through a detached mount (this directory has too many files to rule that out)");
-
-    private final String phrase;
-
-    ThroughDetachedMount(String phrase) {
-      this.phrase = phrase;
-    }
-
-    @Override
-    public String phrase() {
-      return phrase;
-    }
-  }
-
-  /** A namespace has no process, and lives because {@code file} is open or mounted. */
-  public record KeptBy(HostPath file, boolean isBind) implements Detail {
-    @Override
-    public String phrase() {
-      return "in a namespace kept alive by "
-          + (isBind ? "the bind at " + file : "descriptor " + file.name());
-    }
-  }
-
-  /** Why it is not known what a process holds. */
-  public enum Unseen implements Detail {
-    LINKS("the kernel does not show its files"),
-    TABLE_TOO_LARGE("its mount table is too large, or changes too fast, to be examined"),
-    PART_OF_TABLE("it shows only a part of its mount namespace, which sandsweep may not join");
-
-    private final String phrase;
-
-    Unseen(String phrase) {
-      this.phrase = phrase;
-    }
-
-    @Override
-    public String phrase() {
-      return phrase;
-    }
   }
 
   /**
@@ -213,86 +101,114 @@ public record Holder(
     }
   }
 
-  public Holder(int pid, String command, How how, HostPath path, List<HostPath> cgroups) {
-    this(pid, command, how, path, cgroups, null, null);
+  public Holder(int pid, String command, HolderKind how, HostPath path, List<HostPath> cgroups) {
+    this(pid, command, how, path, cgroups, null, null, null);
   }
 
-  public static Holder of(Proc process, How how, HostPath path) {
-    Detail thread = process.thread() == process.pid() ? null : new InThread(process.thread());
-    return new Holder(process.pid(), process.command(), how, path, process.cgroups(), null, thread);
+  public static Holder of(Proc process, HolderKind how, HostPath path) {
+    HolderDetail thread =
+        process.thread() == process.pid() ? null : new HolderDetail.InThread(process.thread());
+    return new Holder(
+        process.pid(), process.command(), how, path, process.cgroups(), null, thread, null);
   }
 
   /** One whose {@code link} in procfs points at {@code target}. */
-  static Holder byLink(Proc process, How how, String link, HostPath target) {
+  static Holder byLink(Proc process, HolderKind how, String link, HostPath target) {
     return of(process, how, target).with(new ProcLink(process, link, target));
   }
 
   /** One that has descriptor {@code number} open on this mount. */
   static Holder byFile(Proc process, int number, HostPath target, Mount mount) {
     int localMount = mount.isLocal() ? mount.id() : 0;
-    return of(process, How.FILE, target)
+    return of(process, HolderKind.FILE, target)
         .with(new ProcLink(process, "fd/" + number, target, localMount));
   }
 
-  public static Holder ofKernel(How how, HostPath path) {
+  public static Holder ofKernel(HolderKind how, HostPath path) {
     return new Holder(0, "", how, path, List.of());
   }
 
   /** A mount, with whatever keeps its namespace alive to stand for it, unless that is the host. */
   public static Holder of(Mount mount, Namespaces.Namespace in) {
-    return of(How.MOUNT, mount.point(), in);
+    return of(HolderKind.MOUNT, mount.point(), in);
   }
 
   /** A copy that outlives the host's unmount. */
   public static Holder ofCopy(Mount copy, Namespaces.Namespace in) {
-    return of(How.COPY, copy.point(), in);
+    return of(HolderKind.COPY, copy.point(), in);
   }
 
-  static Holder of(How how, HostPath path, Namespaces.Namespace in) {
+  static Holder of(HolderKind how, HostPath path, Namespaces.Namespace in) {
     Holder keeper = in.keeper();
     if (keeper == null) {
       return ofKernel(how, path);
     }
-    return (keeper.how == How.NAMESPACE ? keeper : keeper.as(how)).at(path);
+    return (keeper.how == HolderKind.NAMESPACE ? keeper : keeper.as(how)).at(path);
   }
 
   /** A process whose links the kernel refuses to show, or blocks on. */
   public static Holder ofHidden(int pid) {
-    return of(Proc.of(pid), How.UNSEEN, HostPath.DOT).unseen(Unseen.LINKS);
+    return of(Proc.of(pid), HolderKind.UNSEEN, HostPath.DOT).unseen(HolderDetail.Unseen.LINKS);
   }
 
   /** Whether its release can be waited for. A mapping or a mount can end with no sign. */
   public boolean isWatchable() {
-    return procLink != null || how == How.TASK;
+    return procLink != null || how == HolderKind.TASK;
   }
 
-  public Holder unseen(Unseen why) {
-    return new Holder(pid, command, How.UNSEEN, HostPath.DOT, cgroups, null, why);
+  public Holder unseen(HolderDetail.Unseen why) {
+    return new Holder(
+        pid, command, HolderKind.UNSEEN, HostPath.DOT, cgroups, null, why, storageService);
   }
 
   /** With the whole path as its process sees it, for when no mount is in question. */
   public Holder inFull() {
     return procLink == null
             || !procLink.target.isAbsolute()
-            || how == How.NAMESPACE
+            || how == HolderKind.NAMESPACE
             || procLink.target.equals(Proc.TOO_LONG)
         ? this
         : at(procLink.target);
   }
 
+  /** systemd puts each unit's cgroup directly in a slice's. A user's own units lie deeper. */
+  public Optional<String> systemdUnit() {
+    for (HostPath cgroup : cgroups) {
+      List<HostPath> names = cgroup.names();
+      for (int i = names.size() - 1; i > 0; i--) {
+        String name = names.get(i).toString();
+        if ((name.endsWith(".service") || name.endsWith(".scope"))
+            && names.get(i - 1).toString().endsWith(".slice")) {
+          return Optional.of(name);
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** For where its sandbox does not matter. */
+  public TracedHolder untraced() {
+    var owner = new TracedHolder.Owner(pid, command, null, null, null, new ProcessRole.Ordinary());
+    return new TracedHolder(how, path, path, detail, owner);
+  }
+
+  Holder providing(StorageService service) {
+    return new Holder(pid, command, how, path, cgroups, procLink, detail, service);
+  }
+
   Holder at(HostPath other) {
-    return new Holder(pid, command, how, other, cgroups, procLink, detail);
+    return new Holder(pid, command, how, other, cgroups, procLink, detail, storageService);
   }
 
-  Holder as(How other) {
-    return new Holder(pid, command, other, path, cgroups, procLink, detail);
+  Holder as(HolderKind other) {
+    return new Holder(pid, command, other, path, cgroups, procLink, detail, storageService);
   }
 
-  Holder with(Detail other) {
-    return new Holder(pid, command, how, path, cgroups, procLink, other);
+  Holder with(HolderDetail other) {
+    return new Holder(pid, command, how, path, cgroups, procLink, other, storageService);
   }
 
   private Holder with(ProcLink other) {
-    return new Holder(pid, command, how, path, cgroups, other, detail);
+    return new Holder(pid, command, how, path, cgroups, other, detail, storageService);
   }
 }

@@ -78,9 +78,7 @@ public record HolderQuery(
       Cgroup.read(freezer.get().point().resolve(path.relativeTo(hierarchy.point())))
           .ifPresent(cgroups::add);
     }
-    return TaskState.tasksIn(cgroups, MAX_TASKS).stream()
-        .filter(task -> own.contains(task.pid()))
-        .toList();
+    return Tasks.in(cgroups, MAX_TASKS).stream().filter(task -> own.contains(task.pid())).toList();
   }
 
   /**

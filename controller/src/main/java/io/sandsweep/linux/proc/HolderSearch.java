@@ -3,10 +3,10 @@ package io.sandsweep.linux.proc;
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
-import io.sandsweep.linux.proc.Holder.How;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -31,10 +31,6 @@ import org.jspecify.annotations.Nullable;
  * @param <K> what the caller files its holders under
  */
 public final class HolderSearch<K> {
-  /** What {@link Depth#EVERYTHING} covers, for when it finds nothing. */
-  public static final String SEARCHED =
-      "the open files, directories, programs, mappings and sockets of every thread in every mount"
-          + " namespace, loop devices and swap files";
 
   private static final int MAX_HOLDERS_PER_TARGET = 100;
   private static final int MAX_HIDDEN_NAMED = 1000;
@@ -49,7 +45,7 @@ public final class HolderSearch<K> {
 
   /** Says which targets, if any, a held file counts against. Pure: any thread may ask. */
   public interface Targets<K> {
-    Collection<K> hitBy(Mount mount, Location file, How how);
+    Collection<K> hitBy(Mount mount, Location file, HolderKind how);
 
     /** False if no open file on this mount can count, which spares most descriptors three calls. */
     default boolean mayBeOpenOn(Mount mount) {
@@ -60,7 +56,7 @@ public final class HolderSearch<K> {
     static <K> Targets<K> byMount(Function<Mount, Collection<K>> targets) {
       return new Targets<>() {
         @Override
-        public Collection<K> hitBy(Mount mount, Location file, How how) {
+        public Collection<K> hitBy(Mount mount, Location file, HolderKind how) {
           return targets.apply(mount);
         }
 
@@ -122,7 +118,7 @@ public final class HolderSearch<K> {
     search.sweep(Proc.LINKS, look -> look.links());
     if (depth == Depth.EVERYTHING) {
       // Apart, so that a process whose memory is locked still shows its files.
-      search.sweep("maps", look -> look.mappings(How.MAP, 0));
+      search.sweep("maps", look -> look.mappings(HolderKind.MAP, 0));
       for (KernelHolds.Hold hold : KernelHolds.all(namespaces)) {
         Holder holder = hold.holder();
         Holder within = holder.at(holder.path().relativeTo(hold.mount().point()));
@@ -200,7 +196,7 @@ public final class HolderSearch<K> {
     return false;
   }
 
-  private record Hit<K>(K target, How how) {}
+  private record Hit<K>(K target, HolderKind how) {}
 
   /** What one process holds. It changes nothing outside itself, since it may be left behind. */
   private final class Look {
@@ -226,10 +222,10 @@ public final class HolderSearch<K> {
       for (Proc thread : process.withOwn(Proc.Resource.DIRECTORIES)) {
         turnTo(thread);
         if (thread.equals(process)) {
-          place(process, How.PROGRAM, "exe");
+          place(process, HolderKind.PROGRAM, "exe");
         }
-        place(thread, How.CWD, "cwd");
-        place(thread, How.ROOT, "root");
+        place(thread, HolderKind.CWD, "cwd");
+        place(thread, HolderKind.ROOT, "root");
       }
       if (depth == Depth.EVERYTHING) {
         for (Proc thread : process.withOwn(Proc.Resource.DESCRIPTORS)) {
@@ -239,7 +235,7 @@ public final class HolderSearch<K> {
       }
     }
 
-    private void place(Proc thread, How how, String link) throws SystemCallException {
+    private void place(Proc thread, HolderKind how, String link) throws SystemCallException {
       HostPath path = thread.readLink(link).orElse(null);
       if (path == null) {
         return;
@@ -247,7 +243,7 @@ public final class HolderSearch<K> {
       Supplier<Holder> holder = () -> Holder.byLink(thread, how, link, path);
       if (!path.equals(Proc.TOO_LONG)) {
         hit(path, how, holder);
-      } else if (how == How.PROGRAM) {
+      } else if (how == HolderKind.PROGRAM) {
         mappings(how, MAX_LINK_BYTES + 1);
       } else {
         deepPlace(thread.directory().resolve(link), how, holder);
@@ -255,7 +251,7 @@ public final class HolderSearch<K> {
     }
 
     /** Climbing asks the filesystem, so it is done only where the mount alone does not tell. */
-    private void deepPlace(HostPath link, How how, Supplier<Holder> holder)
+    private void deepPlace(HostPath link, HolderKind how, Supplier<Holder> holder)
         throws SystemCallException {
       try (Fd directory = Fd.open(link, Sys.O_PATH)) {
         Mount mount = mountsById.get(directory.mountId());
@@ -291,26 +287,30 @@ public final class HolderSearch<K> {
       Mount mount =
           mayCount(target) ? thread.mountIdOf(number).map(mountsById::get).orElse(null) : null;
       if (mount != null) {
-        hit(mount, target, How.FILE, () -> Holder.byFile(thread, number, target, mount));
+        hit(mount, target, HolderKind.FILE, () -> Holder.byFile(thread, number, target, mount));
       } else if (!isKnown) {
-        hitByName(target, How.FILE, () -> Holder.byLink(thread, How.FILE, "fd/" + number, target));
+        hitByName(
+            target,
+            HolderKind.FILE,
+            () -> Holder.byLink(thread, HolderKind.FILE, "fd/" + number, target));
       }
     }
 
     private void socket(Proc thread, int number, HostPath socket, HostPath name) {
-      Supplier<Holder> holder = () -> Holder.byLink(thread, How.SOCKET, "fd/" + number, socket);
+      Supplier<Holder> holder =
+          () -> Holder.byLink(thread, HolderKind.SOCKET, "fd/" + number, socket);
       Optional<UnixSockets.Binding> exact = UnixSockets.bindingOf(thread, number, socket);
       if (exact.isPresent()) {
-        hit(mountsById.get(exact.get().mountId()), exact.get().path(), How.SOCKET, holder);
+        hit(mountsById.get(exact.get().mountId()), exact.get().path(), HolderKind.SOCKET, holder);
       } else {
         HostPath start = thread.link(name.isAbsolute() ? "root" : "cwd").orElse(HostPath.ROOT);
         HostPath path = start.resolve(name.isAbsolute() ? name.relativeTo(HostPath.ROOT) : name);
-        hit(path, How.SOCKET, holder);
+        hit(path, HolderKind.SOCKET, holder);
       }
     }
 
     /** Those whose path has at least {@code shortest} bytes. Unlike a link, maps shows any. */
-    void mappings(How how, int shortest) throws SystemCallException {
+    void mappings(HolderKind how, int shortest) throws SystemCallException {
       turnTo(process);
       HostPath program = process.readLink("exe").orElse(HostPath.ROOT);
       HostPath[] last = {program};
@@ -325,7 +325,7 @@ public final class HolderSearch<K> {
           });
     }
 
-    private void hit(HostPath path, How how, Supplier<Holder> holder) {
+    private void hit(HostPath path, HolderKind how, Supplier<Holder> holder) {
       if (isKnown && !mayCount(path)) {
         return;
       }
@@ -338,7 +338,7 @@ public final class HolderSearch<K> {
     }
 
     /** Where the namespace's table is not known, a path that names a directory counts as in it. */
-    private void hitByName(HostPath path, How how, Supplier<Holder> holder) {
+    private void hitByName(HostPath path, HolderKind how, Supplier<Holder> holder) {
       if (!isKnown) {
         MountTable host = namespaces.host().table();
         namespaces
@@ -348,7 +348,8 @@ public final class HolderSearch<K> {
       }
     }
 
-    private void hit(@Nullable Mount mount, HostPath path, How how, Supplier<Holder> holder) {
+    private void hit(
+        @Nullable Mount mount, HostPath path, HolderKind how, Supplier<Holder> holder) {
       if (mount == null) {
         return;
       }

@@ -7,6 +7,8 @@ import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.NumberSet;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.HashMap;
@@ -68,7 +70,7 @@ final class InhabitedNamespaces implements ProcessSweep.Visitor<InhabitedNamespa
     var search = new InhabitedNamespaces(namespaces, tasks, onNamespaceBinds);
     ProcessSweep.run(Proc.LINKS, search::look, search);
     for (Proc process : search.refused.values()) {
-      Holder unseen = keeper(process).get().unseen(Holder.Unseen.PART_OF_TABLE);
+      Holder unseen = keeper(process).get().unseen(HolderDetail.Unseen.PART_OF_TABLE);
       namespaces.addUnread(unseen);
       // Without this privilege sandsweep only reports, and no step depends on the answer.
       if (Capability.SYS_ADMIN.isHeld()) {
@@ -180,7 +182,7 @@ final class InhabitedNamespaces implements ProcessSweep.Visitor<InhabitedNamespa
       Proc.rethrowIfOurs(failure);
       return false;
     } catch (IOException malformed) {
-      namespaces.addUnread(keeper(process).get().unseen(Holder.Unseen.LINKS));
+      namespaces.addUnread(keeper(process).get().unseen(HolderDetail.Unseen.LINKS));
       return true;
     }
     if (first.isEmpty()
@@ -221,6 +223,6 @@ final class InhabitedNamespaces implements ProcessSweep.Visitor<InhabitedNamespa
   }
 
   private static Supplier<Holder> keeper(Proc process) {
-    return () -> Holder.of(process, Holder.How.MOUNT, HostPath.DOT);
+    return () -> Holder.of(process, HolderKind.MOUNT, HostPath.DOT);
   }
 }

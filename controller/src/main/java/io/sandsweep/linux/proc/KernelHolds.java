@@ -7,6 +7,8 @@ import io.sandsweep.linux.mount.MountInfo;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,12 +48,12 @@ public final class KernelHolds {
     return swaps.stream()
         .filter(row -> row.startsWith("/"))
         .map(row -> MountInfo.unescape(row.split("[ \t]", 2)[0]))
-        .map(file -> Holder.ofKernel(Holder.How.SWAP, file))
+        .map(file -> Holder.ofKernel(HolderKind.SWAP, file))
         .toList();
   }
 
   private static Holder backingFile(LoopDevice loop) {
-    return Holder.ofKernel(Holder.How.LOOP, loop.backingFile())
-        .with(new Holder.OfLoop(loop.node()));
+    return Holder.ofKernel(HolderKind.LOOP, loop.backingFile())
+        .with(new HolderDetail.OfLoop(loop.node()));
   }
 }

@@ -7,6 +7,8 @@ import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.Limit;
 import io.sandsweep.linux.sys.NumberSet;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -198,9 +200,9 @@ public final class Namespaces {
     MountTable table = excerpt.table().orElse(null);
     if (table == null) {
       Holder holder = keeper.get();
-      Holder unseen = holder.unseen(Holder.Unseen.TABLE_TOO_LARGE);
+      Holder unseen = holder.unseen(HolderDetail.Unseen.TABLE_TOO_LARGE);
       addUnread(unseen);
-      if (holder.how() != Holder.How.NAMESPACE) {
+      if (holder.how() != HolderKind.NAMESPACE) {
         excerpt.used().forEach(owner -> possibleUsers.putIfAbsent(owner, unseen));
         excerpt.copied().forEach(owner -> possibleCopies.putIfAbsent(owner, unseen));
       }

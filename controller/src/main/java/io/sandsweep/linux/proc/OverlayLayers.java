@@ -6,6 +6,8 @@ import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.mount.OverlayOptions;
 import io.sandsweep.linux.mount.SymlinkResolver;
 import io.sandsweep.linux.proc.KernelHolds.Hold;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -54,9 +56,9 @@ public final class OverlayLayers {
 
   private void add(Mount overlay, Namespaces.Namespace in) {
     Holder user =
-        Holder.of(Holder.How.OVERLAY, overlay.point(), in)
-            .as(Holder.How.OVERLAY)
-            .with(new Holder.OfOverlay(overlay.point(), true));
+        Holder.of(HolderKind.OVERLAY, overlay.point(), in)
+            .as(HolderKind.OVERLAY)
+            .with(new HolderDetail.OfOverlay(overlay.point(), true));
     List<HostPath> layers = OverlayOptions.layersIn(overlay.options());
     Optional<HostPath> work = OverlayOptions.workDirectoryIn(overlay.options());
     Optional<HostPath> store = runtimeStoreOf(overlay, layers);
@@ -76,7 +78,7 @@ public final class OverlayLayers {
           .filter(hold -> places.add(hold.file()))
           .forEach(hold -> resolved.add(new Layer(overlay, hold)));
       if (onHost.isEmpty() && !isHostsRoot) {
-        Holder guess = user.at(typed).with(new Holder.OfOverlay(overlay.point(), false));
+        Holder guess = user.at(typed).with(new HolderDetail.OfOverlay(overlay.point(), false));
         unresolved.add(in, guess, work.equals(Optional.of(typed)));
       }
     }

@@ -284,6 +284,14 @@ public record Proc(int pid, HostPath directory) {
     return Fd.linesIn(directory.resolve(name));
   }
 
+  /**
+   * One char for each byte. The read can block, and the words can hold secrets: never show them.
+   */
+  List<String> arguments() {
+    return List.of(
+        String.join("\n", Fd.linesIn(directory.resolve("cmdline"), 64 << 10)).split("\0", -1));
+  }
+
   public String command() {
     List<String> name = of(pid).lines("comm");
     return name.isEmpty()

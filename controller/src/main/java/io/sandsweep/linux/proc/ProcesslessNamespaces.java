@@ -3,6 +3,8 @@ package io.sandsweep.linux.proc;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.sys.NumberSet;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -49,7 +51,7 @@ final class ProcesslessNamespaces
     noteBinds(
         namespaces.host().table().mounts(),
         List.of(),
-        () -> Holder.ofKernel(Holder.How.NAMESPACE, HostPath.DOT));
+        () -> Holder.ofKernel(HolderKind.NAMESPACE, HostPath.DOT));
   }
 
   /** {@code mounts} are in the namespace of this process. */
@@ -57,7 +59,7 @@ final class ProcesslessNamespaces
     noteBinds(
         mounts,
         List.of(process.directory().resolve("ns/mnt")),
-        () -> Holder.of(process, Holder.How.NAMESPACE, HostPath.DOT));
+        () -> Holder.of(process, HolderKind.NAMESPACE, HostPath.DOT));
   }
 
   private void noteBinds(Collection<Mount> mounts, List<HostPath> route, Supplier<Holder> owner) {
@@ -69,7 +71,7 @@ final class ProcesslessNamespaces
             new Lead(
                 id,
                 Stream.concat(route.stream(), Stream.of(point)).toList(),
-                () -> owner.get().with(new Holder.KeptBy(point, true)));
+                () -> owner.get().with(new HolderDetail.KeptBy(point, true)));
         if (route.size() < MAX_NESTING && waitingBytes < MAX_WAITING_BYTES) {
           binds.add(lead);
           waitingBytes += lead.bytes();
@@ -109,8 +111,8 @@ final class ProcesslessNamespaces
               HostPath link = owner.directory().resolve("fd/" + number);
               Supplier<Holder> keeper =
                   () ->
-                      Holder.byLink(owner, Holder.How.NAMESPACE, "fd/" + number, target)
-                          .with(new Holder.KeptBy(link, false));
+                      Holder.byLink(owner, HolderKind.NAMESPACE, "fd/" + number, target)
+                          .with(new HolderDetail.KeptBy(link, false));
               leads.add(new Lead(id, List.of(link), keeper));
             }
           });

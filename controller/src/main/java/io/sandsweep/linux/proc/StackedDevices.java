@@ -5,6 +5,8 @@ import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,14 +30,14 @@ public final class StackedDevices {
     HostPath device = BY_NAME.resolve(name.get());
     for (HostPath whole : withPartitions(device)) {
       for (HostPath upper : namesIn(whole.resolve("holders"))) {
-        found.add(Holder.ofKernel(Holder.How.DEVICE, nodeOf(upper)));
+        found.add(Holder.ofKernel(HolderKind.DEVICE, nodeOf(upper)));
       }
     }
     for (LoopDevice loop : LoopDevice.attached()) {
       if (loop.backingFile().equals(DEV.resolve(name.get()))) {
         found.add(
-            Holder.ofKernel(Holder.How.LOOP, loop.backingFile())
-                .with(new Holder.OfLoop(loop.node())));
+            Holder.ofKernel(HolderKind.LOOP, loop.backingFile())
+                .with(new HolderDetail.OfLoop(loop.node())));
       }
     }
     return found;
@@ -47,7 +49,7 @@ public final class StackedDevices {
         .map(StackedDevices::nodeOf)
         .filter(
             node -> node.isWithin(DEV.resolve("mapper")) && node.toString().equals(former.origin()))
-        .map(node -> Holder.ofKernel(Holder.How.DEVICE, node));
+        .map(node -> Holder.ofKernel(HolderKind.DEVICE, node));
   }
 
   private static Optional<HostPath> nameOf(Mount mount) {

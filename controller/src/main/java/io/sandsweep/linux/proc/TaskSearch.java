@@ -1,6 +1,7 @@
 package io.sandsweep.linux.proc;
 
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -48,7 +49,7 @@ public final class TaskSearch {
     for (String owner : owners) {
       List<Holder> found = tasks.computeIfAbsent(owner, key -> new ArrayList<>());
       if (found.size() < limit) {
-        found.add(Holder.of(process, Holder.How.TASK, HostPath.DOT));
+        found.add(Holder.of(process, HolderKind.TASK, HostPath.DOT));
       }
     }
   }

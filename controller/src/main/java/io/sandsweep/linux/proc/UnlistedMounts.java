@@ -3,6 +3,7 @@ package io.sandsweep.linux.proc;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -87,15 +88,15 @@ public final class UnlistedMounts {
   private Map<Integer, Holder> examine(Proc process) throws SystemCallException {
     var found = new HashMap<Integer, Holder>();
     for (Proc thread : process.withOwn(Proc.Resource.DIRECTORIES)) {
-      follow(found, thread, Holder.How.CWD, "cwd");
-      follow(found, thread, Holder.How.ROOT, "root");
+      follow(found, thread, HolderKind.CWD, "cwd");
+      follow(found, thread, HolderKind.ROOT, "root");
     }
-    follow(found, process, Holder.How.PROGRAM, "exe");
+    follow(found, process, HolderKind.PROGRAM, "exe");
     Mapping.forEach(
         process,
         mapping -> {
           if (devices.contains(mapping.device())) {
-            follow(found, process, Holder.How.MAP, mapping.link());
+            follow(found, process, HolderKind.MAP, mapping.link());
           }
         });
     for (Proc thread : process.withOwn(Proc.Resource.DESCRIPTORS)) {
@@ -103,12 +104,12 @@ public final class UnlistedMounts {
           (fd, target) ->
               thread
                   .mountIdOf(fd)
-                  .ifPresent(id -> hit(found, thread, Holder.How.FILE, "fd/" + fd, id)));
+                  .ifPresent(id -> hit(found, thread, HolderKind.FILE, "fd/" + fd, id)));
     }
     return found;
   }
 
-  private void follow(Map<Integer, Holder> found, Proc process, Holder.How how, String link)
+  private void follow(Map<Integer, Holder> found, Proc process, HolderKind how, String link)
       throws SystemCallException {
     try (Fd handle = Fd.open(process.directory().resolve(link), Sys.O_PATH)) {
       hit(found, process, how, link, handle.mountId());
@@ -119,7 +120,7 @@ public final class UnlistedMounts {
   }
 
   private void hit(
-      Map<Integer, Holder> found, Proc process, Holder.How how, String link, int mountId) {
+      Map<Integer, Holder> found, Proc process, HolderKind how, String link, int mountId) {
     if (ids.contains(mountId) && !found.containsKey(mountId)) {
       HostPath target = process.link(link).orElse(HostPath.ROOT);
       HostPath within = target.isAbsolute() ? target.relativeTo(HostPath.ROOT) : target;

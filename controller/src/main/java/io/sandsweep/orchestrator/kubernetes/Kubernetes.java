@@ -12,14 +12,18 @@ import io.sandsweep.orchestrator.kubernetes.api.ListedPods;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.api.PodFacts;
 import io.sandsweep.orchestrator.kubernetes.csi.CsiDrivers;
+import io.sandsweep.orchestrator.kubernetes.events.EventForm;
 import io.sandsweep.orchestrator.kubernetes.events.EventReporter;
 import io.sandsweep.orchestrator.kubernetes.events.NodeCondition;
+import io.sandsweep.orchestrator.kubernetes.inquiry.PodInquirer;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.desired.Desired;
+import io.sandsweep.sandbox.desired.Inquiry;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.sandbox.desired.Workload;
+import io.sandsweep.sandbox.status.OpenEvents;
 import io.sandsweep.sandbox.status.Reporter;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -58,6 +62,7 @@ final class Kubernetes implements Orchestrator {
   private final ApiList pods;
   private final CsiDrivers drivers;
   private final ClaimedVolumes claimed;
+  private final PodInquirer inquirer;
   private final ApiCache cache = new ApiCache();
   private final List<ApiWatch> watches;
 
@@ -69,6 +74,7 @@ final class Kubernetes implements Orchestrator {
     this.client = new ApiClient(connection, TIMEOUT);
     this.lookups = new ApiClient(connection, LOOKUP_TIMEOUT);
     this.claimed = new ClaimedVolumes(lookups, settings.nodeName);
+    this.inquirer = new PodInquirer(client, lookups, settings.nodeName, layout.home());
     this.pods =
         ApiList.of("api/v1", "pods", PodFacts.FIELDS)
             .withFields("spec.nodeName=" + settings.nodeName);
@@ -172,14 +178,26 @@ final class Kubernetes implements Orchestrator {
   }
 
   @Override
+  public Inquiry inquire(Inquiry.Questions questions) throws IOException {
+    return inquirer.inquire(questions);
+  }
+
+  @Override
   public Drivers drivers() {
     return drivers;
   }
 
   @Override
-  public List<Reporter> reporters(Reporter.Deliveries deliveries) {
+  public List<Reporter> reporters(
+      Reporter.Deliveries deliveries, OpenEvents open, Duration stuckAfter) {
     var events =
-        new EventReporter(client, lookups, nodeName(), settings.hideOtherNamespaces, deliveries);
+        new EventReporter(
+            client,
+            lookups,
+            new EventForm(nodeName(), settings.hideOtherNamespaces),
+            deliveries,
+            open,
+            stuckAfter);
     return settings.nodeCondition
         ? List.of(events, new NodeCondition(client, nodeName()))
         : List.of(events);

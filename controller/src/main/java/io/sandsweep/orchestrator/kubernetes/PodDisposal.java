@@ -1,9 +1,10 @@
 package io.sandsweep.orchestrator.kubernetes;
 
 import io.sandsweep.model.Volume;
+import io.sandsweep.model.VolumeCause;
+import io.sandsweep.model.text.VolumeMessages;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodFiles;
-import io.sandsweep.sandbox.NodeCommand;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Verdict;
@@ -40,7 +41,7 @@ record PodDisposal(NodeFacts node, Set<String> mountedByAWantedPod) {
     var kept = new HashMap<Volume, String>();
     for (Publication published : publications) {
       if (published.kept() != null) {
-        kept.put(published.volume(), published.kept());
+        kept.put(published.volume(), VolumeMessages.whyKept(published.kept()));
       }
     }
     List<Part> parts =
@@ -83,29 +84,15 @@ record PodDisposal(NodeFacts node, Set<String> mountedByAWantedPod) {
    *
    * @param settled whether the driver has unpublished it, or a reboot has undone its mounts
    */
-  private @Nullable String whyKept(Volume volume, boolean settled, Question question) {
+  private VolumeCause.@Nullable RecordKept whyKept(
+      Volume volume, boolean settled, Question question) {
     String name = NodeFacts.uniqueName(volume);
-    String driver = "the CSI driver " + volume.driver();
-    String check =
-        isRegistered(volume)
-            ? "Read the log of its pod on this node"
-            : "It is not registered: start its pod on this node";
-    if (node.volumesInUse().contains(name)) {
-      return settled && mountedByAWantedPod.contains(name)
-          ? null
-          : "the Node's volumesInUse names %s, so the kubelet may still need its vol_data.json to call %s. %s"
-              .formatted(name, driver, check);
-    }
-    return settled || question.named() || question.noRetention()
-        ? null
-        : ("%s has not unpublished volume %s, and the kubelet needs its vol_data.json to ask for that. %s."
-                + " To ask it, %s."
-                + " To give up on it instead, run that with --allow none")
-            .formatted(
-                driver,
-                volume.handle(),
-                check,
-                NodeCommand.clean(question.sandbox().id(), "--now", "--allow unpublish"));
+    boolean isInUse = node.volumesInUse().contains(name);
+    boolean mayGo =
+        isInUse
+            ? settled && mountedByAWantedPod.contains(name)
+            : settled || question.named() || question.noRetention();
+    return mayGo ? null : new VolumeCause.RecordKept(volume, isRegistered(volume), isInUse);
   }
 
   private boolean isRegistered(Volume volume) {

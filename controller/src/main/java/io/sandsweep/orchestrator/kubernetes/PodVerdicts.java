@@ -11,7 +11,6 @@ import io.sandsweep.orchestrator.kubernetes.kubelet.InTreeBinds;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodObstacles;
 import io.sandsweep.orchestrator.kubernetes.kubelet.SeenRecords;
 import io.sandsweep.sandbox.Obstacles;
-import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
@@ -19,6 +18,7 @@ import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.desired.Deletion;
 import io.sandsweep.sandbox.desired.Desired;
+import io.sandsweep.sandbox.desired.Inquiry;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Text;
@@ -33,7 +33,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -305,8 +304,8 @@ final class PodVerdicts implements Desired.Known {
         obstacles);
   }
 
-  private Map<HostPath, String> keptMounts(Question question) {
-    return question.named() ? Map.of() : InTreeBinds.of(question.sandbox(), survey);
+  private Set<HostPath> keptMounts(Question question) {
+    return question.named() ? Set.of() : InTreeBinds.of(question.sandbox(), survey);
   }
 
   /**
@@ -314,7 +313,7 @@ final class PodVerdicts implements Desired.Known {
    */
   @Override
   public boolean mayBeStarting(Symptom symptom) {
-    return switch (symptom.reason()) {
+    return switch (symptom.cause().reason()) {
       case ORPHANED_STAGING, VOLUME_NOT_RELEASED -> anyPendingWithClaims;
       case LEAKED_NETWORK_NAMESPACE, LEAKED_RUNTIME_MOUNT ->
           symptom.sandbox() == null && anyPending;
@@ -336,16 +335,37 @@ final class PodVerdicts implements Desired.Known {
   }
 
   @Override
-  public Deletion.Cause whyListed(String id, List<Part> parts, List<Symptom> symptoms) {
-    return new OverdueCauses(
-            Objects.requireNonNull(byUid.get(id)),
-            node,
-            surveyed.get(id),
-            survey.mounts().getOrDefault(id, List.of()),
-            parts,
-            symptoms,
-            unusedVolumes)
-        .first();
+  public List<Symptom> whyListed(Desired.LateWorkload late, Inquiry inquiry) {
+    PodFacts pod = byUid.get(late.id());
+    return pod == null
+        ? List.of()
+        : new OverdueCauses(
+                pod,
+                node,
+                late,
+                surveyed.get(late.id()),
+                survey.mounts().getOrDefault(late.id(), List.of()),
+                unusedVolumes)
+            .all(inquiry);
+  }
+
+  @Override
+  public List<Subject> starting() {
+    return byUid.values().stream()
+        .filter(
+            pod ->
+                pod.phase().equals("Pending")
+                    && pod.deletion() == null
+                    && pod.containers() == PodFacts.Containers.NOT_STARTED)
+        .filter(pod -> surveyed.containsKey(pod.uid()))
+        .map(pod -> new Subject(pod.uid(), pod.name(), true))
+        .toList();
+  }
+
+  @Override
+  public boolean isAcknowledged(Symptom symptom) {
+    PodFacts pod = byUid.get(symptom.sandbox());
+    return pod != null && !pod.isEnding() && pod.acknowledged().contains(symptom.cause().reason());
   }
 
   @Override

@@ -1,7 +1,8 @@
 package io.sandsweep.orchestrator.mesos;
 
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.Cause;
+import io.sandsweep.model.DataCause.MesosCollector;
 import io.sandsweep.orchestrator.ForeignMounts;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
@@ -50,30 +51,22 @@ record CollectorRisk(AgentState agent, Survey survey) {
         .flatMap(
             cause ->
                 ForeignMounts.toReport(volumesOf(endedRun)).stream()
-                    .map(point -> symptom(point, cause).about(endedRun.id())))
+                    .map(point -> Symptom.of(cause, point).about(endedRun.id())))
         .toList();
   }
 
-  private Optional<String> cause(HostPath directory) {
+  private Optional<Cause> cause(HostPath directory) {
     Version version = agent.version().orElse(null);
     if (version == null) {
-      return Optional.of("its version is not known, and old agents delete through mounts");
+      return Optional.of(new MesosCollector(MesosCollector.Flaw.UNKNOWN_VERSION, ""));
     }
     if (!unmountsFirst(version)) {
-      return Optional.of("version " + version + " deletes through mounts");
+      return Optional.of(new MesosCollector(MesosCollector.Flaw.OLD_VERSION, version.toString()));
     }
     // It compares the text of its own paths with the mount table, which has no symlinks.
     return directory.isWithin(agent.workDir().resolve("slaves"))
         ? Optional.empty()
-        : Optional.of("it overlooks mounts, since a symlink leads to its sandboxes");
-  }
-
-  private static Symptom symptom(HostPath point, String cause) {
-    return Symptom.of(
-        Reason.DATA_AT_RISK,
-        point,
-        "The Mesos agent may delete the files of the volume at %s when it collects this ended run: %s."
-            .formatted(point, cause),
-        "In mode clean sandsweep detaches it, unless the run is kept or in use. Otherwise stop what still runs in it, and use umount --lazy on this node. A nearly full disk brings the collection forward.");
+        : Optional.of(
+            new MesosCollector(MesosCollector.Flaw.SYMLINKED_WORK_DIR, version.toString()));
   }
 }

@@ -9,6 +9,7 @@ import io.sandsweep.linux.sys.FileStatus;
 import io.sandsweep.linux.sys.FileType;
 import io.sandsweep.linux.sys.Limit;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.Platform;
 import io.sandsweep.orchestrator.HiddenMounts;
 import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.sandbox.Layout;
@@ -79,8 +80,8 @@ final class RunLayout implements Layout {
   }
 
   @Override
-  public String noun() {
-    return "container";
+  public Platform platform() {
+    return Platform.MESOS;
   }
 
   /** As the last survey found it. Does no I/O. */

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** The standing of each run on the node, given one answer from the agent. Pure. */
 record RunVerdicts(AgentState state, Survey survey) implements Desired.Known {
@@ -58,7 +59,7 @@ record RunVerdicts(AgentState state, Survey survey) implements Desired.Known {
         false,
         false,
         new Verdict.Disposal(parts, state.gcDelay(), null, notBefore),
-        Map.of(),
+        Set.of(),
         new CollectorRisk(state, survey).endangered(run));
   }
 

@@ -8,6 +8,7 @@ import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.FileType;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.Platform;
 import io.sandsweep.orchestrator.HiddenMounts;
 import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.sandbox.Layout;
@@ -103,8 +104,8 @@ final class AllocLayout implements Layout {
   }
 
   @Override
-  public String noun() {
-    return "allocation";
+  public Platform platform() {
+    return Platform.NOMAD;
   }
 
   @Override

@@ -2,7 +2,7 @@ package io.sandsweep.orchestrator.nomad;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.DataCause;
 import io.sandsweep.orchestrator.ForeignMounts;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
@@ -29,7 +29,7 @@ final class CollectorRisk {
                         .filter(mount -> !isNomads(mount, root, survey.table()))
                         .toList())
                     .stream())
-        .map(point -> symptom(point).about(allocation.id()))
+        .map(point -> Symptom.of(new DataCause.NomadCollector(), point).about(allocation.id()))
         .toList();
   }
 
@@ -44,14 +44,5 @@ final class CollectorRisk {
         table.childrenOf(mount).stream().anyMatch(child -> child.point().equals(mount.point()));
     // A covered layer stays mounted, but a whole tmpfs there is only an earlier one of Nomad's.
     return !covered || (mount.type().equals("tmpfs") && mount.source().path().isRoot());
-  }
-
-  private static Symptom symptom(HostPath point) {
-    return Symptom.of(
-        Reason.DATA_AT_RISK,
-        point,
-        "Nomad will delete the files of the mount at %s when it collects this allocation: it does not know to unmount it."
-            .formatted(point),
-        "Unmount it on this node before the allocation stops, and give it to the task as a host volume or a CSI volume instead.");
   }
 }

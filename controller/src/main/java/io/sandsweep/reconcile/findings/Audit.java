@@ -6,7 +6,12 @@ import io.sandsweep.linux.mount.MountFilter;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.proc.Namespaces;
-import io.sandsweep.model.Reason;
+import io.sandsweep.linux.proc.StorageServices;
+import io.sandsweep.model.NodeCause;
+import io.sandsweep.model.NodeCounts;
+import io.sandsweep.model.Place;
+import io.sandsweep.model.Stage;
+import io.sandsweep.model.TeardownCause;
 import io.sandsweep.reconcile.observe.NamespaceCache;
 import io.sandsweep.reconcile.observe.PinnedMounts;
 import io.sandsweep.reconcile.state.SandboxState;
@@ -18,7 +23,6 @@ import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.desired.Desired;
-import io.sandsweep.sandbox.status.NodeCounts;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -40,6 +44,7 @@ import java.util.stream.Stream;
  * @param over the sandboxes that are ending or gone
  * @param unmounted those of them that have no mount left, or a volume that is not mounted
  * @param suspects those of the latter for which namespaces without a process are worth looking for
+ * @param deleted the sandboxes that have been deleted, and are still listed
  * @param doubts why the orchestrator cannot say whether a sandbox is over, by id
  * @param hasLasted whether a symptom will be reported, and so is worth a search for its holders
  */
@@ -49,10 +54,20 @@ public record Audit(
     Set<String> over,
     Set<String> unmounted,
     Set<String> suspects,
+    Set<String> deleted,
     Map<String, String> doubts,
     Concerns concerns,
     Predicate<Symptom> hasLasted) {
-  public record Result(List<Symptom> symptoms, NodeCounts counts) {}
+  public record Result(List<Symptom> symptoms, NodeCounts counts) {
+    public boolean blamesADriver(Predicate<Symptom> hasLasted) {
+      return symptoms.stream()
+          .anyMatch(
+              it ->
+                  it.cause().stage() == Stage.UNSTAGE
+                      && it.place().driver().isPresent()
+                      && hasLasted.test(it));
+    }
+  }
 
   /** To be made on the controller's thread, and run on a host thread. */
   public static Audit of(
@@ -97,6 +112,7 @@ public record Audit(
         over,
         unmounted,
         suspects,
+        known.deletions().stream().map(it -> it.subject().id()).collect(Collectors.toSet()),
         doubts,
         new Concerns(ending, known.attachedVolumes()),
         hasLasted);
@@ -117,12 +133,35 @@ public record Audit(
     var symptoms = new ArrayList<>(layout.symptoms(survey));
     symptoms.addAll(layout.investigate(survey, concerns));
     symptoms.removeIf(symptom -> symptom.excusedBy().stream().anyMatch(live::contains));
+    removeConsequences(symptoms);
     symptoms.addAll(new DoubtfulSandboxes(layout, survey, doubts).symptoms());
     symptoms.addAll(new BrokenMounts(layout, survey).among(live));
     symptoms.addAll(new ReadOnlyMounts(layout, survey).among(live));
     symptoms.addAll(new MountStacks(survey, over).find(counts));
     symptoms.addAll(KernelTables.symptoms(counts, cgroupRoot, cgroups));
-    return new Result(withHolders(LeakSummary.of(symptoms, concerns.ending()), cache), counts);
+    var services = new StorageServices(survey.table());
+    var all = new ArrayList<Symptom>();
+    for (Symptom symptom : withHolders(LeakSummary.of(symptoms, concerns.ending()), cache)) {
+      all.add(symptom.heldBy(services.identify(symptom.holders())));
+    }
+    return new Result(all, counts);
+  }
+
+  /** Drops what only waits for a deleted sandbox, which gets a diagnosis of its own if it stays. */
+  private void removeConsequences(List<Symptom> symptoms) {
+    symptoms.removeIf(
+        it ->
+            it.cause().stage() == Stage.UNSTAGE
+                && it.excusedBy().stream().anyMatch(deleted::contains));
+    // Nothing ties a network namespace to its pod, but a pod has only one.
+    Predicate<Symptom> isANetwork = it -> it.cause() instanceof NodeCause.NetworkNamespaceLeft;
+    long stopping =
+        survey.sandboxes().stream()
+            .filter(it -> deleted.contains(it.id()) && !it.cgroups().isEmpty())
+            .count();
+    if (symptoms.stream().filter(isANetwork).count() <= stopping) {
+      symptoms.removeIf(isANetwork);
+    }
   }
 
   private List<Symptom> withHolders(List<Symptom> symptoms, NamespaceCache cache)
@@ -152,20 +191,20 @@ public record Audit(
     var pins = new PinnedMounts(survey, namespaces);
     for (Sandbox sandbox : survey.sandboxes()) {
       if (unmounted.contains(sandbox.id())) {
-        pins.of(sandbox).forEach((path, by) -> all.add(pinned(path, by).about(sandbox.id())));
+        pins.of(sandbox).forEach((path, by) -> pinned(sandbox, path, by).ifPresent(all::add));
       }
     }
     return all;
   }
 
-  private Symptom pinned(HostPath path, List<Holder> holders) {
-    return Symptom.of(
-            Reason.MOUNT_PINNED,
-            path,
-            layout.describe(path)
-                + " is not mounted on the host, and is still in use elsewhere, so its device cannot"
-                + " be released.",
-            "")
-        .heldBy(holders);
+  /** A copy of a token's tmpfs pins no device, and so blocks nothing. */
+  private Optional<Symptom> pinned(Sandbox sandbox, HostPath path, List<Holder> holders) {
+    return Optional.of(layout.placeOf(path, sandbox.volumes()))
+        .filter(place -> place.kind() != Place.Kind.KUBELET_VOLUME)
+        .map(
+            place ->
+                Symptom.of(new TeardownCause.MountPinned(), place)
+                    .heldBy(holders)
+                    .about(sandbox.id()));
   }
 }

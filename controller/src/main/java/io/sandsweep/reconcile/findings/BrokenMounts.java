@@ -2,7 +2,7 @@ package io.sandsweep.reconcile.findings;
 
 import io.sandsweep.linux.mount.DeadFuse;
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.VolumeCause;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
@@ -29,13 +29,8 @@ record BrokenMounts(Layout layout, Survey survey) {
         .map(
             mount ->
                 Symptom.of(
-                        Reason.BROKEN_MOUNT,
-                        mount.point(),
-                        "%s is dead: the daemon of its filesystem (%s from %s) has gone, and every access fails with ENOTCONN."
-                            .formatted(
-                                layout.describe(mount.point()), mount.type(), mount.origin()),
-                        "sandsweep does not unmount it. Recreate the %s, and any other here that uses the volume, so that it is mounted anew."
-                            .formatted(layout.noun()))
+                        new VolumeCause.DaemonGone(mount.filesystem()),
+                        layout.placeOf(mount.point(), List.of()))
                     .about(owners.get(mount)))
         .toList();
   }

@@ -3,9 +3,8 @@ package io.sandsweep.reconcile.findings;
 import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.sys.SystemCallException;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.TeardownCause;
 import io.sandsweep.sandbox.Layout;
-import io.sandsweep.sandbox.NodeCommand;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
@@ -51,11 +50,7 @@ record DoubtfulSandboxes(Layout layout, Survey survey, Map<String, String> doubt
 
   private Symptom symptom(Sandbox sandbox, Mount mount, String doubt) {
     return Symptom.of(
-            Reason.UNMOUNT_STUCK,
-            mount.point(),
-            "%s is still mounted, and no process runs in the %s's cgroups. sandsweep cannot tell whether the %s is over: %s."
-                .formatted(layout.describe(mount.point()), layout.noun(), layout.noun(), doubt),
-            "If you are sure that it has stopped for good, " + NodeCommand.clean(sandbox.id()))
+            new TeardownCause.MayBeDead(doubt), layout.placeOf(mount.point(), sandbox.volumes()))
         .about(sandbox.id())
         .leaking(mount);
   }

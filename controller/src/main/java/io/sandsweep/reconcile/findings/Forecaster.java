@@ -6,7 +6,11 @@ import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.Action;
+import io.sandsweep.model.Finding;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.TracedHolder;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.model.text.Reader;
 import io.sandsweep.reconcile.plan.Escalation;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.Plan;
@@ -16,13 +20,12 @@ import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.plan.Timers;
 import io.sandsweep.reconcile.state.Protector;
 import io.sandsweep.reconcile.state.SandboxState;
+import io.sandsweep.sandbox.HolderTracer;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Verdict;
-import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.Forecast;
-import io.sandsweep.sandbox.status.TracedHolder;
 import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.time.Instant;
@@ -102,8 +105,14 @@ public final class Forecaster implements Forecast {
         findings.stream()
             .flatMap(
                 finding ->
-                    finding.tracedHolders().stream()
-                        .map(by -> new Held(finding.subject(), finding.path(), by))));
+                    finding
+                        .diagnoses()
+                        .flatMap(
+                            it ->
+                                it.holders().stream()
+                                    .map(
+                                        by ->
+                                            new Held(finding.subject(), it.place().path(), by)))));
   }
 
   @Override
@@ -125,8 +134,9 @@ public final class Forecaster implements Forecast {
   }
 
   private TracedHolder trace(Holder holder) {
-    return TracedHolder.trace(
-        holder, layout, id -> states.containsKey(id) ? states.get(id).verdict().name() : null);
+    return new HolderTracer(
+            layout, id -> states.containsKey(id) ? states.get(id).verdict().name() : null)
+        .trace(holder);
   }
 
   private Stream<Previewed> stepsOf(SandboxState state) {
@@ -250,7 +260,9 @@ public final class Forecaster implements Forecast {
 
   private @Nullable String firstHolder(SandboxState state, Mount mount) {
     List<Holder> holders = state.holders().of(mount);
-    return holders.isEmpty() ? null : trace(holders.get(0)).describe(name -> true);
+    return holders.isEmpty()
+        ? null
+        : HolderText.describe(trace(holders.get(0)), Reader.onNode(layout.platform()));
   }
 
   private static boolean waitsForTheRetention(Step step) {

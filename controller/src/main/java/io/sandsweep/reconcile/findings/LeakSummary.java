@@ -1,5 +1,6 @@
 package io.sandsweep.reconcile.findings;
 
+import io.sandsweep.model.NodeCause;
 import io.sandsweep.model.Reason;
 import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.util.HostPath;
@@ -22,7 +23,9 @@ final class LeakSummary {
     var result = new ArrayList<>(symptoms);
     for (Reason reason : LEAKS) {
       Predicate<Symptom> isSummed =
-          it -> it.reason() == reason && (it.sandbox() == null || !ending.contains(it.sandbox()));
+          it ->
+              it.cause().reason() == reason
+                  && (it.sandbox() == null || !ending.contains(it.sandbox()));
       List<Symptom> leaks = symptoms.stream().filter(isSummed).toList();
       if (leaks.size() > NAMED) {
         result.removeIf(isSummed);
@@ -40,10 +43,6 @@ final class LeakSummary {
         common = common.parent();
       }
     }
-    return Symptom.of(
-        first.reason(),
-        common,
-        "Many mounts have been left behind below " + common + ".",
-        "There are %d, such as %s. %s".formatted(leaks.size(), first.path(), first.advice()));
+    return Symptom.of(new NodeCause.ManyLeaks(first.cause(), leaks.size(), first.path()), common);
   }
 }

@@ -2,10 +2,10 @@ package io.sandsweep.reconcile.findings;
 
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.NodeCause;
+import io.sandsweep.model.NodeCounts;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
-import io.sandsweep.sandbox.status.NodeCounts;
 import io.sandsweep.util.HostPath;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -33,13 +33,7 @@ record MountStacks(Survey survey, Set<String> over) {
         .sorted(Map.Entry.comparingByKey())
         .filter(stack -> seen.add(survey.table().locate(stack.getKey())))
         .map(
-            stack ->
-                Symptom.of(
-                    Reason.MOUNT_STACK,
-                    stack.getKey(),
-                    stack.getKey() + " is mounted over and over.",
-                    "It has %d layers, and %s. Stop whatever repeats the mount, then drain and reboot the node. To unmount by hand instead, first stop what uses the path, and count the layers again after each umount: one call can take many, and the last may be a live volume."
-                        .formatted(stack.getValue(), KernelTables.tableSize(counts))))
+            stack -> Symptom.of(new NodeCause.MountStack(stack.getValue(), counts), stack.getKey()))
         .toList();
   }
 }

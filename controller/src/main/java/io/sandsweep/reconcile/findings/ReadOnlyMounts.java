@@ -1,7 +1,7 @@
 package io.sandsweep.reconcile.findings;
 
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.VolumeCause;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
@@ -33,7 +33,7 @@ record ReadOnlyMounts(Layout layout, Survey survey) {
         if (live.contains(sandbox.id())
             && hasTurned(mount)
             && devices.add(mount.source().device())) {
-          symptoms.add(symptom(mount).about(sandbox.id()));
+          symptoms.add(symptom(sandbox, mount).about(sandbox.id()));
         }
       }
     }
@@ -49,13 +49,9 @@ record ReadOnlyMounts(Layout layout, Survey survey) {
         && READ_ONLY.matcher(mount.options()).find();
   }
 
-  private Symptom symptom(Mount mount) {
+  private Symptom symptom(Sandbox sandbox, Mount mount) {
     return Symptom.of(
-        Reason.VOLUME_READ_ONLY,
-        mount.point(),
-        "%s is mounted for writing, and its filesystem (%s from %s) has turned read-only, so every write fails."
-            .formatted(layout.describe(mount.point()), mount.type(), mount.origin()),
-        "Read dmesg on the node, and restore the storage. Then stop every %s here that uses the volume, and start them once it is unmounted. Do not remount it for writing: it may need a check."
-            .formatted(layout.noun()));
+        new VolumeCause.TurnedReadOnly(mount.filesystem()),
+        layout.placeOf(mount.point(), sandbox.volumes()));
   }
 }

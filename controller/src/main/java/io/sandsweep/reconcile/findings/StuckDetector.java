@@ -1,253 +1,276 @@
 package io.sandsweep.reconcile.findings;
 
-import static java.util.Objects.requireNonNullElse;
-
+import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.linux.proc.HolderSearch;
-import io.sandsweep.linux.proc.TaskState;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.Action;
+import io.sandsweep.model.Cause;
+import io.sandsweep.model.ContainerCause;
+import io.sandsweep.model.Filesystem;
+import io.sandsweep.model.HolderDetail;
 import io.sandsweep.model.Mode;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.Place;
+import io.sandsweep.model.PodCause;
+import io.sandsweep.model.TeardownCause;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.Plan;
-import io.sandsweep.reconcile.plan.Plan.Obstacle;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.sandbox.Layout;
-import io.sandsweep.sandbox.NodeCommand;
+import io.sandsweep.sandbox.Obstacles;
 import io.sandsweep.sandbox.Outcome;
-import io.sandsweep.sandbox.status.Finding;
-import io.sandsweep.sandbox.status.TracedHolder;
-import io.sandsweep.util.Durations;
+import io.sandsweep.sandbox.Symptom;
+import io.sandsweep.sandbox.Verdict;
+import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.util.HostPath;
-import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** Puts into words why a sandbox does not go, and what to do about it. Pure. */
-public record StuckDetector(
-    Layout layout, Duration stuckAfter, Function<String, @Nullable String> names) {
+/** Reads from a sandbox's own state why it does not go. Pure. */
+public record StuckDetector(Layout layout) {
+  private static final int HELD_MOUNTS_NAMED = 3;
 
-  private static final String DATA_IS_SAFE = "sandsweep has not touched its data.";
+  static boolean isLate(SandboxState state, Instant now) {
+    return state.isStuck(now)
+        || (state.isOver() && state.history().hardFailure().isPresent())
+        || (pauseOf(state).isPresent()
+            && state.timers().age(now).compareTo(state.terms().stuckAfter()) >= 0);
+  }
 
-  /**
-   * Empty while nothing is wrong. While the cause is being found out, the {@code last} one stands.
-   */
-  public Optional<Finding> explain(SandboxState state, @Nullable Finding last, Instant now) {
-    Optional<Outcome.Failed> failure = state.history().hardFailure();
-    if (state.isOver() && failure.isPresent()) {
-      return Optional.of(failed(state, failure.get(), now));
+  /** Why its directory's retention does not count. If there is a reason, time will make it late. */
+  public static Optional<String> pauseOf(SandboxState state) {
+    return state.verdict() instanceof Verdict.Over over && state.plan() instanceof Plan.Retention
+        ? Optional.ofNullable(over.disposal().paused())
+        : Optional.empty();
+  }
+
+  /** Empty while that is being found out. */
+  Optional<List<Symptom>> symptomsOf(SandboxState state, Mode mode) {
+    if (!(state.verdict() instanceof Verdict.Over over)) {
+      return Optional.of(
+          state.node().isKept() && !state.mounts().isEmpty()
+              ? List.of(Symptom.of(new PodCause.Kept(), rootOf(state)))
+              : List.of());
     }
-    if (!state.isStuck(now) || state.assessment().inspection() instanceof Inspection.NotMade) {
+    Optional<Symptom> failure = state.history().hardFailure().map(it -> failed(state, it));
+    if (failure.isPresent()) {
+      return Optional.of(List.of(failure.get()));
+    }
+    if (!state.assessment().isCurrent()
+        || state.assessment().inspection() instanceof Inspection.NotMade) {
       return Optional.empty();
     }
-    if (!state.assessment().isCurrent()) {
-      return Optional.ofNullable(last);
+    Optional<Symptom> certain =
+        lingering(state)
+            .or(
+                () ->
+                    state.plan() instanceof Plan.Blocked blocked
+                        ? blocked(state, over, blocked)
+                        : Optional.empty())
+            .or(
+                () ->
+                    pauseOf(state)
+                        .map(
+                            why ->
+                                Symptom.of(new TeardownCause.RemovalPaused(why), rootOf(state))));
+    if (certain.isPresent()) {
+      return Optional.of(List.of(certain.get()));
     }
-    Optional<StuckMessages> lingering = StuckMessages.of(state, layout, stuckAfter);
-    if (lingering.isPresent()) {
-      StuckMessages left = lingering.get();
-      return Optional.of(
-          finding(
-              Reason.UNMOUNT_STUCK,
-              state,
-              left.path(),
-              left.summary(),
-              left.holders(),
-              left.advice(),
-              now));
+    if (state.isAboutToBeTried() || (!state.mounts().isEmpty() && holdersAreUnknown(state))) {
+      return Optional.empty();
     }
-    if (state.plan() instanceof Plan.Blocked blocked) {
-      return Optional.of(blocked(state, blocked, now));
-    }
-    boolean unexplained =
-        state.holders().foundAt().isEmpty()
-            || (state.history().isBusy()
-                && state.holders().byMount().isEmpty()
-                && !state.holders().triedSince());
-    if (state.isAboutToBeTried() || (!state.mounts().isEmpty() && unexplained)) {
-      return Optional.ofNullable(last);
-    }
-    return Optional.of(
-        state.mounts().isEmpty()
-            ? cgroup(state, "", List.of(), notHeld(state, "remove"), now)
-            : held(state, now));
+    return Optional.of(leftovers(state, mode));
   }
 
-  private Finding failed(SandboxState state, Outcome.Failed failure, Instant now) {
-    boolean cannotMove =
+  /** What the last survey and the last search show, however old they are. */
+  List<Symptom> leftovers(SandboxState state, Mode mode) {
+    return state.mounts().isEmpty() ? cgroups(state, mode) : mounts(state, mode);
+  }
+
+  /** A holder may have left just before the search, so only a try since then shows a hidden one. */
+  private static boolean holdersAreUnknown(SandboxState state) {
+    return state.holders().foundAt().isEmpty()
+        || (state.history().isBusy()
+            && state.holders().byMount().isEmpty()
+            && !state.holders().triedSince());
+  }
+
+  private Symptom failed(SandboxState state, Outcome.Failed failure) {
+    boolean crossesFilesystems =
         failure.action() == Action.QUARANTINE && failure.errno().equals(Errno.EXDEV);
-    String summary = "The step " + failure.action().label() + " failed: " + failure.message() + ".";
-    String advice =
-        cannotMove
-            ? "Stranded files stay at " + failure.path() + ". Move or delete them by hand."
-            : "sandsweep tries again every 30s.";
-    return finding(Reason.TEARDOWN_FAILED, state, failure.path(), summary, List.of(), advice, now);
+    return at(
+        state,
+        failure.path(),
+        new TeardownCause.StepFailed(failure.action(), failure.message(), crossesFilesystems));
   }
 
-  private Finding blocked(SandboxState state, Plan.Blocked blocked, Instant now) {
-    List<Holder> helpless = blocked.holders().stream().filter(StuckDetector::cannotEnd).toList();
-    if (!helpless.isEmpty() && !state.sandbox().cgroups().isEmpty()) {
-      String advice = TracedHolder.remedies(trace(helpless), layout);
-      return cgroup(state, " A task in it cannot end.", helpless, advice, now);
-    }
-    if (blocked.obstacle() == Obstacle.TASKS) {
-      HostPath path =
-          Stream.concat(state.sandbox().cgroups().stream(), state.sandbox().roots().stream())
+  /** A detached mount that lives on, or else a call that has not returned. */
+  private Optional<Symptom> lingering(SandboxState state) {
+    return state.assessment().unreleased().stream()
+        .findFirst()
+        .map(
+            held ->
+                at(state, HostPath.parse(held.mount().path()), new TeardownCause.DetachedInUse())
+                    .heldBy(held.holders()))
+        .or(() -> state.history().hungSteps().stream().findFirst().map(call -> hung(state, call)));
+  }
+
+  private Symptom hung(SandboxState state, Step.OnMount call) {
+    List<Filesystem> onTheWay =
+        Stream.concat(state.mounts().stream(), Stream.of(call.mount()))
+            .filter(mount -> call.path().isWithin(mount.point()))
+            .map(Mount::filesystem)
+            .distinct()
+            .toList();
+    return at(
+        state,
+        call.path(),
+        new TeardownCause.UnmountHangs(onTheWay, state.mounts().stream().anyMatch(call::is)));
+  }
+
+  private Optional<Symptom> blocked(SandboxState state, Verdict.Over over, Plan.Blocked blocked) {
+    List<Holder> holders = blocked.holders();
+    return switch (blocked.obstacle()) {
+      case TASKS -> Optional.of(tasks(state, holders));
+      case IN_USE ->
+          Optional.of(
+              holders.isEmpty()
+                  ? Symptom.of(new ContainerCause.ReportedRunning(), rootOf(state))
+                  : atFirstLeftover(state, TeardownCause.FilesInUse::new).heldBy(holders));
+      case UNREADABLE -> {
+        String error =
+            state.assessment().inspection() instanceof Inspection.Failed failed
+                ? failed.why()
+                : null;
+        yield Optional.of(
+            atFirstLeftover(state, left -> new TeardownCause.CannotExamine(left, error))
+                .heldBy(holders));
+      }
+      case OCCUPIED ->
+          Optional.of(Symptom.of(new TeardownCause.HeldDirectory(), rootOf(state)).heldBy(holders));
+      case PROPAGATION -> sharedMount(state);
+      case KEPT_MOUNT ->
+          over.keptMounts().stream()
+              .sorted()
               .findFirst()
-              .orElse(HostPath.ROOT);
-      String summary =
-          "Processes still run in the "
-              + layout.noun()
-              + " "
-              + Durations.format(stuckAfter)
-              + " after it ended.";
-      return finding(
-          Reason.STRAY_PROCESSES,
-          state,
-          path,
-          summary,
-          blocked.holders(),
-          "sandsweep touches nothing of it until they end. Stop them through their runtime.",
-          now);
-    }
-    String cause =
-        switch (blocked.obstacle()) {
-          case UNREADABLE -> " It " + blocked.status() + ".";
-          case OCCUPIED -> "";
-          default -> " It is " + blocked.status() + ".";
-        };
-    String advice =
-        switch (blocked.obstacle()) {
-          case PROPAGATION ->
-              DATA_IS_SAFE + " If that other mount can go too, unmount this one by hand.";
-          case IN_USE ->
-              ("sandsweep touches nothing of it until that ends. "
-                      + TracedHolder.remedies(trace(blocked.holders()), layout))
-                  .strip();
-          default ->
-              (DATA_IS_SAFE + " " + TracedHolder.remedies(trace(blocked.holders()), layout))
-                  .strip();
-        };
-    if (state.node().hasOnlyFilesLeft()) {
-      HostPath path = state.sandbox().roots().stream().findFirst().orElse(HostPath.ROOT);
-      String summary = "The directory " + path + " cannot be cleaned up." + cause;
-      return finding(Reason.DIRECTORY_STUCK, state, path, summary, blocked.holders(), advice, now);
-    }
-    if (state.mounts().isEmpty()) {
-      return cgroup(state, cause, blocked.holders(), advice, now);
-    }
-    HostPath point =
-        state.assessment().inspection() instanceof Inspection.Made seen
-                && !seen.unmounts().refusals().isEmpty()
-            ? seen.unmounts().refusals().keySet().iterator().next().point()
-            : state.mounts().get(0).point();
-    return mount(state, point, cause, blocked.holders(), advice, now);
-  }
-
-  /** A task that is merely blocked may be a busy one, seen in the middle of a write. */
-  private static boolean cannotEnd(Holder task) {
-    return task.detail() instanceof TaskState seen
-        && seen.condition() != TaskState.Condition.BLOCKED;
-  }
-
-  private Finding held(SandboxState state, Instant now) {
-    Optional<Mount> held =
-        state.mounts().stream().filter(state.holders().byMount()::containsKey).findFirst();
-    if (held.isEmpty()) {
-      HostPath point =
-          state.history().failures().stream()
-              .map(Outcome::path)
+              .map(point -> at(state, point, new TeardownCause.InTreeBind()));
+      case KEPT_RECORD ->
+          over.disposal().publications().stream()
+              .flatMap(it -> Stream.ofNullable(it.kept()))
               .findFirst()
-              .orElse(state.mounts().get(0).point());
-      String cause =
-          state.history().isBusy()
-              ? " It is busy, and has no visible holder among " + HolderSearch.SEARCHED + "."
-              : "";
-      return mount(state, point, cause, List.of(), notHeld(state, "unmount"), now);
+              .map(kept -> Symptom.of(kept, Place.of(kept.volume(), rootOf(state))));
+      case HUNG, UNRELEASED -> Optional.empty();
+    };
+  }
+
+  private Symptom tasks(SandboxState state, List<Holder> tasks) {
+    HostPath cgroup = state.sandbox().cgroups().stream().findFirst().orElse(rootOf(state));
+    // A task that is merely blocked may be a busy one, seen in the middle of a write.
+    List<Holder> helpless =
+        tasks.stream()
+            .filter(
+                it ->
+                    it.detail() instanceof HolderDetail.TaskState seen
+                        && seen.condition() != HolderDetail.TaskState.Condition.BLOCKED)
+            .toList();
+    return helpless.isEmpty()
+        ? Symptom.of(new ContainerCause.ProcessesStillRun(), cgroup).heldBy(tasks)
+        : Symptom.of(new ContainerCause.TaskCannotEnd(), cgroup).heldBy(helpless);
+  }
+
+  private Optional<Symptom> sharedMount(SandboxState state) {
+    return state.assessment().inspection() instanceof Inspection.Made seen
+        ? seen.unmounts().refusals().entrySet().stream()
+            .findFirst()
+            .map(it -> at(state, it.getKey().point(), new TeardownCause.SharedMount(it.getValue())))
+        : Optional.empty();
+  }
+
+  private List<Symptom> mounts(SandboxState state, Mode mode) {
+    var sources = new HashSet<Location>();
+    // A private copy does not keep the host from unmounting, so it is not the obstacle yet.
+    List<Symptom> held =
+        state.mounts().stream()
+            .filter(
+                mount -> state.holders().of(mount).stream().anyMatch(it -> it.how().makesBusy()))
+            .filter(mount -> sources.add(mount.source()))
+            .limit(HELD_MOUNTS_NAMED)
+            .map(
+                mount ->
+                    at(state, mount.point(), new TeardownCause.HeldMount())
+                        .heldBy(
+                            state.holders().of(mount).stream()
+                                .filter(it -> it.how().makesBusy())
+                                .toList()))
+            .toList();
+    if (!held.isEmpty()) {
+      return held;
     }
-    List<Holder> holders = state.holders().of(held.get());
-    String remedy = TracedHolder.remedies(trace(holders), layout);
-    return mount(state, held.get().point(), "", holders, DATA_IS_SAFE + " " + remedy, now);
-  }
-
-  private static String notHeld(SandboxState state, String verb) {
-    if (state.terms().policy().mode() == Mode.OBSERVE) {
-      return "Nothing visible holds it. sandsweep only observes here; to "
-          + verb
-          + " it, "
-          + NodeCommand.clean(state.id());
+    if (state.history().isBusy()) {
+      return List.of(
+          at(state, state.history().failures().get(0).path(), new TeardownCause.BusyMount()));
     }
-    return state.history().isBusy()
-        ? "sandsweep keeps trying."
-            + (state.mounts().isEmpty()
-                ? ""
-                : " A blocked system call, a descriptor in transit, io_uring or an NFS export can"
-                    + " hold it unseen.")
-        : "Nothing visible holds it. sandsweep will " + verb + " it when the grace is over.";
+    Optional<Mount> foreign =
+        state.mounts().stream()
+            .filter(it -> obstaclesOf(state).foreignMounts().contains(it.id()))
+            .findFirst();
+    // A volume matters more than a token.
+    Mount left =
+        state.mounts().stream()
+            .min(Comparator.comparing(it -> it.type().equals("tmpfs")))
+            .orElseThrow();
+    return List.of(
+        foreign.isPresent()
+            ? at(state, foreign.get().point(), new TeardownCause.MountInVolume())
+            : at(state, left.point(), new TeardownCause.MountLeft(mode)));
   }
 
-  private Finding mount(
-      SandboxState state,
-      HostPath point,
-      String cause,
-      List<Holder> holders,
-      String advice,
-      Instant now) {
-    String summary =
-        layout.describe(point)
-            + " is still mounted after "
-            + Durations.format(stuckAfter)
-            + "."
-            + cause;
-    return finding(Reason.UNMOUNT_STUCK, state, point, summary, holders, advice, now);
+  private static List<Symptom> cgroups(SandboxState state, Mode mode) {
+    Cause cause =
+        state.history().isBusy()
+            ? new TeardownCause.BusyCgroup()
+            : new TeardownCause.CgroupLeft(mode);
+    return state.sandbox().cgroups().stream()
+        .limit(1)
+        .map(path -> Symptom.of(cause, path))
+        .toList();
   }
 
-  private Finding cgroup(
-      SandboxState state, String cause, List<Holder> holders, String advice, Instant now) {
-    HostPath path = state.sandbox().cgroups().get(0);
-    String busy =
-        state.history().isBusy() ? " It looks empty, and the kernel still calls it busy." : "";
-    String summary =
-        "Cgroup "
-            + path
-            + " is still there after "
-            + Durations.format(stuckAfter)
-            + "."
-            + cause
-            + busy;
-    return finding(Reason.CGROUP_STUCK, state, path, summary, holders, advice, now);
+  private Symptom atFirstLeftover(
+      SandboxState state, Function<TeardownCause.Leftover, Cause> cause) {
+    if (!state.mounts().isEmpty()) {
+      return at(state, state.mounts().get(0).point(), cause.apply(TeardownCause.Leftover.MOUNT));
+    }
+    return state.sandbox().cgroups().isEmpty()
+        ? Symptom.of(cause.apply(TeardownCause.Leftover.DIRECTORY), rootOf(state))
+        : Symptom.of(cause.apply(TeardownCause.Leftover.CGROUP), state.sandbox().cgroups().get(0));
   }
 
-  private Finding finding(
-      Reason reason,
-      SandboxState state,
-      HostPath path,
-      String summary,
-      List<Holder> holders,
-      String advice,
-      Instant now) {
-    return new Finding(
-        reason,
-        state.subject(),
-        path,
-        requireNonNullElse(state.timers().overSince(), now),
-        // Not in the advice: it may come a retry later, and only a new summary makes a new event.
-        state.assessment().refusal() == null
-            ? summary
-            : summary + " " + state.assessment().refusal() + ".",
-        trace(holders),
-        advice);
+  private Symptom at(SandboxState state, HostPath path, Cause cause) {
+    return Symptom.of(cause, layout.placeOf(path, state.sandbox().volumes()));
   }
 
-  private List<TracedHolder> trace(List<Holder> holders) {
-    return holders.stream().map(holder -> TracedHolder.trace(holder, layout, names)).toList();
+  private HostPath rootOf(SandboxState state) {
+    return state.sandbox().roots().stream().findFirst().orElse(layout.home());
+  }
+
+  Desired.LateWorkload asLateWorkload(SandboxState state) {
+    return new Desired.LateWorkload(
+        state.id(),
+        rootOf(state),
+        state.assessment().parts(),
+        state.assessment().inspection() instanceof Inspection.Made seen ? seen.tasks() : null,
+        obstaclesOf(state));
+  }
+
+  private static Obstacles obstaclesOf(SandboxState state) {
+    return state.verdict() instanceof Verdict.Over over ? over.obstacles() : Obstacles.NONE;
   }
 
   /** One volume seen under two paths is one mount. */

@@ -5,6 +5,7 @@ import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.proc.HolderSearch;
 import io.sandsweep.linux.proc.MountPropagation;
 import io.sandsweep.linux.proc.Namespaces;
+import io.sandsweep.linux.proc.StorageServices;
 import io.sandsweep.reconcile.observe.MountIndex.Family;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
@@ -73,6 +74,10 @@ public final class HolderFinder {
             .filter(any -> !any.isEmpty())
             .ifPresent(any -> holders.put(mount, any));
       }
+    }
+    var services = new StorageServices(survey.table());
+    for (var held : holders.entrySet()) {
+      held.setValue(services.identify(held.getValue()));
     }
     return holders;
   }

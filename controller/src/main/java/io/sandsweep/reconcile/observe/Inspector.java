@@ -11,7 +11,7 @@ import io.sandsweep.linux.proc.Namespaces;
 import io.sandsweep.linux.proc.Namespaces.Extent;
 import io.sandsweep.linux.proc.StandingProcesses;
 import io.sandsweep.linux.proc.TaskSearch;
-import io.sandsweep.linux.proc.TaskState;
+import io.sandsweep.linux.proc.Tasks;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.UnmountOrder;
 import io.sandsweep.reconcile.state.SandboxState;
@@ -153,7 +153,7 @@ public final class Inspector {
       Cgroup.read(path).ifPresent(cgroups::add);
     }
     budget.take(sandbox.id(), parts, cgroups);
-    return new Contents(parts, List.copyOf(cgroups), TaskState.tasksIn(cgroups, TASKS_NAMED));
+    return new Contents(parts, List.copyOf(cgroups), Tasks.in(cgroups, TASKS_NAMED));
   }
 
   private static MountFilter filterFor(

@@ -5,6 +5,8 @@ import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.proc.HolderSearch;
 import io.sandsweep.linux.proc.Namespaces;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.reconcile.observe.MountIndex.Family;
 import io.sandsweep.sandbox.Survey;
 import java.io.IOException;
@@ -22,8 +24,8 @@ import java.util.stream.Stream;
  */
 final class UserSearch {
   private static final int USERS_NAMED = 20;
-  private static final Set<Holder.How> STANDING =
-      Set.of(Holder.How.CWD, Holder.How.ROOT, Holder.How.PROGRAM);
+  private static final Set<HolderKind> STANDING =
+      Set.of(HolderKind.CWD, HolderKind.ROOT, HolderKind.PROGRAM);
 
   private final MountIndex index;
   private final Survey survey;
@@ -106,7 +108,8 @@ final class UserSearch {
     }
     return Stream.of(
             namespaces.possibleCopyOf(id).stream(),
-            Stream.ofNullable(hiddenWithCopies.get(id)).map(it -> it.unseen(Holder.Unseen.LINKS)),
+            Stream.ofNullable(hiddenWithCopies.get(id))
+                .map(it -> it.unseen(HolderDetail.Unseen.LINKS)),
             search.blocked().stream()
                 .filter(pid -> mountedSomewhere.contains(id))
                 .limit(USERS_NAMED)

@@ -1,8 +1,9 @@
 package io.sandsweep.reconcile.plan;
 
-import io.sandsweep.linux.proc.Holder;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Mode;
 import io.sandsweep.model.Volume;
+import io.sandsweep.model.text.VolumeMessages;
 import io.sandsweep.reconcile.plan.Plan.Obstacle;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
@@ -103,7 +104,7 @@ public record Planner(
           new Plan.Blocked(
               Obstacle.IN_USE, "in use: its orchestrator says that it still runs", List.of()));
     }
-    if (!seen.users().isEmpty() && seen.users().get(0).how() == Holder.How.UNSEEN) {
+    if (!seen.users().isEmpty() && seen.users().get(0).how() == HolderKind.UNSEEN) {
       return Optional.of(
           new Plan.Blocked(
               Obstacle.UNREADABLE,
@@ -134,7 +135,7 @@ public record Planner(
     if (!over.keptMounts().isEmpty()) {
       return new Plan.Blocked(
           Obstacle.KEPT_MOUNT,
-          "left mounted, as " + over.keptMounts().values().iterator().next(),
+          "left mounted, because the kubelet needs that mount to detach an in-tree device",
           List.of());
     }
     if (!unmounts.refusals().isEmpty()) {
@@ -229,7 +230,12 @@ public record Planner(
     return over.disposal().publications().stream()
         .flatMap(published -> Stream.ofNullable(published.kept()))
         .findFirst()
-        .map(why -> new Plan.Blocked(Obstacle.KEPT_RECORD, "kept, as " + why, List.of()));
+        .map(
+            why ->
+                new Plan.Blocked(
+                    Obstacle.KEPT_RECORD,
+                    "kept, because " + VolumeMessages.whyKept(why),
+                    List.of()));
   }
 
   /** A retention that does not count must not put off the warning about a volume for ever. */

@@ -5,6 +5,7 @@ import io.sandsweep.linux.mount.LoopDevice;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.model.Action;
 import io.sandsweep.model.Volume;
+import io.sandsweep.model.text.DataMessages;
 import io.sandsweep.sandbox.Hazard;
 import io.sandsweep.sandbox.Obstacles;
 import io.sandsweep.sandbox.Part;
@@ -57,7 +58,7 @@ public sealed interface Step {
 
     @Override
     public String detail() {
-      return "it may be ending, and " + hazard.what();
+      return "it may be ending, and " + DataMessages.describe(hazard.cause(), hazard.place());
     }
   }
 

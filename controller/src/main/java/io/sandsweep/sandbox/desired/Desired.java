@@ -1,9 +1,11 @@
 package io.sandsweep.sandbox.desired;
 
+import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.model.Mode;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.Subject;
 import io.sandsweep.model.Volume;
 import io.sandsweep.sandbox.Layout;
+import io.sandsweep.sandbox.Obstacles;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What the orchestrator wants on this node. Immutable and pure. */
 public sealed interface Desired {
@@ -51,18 +54,19 @@ public sealed interface Desired {
       return List.of();
     }
 
-    /**
-     * For one of the {@link #deletions}.
-     *
-     * @param parts from {@link Layout#examine}; empty if it has no directory
-     * @param symptoms those that have lasted, and are about this workload or about none
-     */
-    default Deletion.Cause whyListed(String id, List<Part> parts, List<Symptom> symptoms) {
-      return new Deletion.Cause(
-          Reason.POD_OVERDUE,
-          "It is deleted, and still listed.",
-          "See the agent's log.",
-          List.of());
+    /** Every reason that there may be for it to be listed still. */
+    default List<Symptom> whyListed(LateWorkload workload, Inquiry inquiry) {
+      return List.of();
+    }
+
+    /** The workloads that have been given to this node, and have not started yet. */
+    default List<Subject> starting() {
+      return List.of();
+    }
+
+    /** Whether a running workload's owner has said that it knows of this hazard of its own. */
+    default boolean isAcknowledged(Symptom symptom) {
+      return false;
     }
 
     /** The volumes that the orchestrator counts as in use on this node. */
@@ -105,6 +109,24 @@ public sealed interface Desired {
         boolean named,
         Instant now) {
       this(sandbox, parts, remembered, named, now, false, Set.of());
+    }
+  }
+
+  /**
+   * What the node shows of a listed workload whose teardown is late.
+   *
+   * @param root its directory
+   * @param parts from {@link Layout#examine}
+   * @param tasks null if it has not been inspected
+   */
+  record LateWorkload(
+      String id,
+      HostPath root,
+      List<Part> parts,
+      @Nullable List<Holder> tasks,
+      Obstacles obstacles) {
+    public static LateWorkload withNoTrace(String id, HostPath home) {
+      return new LateWorkload(id, home, List.of(), List.of(), Obstacles.NONE);
     }
   }
 }

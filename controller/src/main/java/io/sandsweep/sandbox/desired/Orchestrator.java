@@ -7,9 +7,11 @@ import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.status.GaugeSource;
+import io.sandsweep.sandbox.status.OpenEvents;
 import io.sandsweep.sandbox.status.Reporter;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -58,8 +60,18 @@ public interface Orchestrator {
     return Optional.empty();
   }
 
-  /** Reporters that write to the orchestrator itself, where it has a place for reports. */
-  default List<Reporter> reporters(Reporter.Deliveries deliveries) {
+  /** Blocks, within a deadline, and fails only if the orchestrator cannot be reached. */
+  default Inquiry inquire(Inquiry.Questions questions) throws IOException {
+    return Inquiry.NONE;
+  }
+
+  /**
+   * Reporters that write to the orchestrator itself, where it has a place for reports.
+   *
+   * @param stuckAfter how long a new agent takes to find again what is still wrong
+   */
+  default List<Reporter> reporters(
+      Reporter.Deliveries deliveries, OpenEvents open, Duration stuckAfter) {
     return List.of();
   }
 

@@ -2,6 +2,7 @@ package io.sandsweep.sandbox.status;
 
 import io.sandsweep.model.Action;
 import io.sandsweep.model.Subject;
+import io.sandsweep.model.TracedHolder;
 import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.time.Instant;

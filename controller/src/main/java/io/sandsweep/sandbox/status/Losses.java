@@ -1,5 +1,6 @@
 package io.sandsweep.sandbox.status;
 
+import io.sandsweep.model.Notice;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
 import java.util.LinkedHashSet;

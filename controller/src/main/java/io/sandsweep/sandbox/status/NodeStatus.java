@@ -1,6 +1,8 @@
 package io.sandsweep.sandbox.status;
 
+import io.sandsweep.model.Finding;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.Platform;
 import io.sandsweep.model.Standing;
 import java.time.Instant;
 import java.util.List;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record NodeStatus(
     Instant at,
+    Platform platform,
     Mode mode,
     @Nullable String unknown,
     Map<Standing, Integer> sandboxes,

@@ -1,5 +1,7 @@
 package io.sandsweep.sandbox.status;
 
+import io.sandsweep.model.NodeCounts;
+import io.sandsweep.model.Notice;
 import io.sandsweep.sandbox.Outcome;
 import java.time.Duration;
 

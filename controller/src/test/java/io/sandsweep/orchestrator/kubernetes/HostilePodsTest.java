@@ -27,7 +27,8 @@ class HostilePodsTest {
   private static final String GONE = "00000000-0000-0000-0000-00000000dead";
   private static final String LIVE = "00000000-0000-0000-0000-000000000001";
   private static final String UNSURVEYED = "00000000-0000-0000-0000-000000000002";
-  private static final NodeFacts NODE = new NodeFacts("boot", true, Set.of(), Set.of(), null);
+  private static final NodeFacts NODE =
+      new NodeFacts("boot", NodeFacts.Health.READY, Set.of(), Set.of(), null);
 
   private final Survey survey =
       Survey.of("boot", Tables.of("1 0 root:/ /"), List.of(sandbox(GONE), sandbox(LIVE)), 0);

@@ -40,7 +40,11 @@ class PodDisposalTest {
     Set<String> unique = Set.of(NodeFacts.uniqueName(VOLUME));
     var node =
         new NodeFacts(
-            "boot", true, Set.of("driver"), facts.contains("inUse") ? unique : Set.of(), null);
+            "boot",
+            NodeFacts.Health.READY,
+            Set.of("driver"),
+            facts.contains("inUse") ? unique : Set.of(),
+            null);
     var parts = new ArrayList<Part>();
     if (facts.contains("moved")) {
       parts.add(new Part(Part.replacementOf(TARGET), Fate.PRUNE, "", VOLUME, null));

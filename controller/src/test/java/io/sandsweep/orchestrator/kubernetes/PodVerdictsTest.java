@@ -32,7 +32,11 @@ class PodVerdictsTest {
   private static final Volume VOLUME = new Volume("pv", "driver", "handle");
   private static final NodeFacts NODE =
       new NodeFacts(
-          "boot", true, Set.of("driver"), Set.of("kubernetes.io/csi/driver^handle"), null);
+          "boot",
+          NodeFacts.Health.READY,
+          Set.of("driver"),
+          Set.of("kubernetes.io/csi/driver^handle"),
+          null);
 
   @ParameterizedTest
   @CsvSource({
@@ -121,6 +125,15 @@ class PodVerdictsTest {
   private static PodFacts pod(
       String uid, String phase, Instant deletion, PodFacts.Containers containers) {
     return new PodFacts(
-        uid, "shop/db", null, phase, deletion, Duration.ofSeconds(30), containers, List.of(), true);
+        uid,
+        "shop/db",
+        null,
+        phase,
+        deletion,
+        Duration.ofSeconds(30),
+        containers,
+        List.of(),
+        true,
+        Set.of());
   }
 }

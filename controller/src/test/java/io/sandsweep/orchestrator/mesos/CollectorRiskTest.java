@@ -3,6 +3,7 @@ package io.sandsweep.orchestrator.mesos;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.mount.Tables;
+import io.sandsweep.model.DataCause;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
@@ -66,10 +67,10 @@ class CollectorRiskTest {
     Survey survey = survey("/real/runs/c", "2 1 sda:/volume /real/runs/c/data");
 
     assertThat(new RunVerdicts(agent("1.11.0", "completed_executors"), survey).symptoms())
-        .map(Symptom::summary)
-        .singleElement()
-        .asString()
-        .contains("symlink");
+        .map(Symptom::cause)
+        .containsExactly(
+            new DataCause.MesosCollector(
+                DataCause.MesosCollector.Flaw.SYMLINKED_WORK_DIR, "1.11.0"));
   }
 
   @Test

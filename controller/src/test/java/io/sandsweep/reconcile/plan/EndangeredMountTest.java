@@ -70,7 +70,7 @@ class EndangeredMountTest {
     var planner =
         new Planner(
             new Sandbox("run", "run", roots, List.of(), List.of(), Map.of()),
-            new Verdict.Over("run", "over", Map.of(), false, false, disposal, Map.of(), endangered),
+            new Verdict.Over("run", "over", Map.of(), false, false, disposal, Set.of(), endangered),
             new Inspection.Made(
                 List.of(),
                 UnmountOrder.of(

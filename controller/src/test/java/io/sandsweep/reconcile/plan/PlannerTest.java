@@ -8,6 +8,7 @@ import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.Action;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Allowance.Means;
 import io.sandsweep.sandbox.Outcome;
@@ -40,7 +41,7 @@ class PlannerTest {
   private static final int TRIES = 5000;
   private static final Instant NOW = Instant.parse("2026-01-01T12:00:00Z");
   private static final HostPath ROOT = HostPath.of("/k/pod");
-  private static final Holder PROCESS = new Holder(7, "app", Holder.How.CWD, ROOT, List.of());
+  private static final Holder PROCESS = new Holder(7, "app", HolderKind.CWD, ROOT, List.of());
   private static final Mount MOUNT =
       new Mount(
           2,

@@ -6,6 +6,7 @@ import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.Action;
 import io.sandsweep.model.Mode;
 import io.sandsweep.model.Volume;
+import io.sandsweep.model.VolumeCause;
 import io.sandsweep.reconcile.plan.Allowance.Means;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Part;
@@ -80,7 +81,9 @@ class UnpublishPlanTest {
       var volume = new Volume(target.parent().name().toString(), "driver", "handle");
       parts.add(new Part(target, targets, "", volume, null));
       parts.add(new Part(target.parent().resolve("record"), Fate.KEEP, "", volume, "{}"));
-      publications.add(new Verdict.Publication(volume, target, true, "the driver is not done"));
+      publications.add(
+          new Verdict.Publication(
+              volume, target, true, new VolumeCause.RecordKept(volume, true, false)));
     }
     parts.add(new Part(ROOT, Fate.PRUNE, "the directory"));
     var disposal =

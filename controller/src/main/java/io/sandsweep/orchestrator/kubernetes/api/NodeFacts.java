@@ -20,10 +20,17 @@ import tools.jackson.databind.JsonNode;
  */
 public record NodeFacts(
     String bootId,
-    boolean ready,
+    Health health,
     Set<String> drivers,
     Set<String> volumesInUse,
     @Nullable String modeLabel) {
+  public enum Health {
+    READY,
+    NOT_READY,
+    /** The control plane no longer hears from the kubelet. */
+    SILENT
+  }
+
   public static final String MODE_LABEL = "sandsweep/mode";
 
   /** The kubelet keeps this beside the CSINode object, which would cost a third watch. */
@@ -47,12 +54,23 @@ public record NodeFacts(
   public static NodeFacts of(JsonNode node) {
     return new NodeFacts(
         Fields.text(node, "/status/nodeInfo/bootID"),
-        condition(node, "Ready", "True").isPresent(),
+        health(node),
         drivers(node.at("/metadata/annotations").path(DRIVERS_ANNOTATION).stringValue("{}")),
         Fields.each(node, "/status/volumesInUse").stream()
             .map(name -> Fields.text(name, ""))
             .collect(Collectors.toUnmodifiableSet()),
         node.at("/metadata/labels").path(MODE_LABEL).stringValueOpt().orElse(null));
+  }
+
+  private static Health health(JsonNode node) {
+    if (condition(node, "Ready", "True").isPresent()) {
+      return Health.READY;
+    }
+    return condition(node, "Ready", "Unknown").isPresent() ? Health.SILENT : Health.NOT_READY;
+  }
+
+  public boolean ready() {
+    return health == Health.READY;
   }
 
   public static Optional<JsonNode> condition(JsonNode node, String type, String status) {

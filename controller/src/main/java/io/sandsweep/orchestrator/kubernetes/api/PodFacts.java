@@ -1,10 +1,14 @@
 package io.sandsweep.orchestrator.kubernetes.api;
 
+import io.sandsweep.model.Reason;
 import io.sandsweep.orchestrator.Fields;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -18,6 +22,7 @@ import tools.jackson.databind.JsonNode;
  * @param containers what the kubelet reports of them, of whatever kind they are
  * @param finalizers the first few
  * @param hasClaims whether it uses a persistent volume
+ * @param acknowledged the reasons that its annotation lists
  */
 public record PodFacts(
     String uid,
@@ -28,7 +33,8 @@ public record PodFacts(
     @Nullable Duration gracePeriod,
     Containers containers,
     List<String> finalizers,
-    boolean hasClaims) {
+    boolean hasClaims,
+    Set<Reason> acknowledged) {
 
   /**
    * Anyone who may create a pod can give it the mirror's annotation. The kubelet never runs such a
@@ -66,6 +72,7 @@ public record PodFacts(
               "metadata.deletionGracePeriodSeconds",
               "metadata.finalizers",
               "metadata.annotations.kubernetes\\.io/config\\.mirror",
+              "metadata.annotations.sandsweep\\.io/acknowledge",
               "spec.volumes.persistentVolumeClaim.-",
               "spec.volumes.ephemeral.-",
               "status.phase",
@@ -105,7 +112,19 @@ public record PodFacts(
             .map(finalizer -> Fields.text(finalizer, "", FINALIZER_CHARS))
             .toList(),
         Fields.each(pod, "/spec/volumes").stream()
-            .anyMatch(it -> it.hasNonNull("persistentVolumeClaim") || it.hasNonNull("ephemeral")));
+            .anyMatch(it -> it.hasNonNull("persistentVolumeClaim") || it.hasNonNull("ephemeral")),
+        acknowledged(pod));
+  }
+
+  private static Set<Reason> acknowledged(JsonNode pod) {
+    List<String> listed =
+        List.of(
+            Fields.text(pod, "/metadata/annotations/sandsweep.io~1acknowledge", NAME_CHARS)
+                .strip()
+                .split("\\s*,\\s*", -1));
+    return Arrays.stream(Reason.values())
+        .filter(it -> listed.contains(it.label()))
+        .collect(Collectors.toUnmodifiableSet());
   }
 
   /**

@@ -1,12 +1,12 @@
 package io.sandsweep.orchestrator.kubernetes.events;
 
+import io.sandsweep.model.Finding;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
+import io.sandsweep.model.text.SummaryText;
 import io.sandsweep.orchestrator.kubernetes.api.ClockReading;
-import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.NodeStatus;
 import io.sandsweep.util.Backoff;
-import io.sandsweep.util.Text;
 import io.sandsweep.util.TokenBucket;
 import java.time.Duration;
 import java.util.List;
@@ -23,7 +23,6 @@ final class ConditionSchedule {
   static final Duration INTERVAL = Duration.ofSeconds(10);
 
   private static final int BURST = 3;
-  private static final int PODS_NAMED = 3;
 
   record Condition(String status, String reason, String message) {
     static Condition of(NodeStatus node) {
@@ -34,29 +33,17 @@ final class ConditionSchedule {
       }
       List<Finding> stuck =
           node.findings().stream()
-              .filter(
-                  it ->
-                      it.reason().kind() == Reason.Kind.STUCK
-                          && it.reason() != Reason.FINALIZER_PENDING)
+              .filter(it -> it.isStuck() && it.reason() != Reason.FINALIZER_PENDING)
               .toList();
       if (stuck.isEmpty()) {
         // Draining or replacing the node would not remove a finalizer.
         return node.findings().stream().anyMatch(it -> it.reason() == Reason.FINALIZER_PENDING)
-            ? new Condition(
-                "False",
-                Reason.FINALIZER_PENDING.label(),
-                "Pods wait for their finalizers, and not for this node.")
-            : new Condition("False", "NothingStuck", "No pod's teardown is stuck.");
+            ? new Condition("False", Reason.FINALIZER_PENDING.label(), SummaryText.ONLY_FINALIZERS)
+            : new Condition("False", "NothingStuck", SummaryText.NOTHING_STUCK);
       }
       List<Subject> pods =
           stuck.stream().map(Finding::subject).filter(Objects::nonNull).distinct().toList();
-      List<String> names = pods.stream().limit(PODS_NAMED).map(Subject::name).toList();
-      String message =
-          "The teardown of %s is stuck: %s%s."
-              .formatted(
-                  Text.count(pods.size(), "pod"),
-                  String.join(", ", names),
-                  pods.size() > PODS_NAMED ? " and " + (pods.size() - PODS_NAMED) + " more" : "");
+      String message = SummaryText.stuckPods(pods.stream().map(Subject::name).toList());
       return new Condition(
           "True", stuck.get(0).reason().label(), EventText.cut(message, EventText.NOTE_BYTES));
     }

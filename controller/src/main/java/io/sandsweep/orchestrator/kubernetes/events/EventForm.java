@@ -7,8 +7,10 @@ import io.fabric8.kubernetes.api.model.events.v1.Event;
 import io.fabric8.kubernetes.api.model.events.v1.EventSeries;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
-import io.sandsweep.orchestrator.kubernetes.kubelet.VolumeNames;
-import io.sandsweep.sandbox.status.Finding;
+import io.sandsweep.model.text.FindingText;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.model.text.Reader;
+import io.sandsweep.model.text.SummaryText;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
@@ -16,11 +18,10 @@ import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Fills in an {@code events.k8s.io/v1} Event, within the API's limits. */
-record EventForm(String nodeName, boolean hideOtherNamespaces) {
+public record EventForm(String nodeName, boolean hideOtherNamespaces) {
   private static final int INSTANCE_BYTES = 128;
   private static final int NAME_PREFIX = 200;
   private static final DateTimeFormatter MICROS =
@@ -30,29 +31,35 @@ record EventForm(String nodeName, boolean hideOtherNamespaces) {
     return fill(draft, null);
   }
 
-  Event fill(EventDraft draft, ClaimNames.@Nullable Claim claim) {
+  Event fill(EventDraft draft, Claims.@Nullable Claim claim) {
     EventText text = draft.text();
     Subject pod = draft.pod();
     ObjectReference regarding = pod == null ? node() : pod(pod);
-    Predicate<String> mayName =
-        name ->
-            pod == null || !hideOtherNamespaces || name.startsWith(regarding.getNamespace() + "/");
+    Reader reader =
+        Reader.withKubectl(nodeName)
+            .seeingOnly(
+                name ->
+                    pod == null
+                        || !hideOtherNamespaces
+                        || name.startsWith(regarding.getNamespace() + "/"))
+            .knowing(claim == null ? Map.of() : Map.of(claim.volume(), claim.name()));
     Subject subject = text.subject();
-    String about = pod == null && subject != null ? "Pod " + subject.name() + ": " : "";
+    String about = pod == null && subject != null ? SummaryText.aboutPod(subject) : "";
 
     var metadata = new ObjectMeta();
     metadata.setName(name(regarding.getName(), draft.time()));
     metadata.setNamespace(pod == null ? EventMarks.NODE_NAMESPACE : regarding.getNamespace());
     metadata.setLabels(Map.of(EventMarks.LABEL, EventMarks.LABEL_VALUE));
-    metadata.setAnnotations(annotations(draft, mayName, claim));
+    metadata.setAnnotations(annotations(draft, reader, claim));
 
     var event = new Event();
     event.setMetadata(metadata);
     event.setRegarding(regarding);
-    event.setType(text.reason().kind() == Reason.Kind.NORMAL ? "Normal" : "Warning");
+    event.setType(text.reason().isWarning() ? "Warning" : "Normal");
     event.setReason(text.reason().label());
     event.setAction(text.reason().kind() == Reason.Kind.FINDING ? "Inspect" : "TearDown");
-    event.setNote(note(text, about + text.story(mayName), claim));
+    event.setNote(
+        EventText.note(about + text.story(reader), text.advice(reader), pointer(text, reader)));
     event.setEventTime(new MicroTime(MICROS.format(draft.time())));
     event.setReportingController("sandsweep");
     event.setReportingInstance(EventText.cut(nodeName, INSTANCE_BYTES));
@@ -65,14 +72,13 @@ record EventForm(String nodeName, boolean hideOtherNamespaces) {
     return event;
   }
 
-  private String note(EventText text, String story, ClaimNames.@Nullable Claim claim) {
-    var commands = new LaptopCommands(nodeName, text.subject());
-    String told =
-        commands.in(
-            claim == null ? story : VolumeNames.withClaim(story, claim.volume(), claim.name()));
-    String advice = commands.in(text.advice());
-    return EventText.note(
-        told, advice, text instanceof EventText.OfNotice ? "" : commands.after(advice));
+  /** The command that tells more, unless the advice already has one. */
+  private static String pointer(EventText text, Reader reader) {
+    return text instanceof EventText.OfFinding one
+            && one.reason().isWarning()
+            && !new FindingText(one.finding(), reader).leadsToThePlugin()
+        ? SummaryText.seeMore(one.subject(), reader)
+        : "";
   }
 
   /** A merge patch of all that may change in an Event. */
@@ -86,7 +92,7 @@ record EventForm(String nodeName, boolean hideOtherNamespaces) {
   }
 
   private Map<String, String> annotations(
-      EventDraft draft, Predicate<String> mayName, ClaimNames.@Nullable Claim claim) {
+      EventDraft draft, Reader reader, Claims.@Nullable Claim claim) {
     EventText text = draft.text();
     Map<String, String> marks = new TreeMap<>();
     marks.put(EventMarks.VERSION, EventMarks.CURRENT_VERSION);
@@ -98,20 +104,20 @@ record EventForm(String nodeName, boolean hideOtherNamespaces) {
     if (claim != null) {
       marks.put(EventMarks.CLAIM, claim.name());
     }
-    if (text instanceof EventText.OfNotice notice) {
-      marks.put(EventMarks.COUNT, Integer.toString(notice.count()));
-    } else {
+    if (text instanceof EventText.Lasting lasting) {
       marks.put(EventMarks.STATE, draft.open() ? EventMarks.OPEN : EventMarks.RESOLVED);
-      marks.put(EventMarks.NEXT_STEP, new LaptopCommands(nodeName, subject).in(text.advice()));
+      marks.put(EventMarks.NEXT_STEP, text.advice(reader));
+      marks.put(EventMarks.FINDING, key(lasting.key()));
+      marks.put(EventMarks.SINCE, seconds(lasting.since()));
+    } else {
+      marks.put(
+          EventMarks.COUNT,
+          Integer.toString(text instanceof EventText.OfFlood flood ? flood.count() : 1));
     }
     if (text instanceof EventText.OfFinding one) {
-      Finding finding = one.finding();
-      marks.put(EventMarks.FINDING, key(finding));
-      marks.put(EventMarks.SINCE, seconds(finding.since()));
-      marks.put(EventMarks.HOLDER, finding.holders(mayName));
+      marks.put(EventMarks.CAUSE, one.finding().cause().name());
+      marks.put(EventMarks.HOLDER, HolderText.describe(one.finding().holders(), reader));
     } else if (text instanceof EventText.OfMany many) {
-      marks.put(EventMarks.FINDING, Reason.MANY_STUCK.label());
-      marks.put(EventMarks.SINCE, seconds(many.since()));
       marks.put(EventMarks.COUNT, Integer.toString(many.count()));
     }
     marks.replaceAll((key, value) -> EventText.cut(value, EventText.NOTE_BYTES));
@@ -119,8 +125,7 @@ record EventForm(String nodeName, boolean hideOtherNamespaces) {
   }
 
   /** Long keys that begin alike must still differ once they are cut. */
-  private static String key(Finding finding) {
-    String key = finding.key();
+  private static String key(String key) {
     String cut = EventText.cut(key, EventText.NOTE_BYTES / 2);
     return cut.equals(key) ? key : cut + "#" + Integer.toHexString(key.hashCode());
   }

@@ -20,6 +20,10 @@ public final class EventMarks {
   public static final String SINCE = "sandsweep.io/since";
   public static final String SANDBOX = "sandsweep.io/sandbox";
   public static final String CLAIM = "sandsweep.io/claim";
+
+  /** The name of the finding's cause. */
+  public static final String CAUSE = "sandsweep.io/cause";
+
   public static final String HOLDER = "sandsweep.io/holder";
   public static final String NEXT_STEP = "sandsweep.io/next-step";
 
@@ -27,7 +31,7 @@ public final class EventMarks {
   public static final String COUNT = "sandsweep.io/count";
 
   public static final List<String> ALL =
-      List.of(VERSION, NODE, FINDING, STATE, SINCE, SANDBOX, HOLDER, NEXT_STEP, COUNT);
+      List.of(VERSION, NODE, FINDING, STATE, SINCE, SANDBOX, CAUSE, HOLDER, NEXT_STEP, COUNT);
 
   /** Where the events of Nodes go. */
   public static final String NODE_NAMESPACE = "default";

@@ -1,7 +1,7 @@
 package io.sandsweep.orchestrator.kubernetes.events;
 
-import io.sandsweep.model.Reason;
 import io.sandsweep.orchestrator.kubernetes.api.ClockReading;
+import io.sandsweep.sandbox.status.OpenEvents;
 import io.sandsweep.sandbox.status.Reporter.Deliveries;
 import io.sandsweep.util.Backoff;
 import io.sandsweep.util.TokenBucket;
@@ -45,7 +45,7 @@ final class EventOutbox {
 
     /** Lower goes first, and is dropped last. */
     private int rank() {
-      return draft.open() ? 0 : draft.text().reason().kind() == Reason.Kind.NORMAL ? 2 : 1;
+      return draft.open() ? 0 : draft.text().reason().isWarning() ? 1 : 2;
     }
   }
 
@@ -86,6 +86,13 @@ final class EventOutbox {
     lastTime = time.isAfter(lastTime) ? time : lastTime.plus(1, ChronoUnit.MICROS);
     var entry = new Entry(EventDraft.of(text, lastTime, open), now);
     enqueue(entry);
+    return entry;
+  }
+
+  /** An event that the last agent wrote. Nothing is sent until it changes. */
+  Entry resume(EventText text, OpenEvents.Entry old, ClockReading now) {
+    var entry = new Entry(new EventDraft(text, old.time(), true, old.onNode(), 1, old.time()), now);
+    entry.exists = true;
     return entry;
   }
 

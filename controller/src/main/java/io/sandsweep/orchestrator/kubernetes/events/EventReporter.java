@@ -2,6 +2,7 @@ package io.sandsweep.orchestrator.kubernetes.events;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.events.v1.Event;
+import io.sandsweep.model.Notice;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
 import io.sandsweep.orchestrator.kubernetes.api.ApiRefusal;
@@ -9,9 +10,11 @@ import io.sandsweep.orchestrator.kubernetes.api.ClockReading;
 import io.sandsweep.orchestrator.kubernetes.events.EventOutbox.Answer;
 import io.sandsweep.orchestrator.kubernetes.events.EventOutbox.Write;
 import io.sandsweep.sandbox.status.NodeStatus;
-import io.sandsweep.sandbox.status.Notice;
+import io.sandsweep.sandbox.status.OpenEvents;
 import io.sandsweep.sandbox.status.Reporter;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -22,28 +25,37 @@ public final class EventReporter implements Reporter {
   private static final long BUSY_TICK_MILLIS = 100;
   private static final long IDLE_TICK_MILLIS = 10_000;
 
+  /** A finding that has lasted long enough is reported after the next audit. */
+  private static final Duration TIME_TO_GATHER = Duration.ofSeconds(5);
+
   private final ApiClient client;
+  private final OpenEvents open;
   private final EventForm form;
-  private final ClaimNames claims;
+  private final Claims claims;
   private final WriteTrouble trouble = new WriteTrouble("events");
 
   private final Object lock = new Object();
   private final EventOutbox outbox;
   private final NoticeEvents notices;
   private final FindingEvents findings;
+  private List<OpenEvents.Entry> saved;
 
   public EventReporter(
       ApiClient client,
       ApiClient lookups,
-      String nodeName,
-      boolean hideOtherNamespaces,
-      Reporter.Deliveries deliveries) {
+      EventForm form,
+      Reporter.Deliveries deliveries,
+      OpenEvents open,
+      Duration stuckAfter) {
+    this.open = open;
+    saved = open.inherited();
     this.client = client;
-    this.claims = ClaimNames.through(lookups);
-    this.form = new EventForm(nodeName, hideOtherNamespaces);
+    this.claims = Claims.through(lookups);
+    this.form = form;
     this.outbox = new EventOutbox(deliveries, ClockReading.now(), Math::random);
     this.notices = new NoticeEvents(outbox);
-    this.findings = new FindingEvents(outbox, notices, Math::random);
+    this.findings =
+        new FindingEvents(outbox, notices, Math::random, saved, stuckAfter.plus(TIME_TO_GATHER));
     var thread = new Thread(this::run, "events");
     thread.setDaemon(true);
     thread.start();
@@ -52,6 +64,7 @@ public final class EventReporter implements Reporter {
   @Override
   public void observed(NodeStatus status) {
     synchronized (lock) {
+      findings.known(status.unknown() == null, ClockReading.now());
       findings.observe(status.findings(), ClockReading.now());
       if (!isIdle()) {
         lock.notifyAll();
@@ -64,7 +77,7 @@ public final class EventReporter implements Reporter {
     synchronized (lock) {
       boolean asleep = isIdle();
       findings.happened(notice);
-      notices.add(EventText.OfNotice.of(notice), ClockReading.now());
+      notices.add(new EventText.OfNotice(notice), ClockReading.now());
       if (asleep) {
         lock.notifyAll();
       }
@@ -80,7 +93,7 @@ public final class EventReporter implements Reporter {
   }
 
   private boolean isIdle() {
-    return outbox.isEmpty() && notices.isEmpty();
+    return outbox.isEmpty() && notices.isEmpty() && !findings.hasInherited();
   }
 
   private void run() {
@@ -103,12 +116,21 @@ public final class EventReporter implements Reporter {
         ClockReading now = ClockReading.now();
         findings.advance(now);
         notices.advance(now);
+        saveOpenEvents();
         Optional<Write> write = outbox.next(now);
         if (write.isPresent()) {
           return write.get();
         }
         lock.wait(isIdle() ? IDLE_TICK_MILLIS : BUSY_TICK_MILLIS);
       }
+    }
+  }
+
+  private void saveOpenEvents() {
+    List<OpenEvents.Entry> current = findings.open();
+    if (!current.equals(saved)) {
+      saved = current;
+      open.save(current);
     }
   }
 

@@ -2,16 +2,22 @@ package io.sandsweep.orchestrator.kubernetes.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sandsweep.model.Finding;
+import io.sandsweep.model.Notice;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
-import io.sandsweep.sandbox.NodeCommand;
-import io.sandsweep.sandbox.status.Finding;
-import io.sandsweep.sandbox.status.Notice;
-import io.sandsweep.sandbox.status.TracedHolder;
+import io.sandsweep.model.text.FindingText;
+import io.sandsweep.model.text.NoticeText;
+import io.sandsweep.model.text.Reader;
+import io.sandsweep.model.text.SummaryText;
+import io.sandsweep.sandbox.status.OpenEvents;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Text;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.function.Predicate;
+import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What an Event says, before it is known where it goes and so what its readers may see. */
@@ -24,11 +30,30 @@ public sealed interface EventText {
   @Nullable Subject subject();
 
   /** What happened. It is cut short if the note has no room. */
-  String story(Predicate<String> mayName);
+  String story(Reader reader);
 
-  String advice();
+  default String advice(Reader reader) {
+    return "";
+  }
 
-  record OfFinding(Finding finding) implements EventText {
+  /** The volume whose claim is worth naming. */
+  default Optional<String> persistentVolume() {
+    return Optional.empty();
+  }
+
+  /** An event that stays open for as long as something is wrong. */
+  sealed interface Lasting extends EventText {
+    String key();
+
+    /** What is worth a write when it changes. */
+    String gist();
+
+    Instant since();
+
+    HostPath path();
+  }
+
+  record OfFinding(Finding finding) implements Lasting {
     @Override
     public Reason reason() {
       return finding.reason();
@@ -40,20 +65,50 @@ public sealed interface EventText {
     }
 
     @Override
-    public String story(Predicate<String> mayName) {
-      List<TracedHolder> tracedHolders = finding.tracedHolders();
-      return finding.summary()
-          + (tracedHolders.isEmpty() ? "" : " Held by " + finding.holders(mayName) + ".");
+    public String story(Reader reader) {
+      return new FindingText(finding, reader).summary();
     }
 
     @Override
-    public String advice() {
-      return finding.advice();
+    public String advice(Reader reader) {
+      return new FindingText(finding, reader).advice();
+    }
+
+    @Override
+    public Optional<String> persistentVolume() {
+      return finding.diagnosis().place().persistentVolume();
+    }
+
+    @Override
+    public String key() {
+      return finding.key();
+    }
+
+    /** An event moves to the Node when its pod leaves the API. */
+    @Override
+    public String gist() {
+      Subject subject = finding.subject();
+      return Integer.toHexString(
+          (finding.gist() + (subject != null && subject.listed())).hashCode());
+    }
+
+    @Override
+    public Instant since() {
+      return finding.since();
+    }
+
+    @Override
+    public HostPath path() {
+      return finding.path();
     }
   }
 
   /** Findings that have no event of their own. */
-  record OfMany(int count, String breakdown, Instant since) implements EventText {
+  record OfMany(Map<Reason, Integer> counts, Instant since) implements Lasting {
+    int count() {
+      return counts.values().stream().mapToInt(Integer::intValue).sum();
+    }
+
     @Override
     public Reason reason() {
       return Reason.MANY_STUCK;
@@ -65,32 +120,122 @@ public sealed interface EventText {
     }
 
     @Override
-    public String story(Predicate<String> mayName) {
-      return "Too much is wrong on this node to report one by one: so far %s more (%s)."
-          .formatted(count, breakdown);
+    public String story(Reader reader) {
+      return SummaryText.manyFindings(counts);
     }
 
     @Override
-    public String advice() {
-      return "To see it all, " + NodeCommand.SCAN;
+    public String advice(Reader reader) {
+      return SummaryText.seeAll(reader);
+    }
+
+    @Override
+    public String key() {
+      return reason().label();
+    }
+
+    @Override
+    public String gist() {
+      return counts.toString();
+    }
+
+    @Override
+    public HostPath path() {
+      return HostPath.ROOT;
     }
   }
 
-  /** A notice, or with a {@code count} above 1 the summary of so many. */
-  record OfNotice(Reason reason, @Nullable Subject subject, String message, int count)
-      implements EventText {
-    static OfNotice of(Notice notice) {
-      return new OfNotice(notice.reason(), notice.subject(), notice.message(), 1);
+  /** An event that the last agent left open. It is only ever closed, which changes no text. */
+  record Inherited(OpenEvents.Entry entry) implements Lasting {
+    @Override
+    public Reason reason() {
+      return entry.reason();
     }
 
     @Override
-    public String story(Predicate<String> mayName) {
-      return message;
+    public @Nullable Subject subject() {
+      return entry.subject();
     }
 
     @Override
-    public String advice() {
+    public String story(Reader reader) {
       return "";
+    }
+
+    @Override
+    public String key() {
+      return entry.key();
+    }
+
+    @Override
+    public String gist() {
+      return entry.gist();
+    }
+
+    @Override
+    public Instant since() {
+      return entry.since();
+    }
+
+    @Override
+    public HostPath path() {
+      return HostPath.parse(entry.path());
+    }
+  }
+
+  record OfNotice(Notice notice) implements EventText {
+    @Override
+    public Reason reason() {
+      return notice.reason();
+    }
+
+    @Override
+    public Subject subject() {
+      return notice.subject();
+    }
+
+    @Override
+    public String story(Reader reader) {
+      return NoticeText.of(notice, reader);
+    }
+
+    @Override
+    public Optional<String> persistentVolume() {
+      return notice.place().persistentVolume();
+    }
+  }
+
+  /** The end of a lasting event. */
+  record OfEnd(Lasting ended, Duration after) implements EventText {
+    @Override
+    public Reason reason() {
+      return Reason.RESOLVED;
+    }
+
+    @Override
+    public @Nullable Subject subject() {
+      return ended.subject();
+    }
+
+    @Override
+    public String story(Reader reader) {
+      return ended.reason() == Reason.MANY_STUCK
+          ? SummaryText.MANY_ENDED
+          : NoticeText.ended(ended.reason(), after, ended.path());
+    }
+  }
+
+  /** Stands for {@code count} notices. {@code first} names the pods of the first few. */
+  record OfFlood(Reason reason, int count, Duration within, List<String> first)
+      implements EventText {
+    @Override
+    public @Nullable Subject subject() {
+      return null;
+    }
+
+    @Override
+    public String story(Reader reader) {
+      return SummaryText.manyNotices(reason, count, within, first);
     }
   }
 

@@ -1,20 +1,19 @@
 package io.sandsweep.orchestrator.kubernetes.events;
 
+import io.sandsweep.model.Finding;
+import io.sandsweep.model.Notice;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
 import io.sandsweep.orchestrator.kubernetes.api.ClockReading;
-import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.Losses;
-import io.sandsweep.sandbox.status.Notice;
+import io.sandsweep.sandbox.status.OpenEvents;
 import io.sandsweep.util.Backoff;
-import io.sandsweep.util.Durations;
 import io.sandsweep.util.TokenBucket;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +24,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one open Warning for each finding, and one ManyStuck for those beyond the limit. It does no
+ * Keeps one open event for each finding, and one ManyStuck for those beyond the limit. It does no
  * I/O and has no clock.
  */
 public final class FindingEvents {
@@ -42,47 +41,69 @@ public final class FindingEvents {
   private final EventOutbox outbox;
   private final NoticeEvents notices;
   private final DoubleSupplier random;
-  private final Map<String, Warning> named = new LinkedHashMap<>();
+  private final Map<String, OpenEvent> named = new LinkedHashMap<>();
   private final Losses losses = new Losses();
-  private Set<Reason> flooded = Set.of();
-  private @Nullable Warning summary;
 
-  FindingEvents(EventOutbox outbox, NoticeEvents notices, DoubleSupplier random) {
+  /** The last agent's events, until their findings come back or have had the time to. */
+  private final Map<String, OpenEvents.Entry> inherited = new LinkedHashMap<>();
+
+  private final Duration timeToFindAgain;
+  private @Nullable ClockReading inheritedUntil;
+  private Set<Subject> stuck = Set.of();
+  private Set<Reason> flooded = Set.of();
+  private @Nullable OpenEvent summary;
+
+  FindingEvents(
+      EventOutbox outbox,
+      NoticeEvents notices,
+      DoubleSupplier random,
+      List<OpenEvents.Entry> inherited,
+      Duration timeToFindAgain) {
     this.random = random;
     this.outbox = outbox;
     this.notices = notices;
+    this.timeToFindAgain = timeToFindAgain;
+    inherited.forEach(entry -> this.inherited.put(entry.key(), entry));
   }
 
   void happened(Notice notice) {
     losses.note(notice);
   }
 
+  /** While an agent cannot know, its silence does not mean that an inherited finding has ended. */
+  void known(boolean isKnown, ClockReading now) {
+    if (!isKnown) {
+      inheritedUntil = null;
+    } else if (inheritedUntil == null) {
+      inheritedUntil = now.plus(timeToFindAgain);
+    }
+  }
+
+  boolean hasInherited() {
+    return !inherited.isEmpty();
+  }
+
   /** {@code findings} is all that is wrong now, oldest first. */
   void observe(List<Finding> findings, ClockReading now) {
     Map<String, Finding> current = new LinkedHashMap<>();
     findings.forEach(finding -> current.putIfAbsent(finding.key(), finding));
-    Set<Subject> stillStuck =
+    stuck =
         findings.stream()
-            .filter(finding -> finding.reason().kind() == Reason.Kind.STUCK)
+            .filter(Finding::isStuck)
             .flatMap(finding -> Stream.ofNullable(finding.subject()))
-            .collect(Collectors.toCollection(HashSet::new));
-    for (var warnings = named.entrySet().iterator(); warnings.hasNext(); ) {
-      Map.Entry<String, Warning> warning = warnings.next();
-      Finding finding = current.remove(warning.getKey());
+            .collect(Collectors.toSet());
+
+    for (var events = named.values().iterator(); events.hasNext(); ) {
+      OpenEvent event = events.next();
+      Finding finding = current.remove(event.latest.key());
       if (finding != null) {
-        warning.getValue().latest = new EventText.OfFinding(finding);
+        event.latest = new EventText.OfFinding(finding);
       } else {
-        // A Resolved notice would read as an all-clear for a pod that only has a new cause, or that
-        // has lost files.
-        Subject subject = warning.getValue().latest.subject();
-        if (stillStuck.contains(subject) || losses.include(subject)) {
-          warning.getValue().close();
-        } else {
-          warning.getValue().resolve(now);
-        }
-        warnings.remove();
+        end(event.entry, event.latest, now);
+        events.remove();
       }
     }
+
     Map<Reason, List<Finding>> unnamed = new EnumMap<>(Reason.class);
     for (Finding finding : current.values()) {
       unnamed.computeIfAbsent(finding.reason(), reason -> new ArrayList<>()).add(finding);
@@ -96,13 +117,39 @@ public final class FindingEvents {
 
   /** Does what has fallen due. */
   void advance(ClockReading now) {
-    named.values().forEach(warning -> warning.advance(now));
-    if (summary != null) {
-      summary.advance(now);
+    all().forEach(event -> event.advance(now));
+    if (inheritedUntil != null && now.reached(inheritedUntil)) {
+      for (OpenEvents.Entry old : inherited.values()) {
+        var text = new EventText.Inherited(old);
+        end(outbox.resume(text, old, now), text, now);
+      }
+      inherited.clear();
     }
   }
 
-  /** Takes from {@code rest} those that get a Warning of their own. */
+  /** For the next agent. */
+  List<OpenEvents.Entry> open() {
+    return Stream.concat(inherited.values().stream(), all().map(OpenEvent::toSave)).toList();
+  }
+
+  private Stream<OpenEvent> all() {
+    return Stream.concat(named.values().stream(), Stream.ofNullable(summary));
+  }
+
+  private void end(EventOutbox.Entry entry, EventText.Lasting text, ClockReading now) {
+    outbox.change(entry, entry.draft().resolved());
+    Subject subject = text.subject();
+    // A Resolved notice would read as an all-clear for a pod that only has a new cause, or that
+    // has lost files. An unmount has a notice of its own.
+    boolean isWell = subject == null || !(stuck.contains(subject) || losses.include(subject));
+    boolean hasOwnNotice =
+        text.reason() == Reason.UNMOUNT_STUCK && !(text instanceof EventText.Inherited);
+    if (isWell && !hasOwnNotice) {
+      notices.add(new EventText.OfEnd(text, Duration.between(text.since(), now.wall())), now);
+    }
+  }
+
+  /** Takes from {@code rest} those that get an event of their own. */
   private void name(Reason reason, List<Finding> rest, ClockReading now) {
     long taken = named.values().stream().filter(it -> it.latest.reason() == reason).count();
     int room = NAMED_PER_REASON - (int) taken;
@@ -111,27 +158,29 @@ public final class FindingEvents {
       return;
     }
     List<Finding> chosen = rest.subList(0, Math.min(room, rest.size()));
-    chosen.forEach(it -> named.put(it.key(), new Warning(new EventText.OfFinding(it), now)));
+    chosen.forEach(it -> named.put(it.key(), new OpenEvent(new EventText.OfFinding(it), now)));
     chosen.clear();
   }
 
   private void summarise(Map<Reason, List<Finding>> unnamed, ClockReading now) {
     if (unnamed.isEmpty()) {
       if (summary != null) {
-        summary.resolve(now);
+        end(summary.entry, summary.latest, now);
         summary = null;
       }
       return;
     }
-    List<Finding> all = unnamed.values().stream().flatMap(List::stream).toList();
-    Instant since = all.stream().map(Finding::since).min(Comparator.naturalOrder()).orElseThrow();
-    String breakdown =
-        unnamed.entrySet().stream()
-            .map(kind -> kind.getValue().size() + " " + kind.getKey().label())
-            .collect(Collectors.joining(", "));
-    var text = new EventText.OfMany(all.size(), breakdown, since);
+    Map<Reason, Integer> counts = new EnumMap<>(Reason.class);
+    unnamed.forEach((reason, rest) -> counts.put(reason, rest.size()));
+    Instant since =
+        unnamed.values().stream()
+            .flatMap(List::stream)
+            .map(Finding::since)
+            .min(Comparator.naturalOrder())
+            .orElseThrow();
+    var text = new EventText.OfMany(counts, since);
     if (summary == null) {
-      summary = new Warning(text, now);
+      summary = new OpenEvent(text, now);
     } else {
       summary.latest = text;
     }
@@ -142,63 +191,54 @@ public final class FindingEvents {
   }
 
   /** The events of one finding, of which only the newest is kept up. */
-  private final class Warning {
+  private final class OpenEvent {
     private final TokenBucket changes;
     private EventOutbox.Entry entry;
-    private EventText latest;
+    private EventText.Lasting latest;
+    private String toldGist;
     private ClockReading refresh;
 
-    Warning(EventText text, ClockReading now) {
+    OpenEvent(EventText.Lasting text, ClockReading now) {
       changes = new TokenBucket(CHANGE_INTERVAL, CHANGE_BURST, now.nanos());
-      entry = outbox.add(text, true, now);
       latest = text;
+      toldGist = text.gist();
       refresh = nextRefresh(now);
+      OpenEvents.Entry old = inherited.remove(text.key());
+      if (old != null && old.gist().equals(toldGist)) {
+        entry = outbox.resume(text, old, now);
+        outbox.change(entry, entry.draft().seenAgain(text, now.wall()));
+      } else {
+        entry = outbox.add(text, true, now);
+      }
     }
 
     void advance(ClockReading now) {
-      EventText told = entry.draft().text();
-      if (!gist(told).equals(gist(latest))) {
-        if (!changes.tryTake(now.nanos())) {
-          return;
-        }
-        if (latest instanceof EventText.OfMany) {
-          outbox.change(entry, entry.draft().seenAgain(latest, now.wall()));
-        } else {
-          outbox.withdraw(entry);
-          entry = outbox.add(latest, true, now);
-        }
-        refresh = nextRefresh(now);
-      } else if (now.reached(refresh)) {
+      String gist = latest.gist();
+      boolean hasChanged = !gist.equals(toldGist);
+      if (hasChanged ? !changes.tryTake(now.nanos()) : !now.reached(refresh)) {
+        return;
+      }
+      if (hasChanged && latest instanceof EventText.OfFinding) {
+        outbox.withdraw(entry);
+        entry = outbox.add(latest, true, now);
+      } else {
         outbox.change(entry, entry.draft().seenAgain(latest, now.wall()));
-        refresh = nextRefresh(now);
       }
+      toldGist = gist;
+      refresh = nextRefresh(now);
     }
 
-    void close() {
-      outbox.change(entry, entry.draft().resolved());
+    OpenEvents.Entry toSave() {
+      EventDraft draft = entry.draft();
+      return new OpenEvents.Entry(
+          latest.key(),
+          toldGist,
+          latest.reason(),
+          draft.text().subject(),
+          latest.path().toString(),
+          latest.since(),
+          draft.time(),
+          draft.onNode());
     }
-
-    void resolve(ClockReading now) {
-      close();
-      if (latest instanceof EventText.OfFinding one && one.reason() != Reason.UNMOUNT_STUCK) {
-        Finding finding = one.finding();
-        String after = Durations.between(finding.since(), now.wall());
-        String message =
-            "%s ended after %s: %s".formatted(finding.reason().label(), after, finding.path());
-        notices.add(new EventText.OfNotice(Reason.RESOLVED, finding.subject(), message, 1), now);
-      } else if (latest instanceof EventText.OfMany) {
-        String message = "ManyStuck ended: whatever is still wrong has an event of its own.";
-        notices.add(new EventText.OfNotice(Reason.RESOLVED, null, message, 1), now);
-      }
-    }
-  }
-
-  /** What is worth a write when it changes: the cause, where the event goes, a summary's count. */
-  private static String gist(EventText text) {
-    if (text instanceof EventText.OfFinding one) {
-      Subject subject = one.subject();
-      return one.finding().cause() + (subject != null && subject.listed() ? subject.id() : "");
-    }
-    return text.story(name -> true);
   }
 }

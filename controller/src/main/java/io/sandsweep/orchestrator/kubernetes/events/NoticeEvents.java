@@ -3,7 +3,6 @@ package io.sandsweep.orchestrator.kubernetes.events;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
 import io.sandsweep.orchestrator.kubernetes.api.ClockReading;
-import io.sandsweep.util.Durations;
 import io.sandsweep.util.TokenBucket;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -11,7 +10,6 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Collectors;
 
 /**
  * Makes an event of each notice while they are few, and one event of a flood. It does no I/O and
@@ -39,7 +37,7 @@ final class NoticeEvents {
 
   /** Notices of one reason that have no event yet. Only the first few are kept. */
   private static final class Batch {
-    final List<EventText.OfNotice> kept = new ArrayList<>();
+    final List<EventText> kept = new ArrayList<>();
     final ClockReading first;
 
     /** Whether it began before the flood that was last summed up had paused. */
@@ -64,7 +62,7 @@ final class NoticeEvents {
     this.outbox = outbox;
   }
 
-  void add(EventText.OfNotice notice, ClockReading now) {
+  void add(EventText notice, ClockReading now) {
     boolean sequel = !now.reached(floodEnds.getOrDefault(notice.reason(), now));
     Batch batch = batches.computeIfAbsent(notice.reason(), reason -> new Batch(now, sequel));
     batch.last = now;
@@ -107,20 +105,14 @@ final class NoticeEvents {
   }
 
   private static EventText summary(Reason reason, Batch batch) {
-    String names =
+    List<String> names =
         batch.kept.stream()
-            .map(EventText.OfNotice::subject)
+            .map(EventText::subject)
             .filter(Objects::nonNull)
             .map(Subject::name)
             .distinct()
-            .collect(Collectors.joining(", "));
-    String message =
-        "%s %s times in %s%s. The log of this node's agent has each one."
-            .formatted(
-                reason.label(),
-                batch.count,
-                Durations.format(Duration.ofNanos(batch.last.nanos() - batch.first.nanos())),
-                names.isEmpty() ? "" : ", first for " + names);
-    return new EventText.OfNotice(reason, null, message, batch.count);
+            .toList();
+    return new EventText.OfFlood(
+        reason, batch.count, Duration.ofNanos(batch.last.nanos() - batch.first.nanos()), names);
   }
 }

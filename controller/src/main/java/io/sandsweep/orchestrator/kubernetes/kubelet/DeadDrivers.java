@@ -1,6 +1,7 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.Place;
+import io.sandsweep.model.PodCause;
 import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.kubernetes.csi.DriverSockets;
 import io.sandsweep.sandbox.Sandbox;
@@ -31,11 +32,6 @@ record DeadDrivers(DriverSockets sockets) {
   }
 
   private static Symptom symptom(HostPath root, Volume volume, HostPath socket) {
-    return Symptom.of(
-        Reason.POD_OVERDUE,
-        root,
-        "The CSI driver %s of volume \"%s\" is dead: nothing listens on %s."
-            .formatted(volume.driver(), volume.name(), socket),
-        "Find out why the driver's pod on this node does not run. Once it does, the kubelet finishes by itself.");
+    return Symptom.of(new PodCause.DriverDown(socket), Place.of(volume, root));
   }
 }

@@ -1,13 +1,11 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.sandbox.NodeCommand;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.util.HostPath;
-import java.util.Map;
+import java.util.HashSet;
 import java.util.Set;
-import java.util.TreeMap;
 
 /**
  * The in-tree iSCSI, Fibre Channel and RBD plugins keep no file in a pod's directory. A restarted
@@ -23,19 +21,15 @@ public final class InTreeBinds {
 
   private InTreeBinds() {}
 
-  /** A pod's, each with why it stays mounted. */
-  public static Map<HostPath, String> of(Sandbox pod, Survey survey) {
-    var binds = new TreeMap<HostPath, String>();
+  public static Set<HostPath> of(Sandbox pod, Survey survey) {
+    var binds = new HashSet<HostPath>();
     for (Mount mount : survey.mountsOf(pod)) {
       HostPath plugin = mount.point().parent();
       if (PLUGINS.contains(plugin.name())
           && plugin.parent().toString().endsWith("/" + pod.id() + "/volumes")) {
-        binds.put(
-            mount.point(),
-            "the kubelet's only record of an in-tree device, which it must detach. If the kubelet's log shows that it cannot, you must detach the device by hand. Before that, "
-                + NodeCommand.clean(pod.id()));
+        binds.add(mount.point());
       }
     }
-    return binds.isEmpty() ? Map.of() : binds;
+    return Set.copyOf(binds);
   }
 }

@@ -3,10 +3,10 @@ package io.sandsweep.orchestrator.kubernetes.kubelet;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.StackedDevices;
 import io.sandsweep.linux.sys.SystemCallException;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.Place;
 import io.sandsweep.model.Volume;
+import io.sandsweep.model.VolumeCause;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
-import io.sandsweep.sandbox.NodeCommand;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
 import java.util.ArrayList;
@@ -17,9 +17,6 @@ import java.util.stream.Stream;
 
 /** Finds the CSI volumes that are staged, and that no pod has mounted. */
 record OrphanedStagings(Survey survey, VolumeIndex index, List<Volume> attached) {
-  /** A restarted kubelet knows only the volumes that a pod's directory has a record of. */
-  static final String NO_RESTART =
-      " Do not restart the kubelet: it would forget the volume, and the disk could be detached while in use.";
 
   List<Symptom> symptoms() throws SystemCallException {
     var volumes = new HashMap<Mount, String>();
@@ -50,10 +47,7 @@ record OrphanedStagings(Survey survey, VolumeIndex index, List<Volume> attached)
   private Symptom symptom(VolumeIndex.Staged staged) throws SystemCallException {
     Volume volume = staged.volume();
     Mount mount = staged.mount();
-    String which =
-        volume == null
-            ? "A volume whose vol_data.json is lost"
-            : "Volume " + VolumeIndex.describe(volume);
+
     boolean isAttached =
         attached.stream()
             .anyMatch(
@@ -62,16 +56,7 @@ record OrphanedStagings(Survey survey, VolumeIndex index, List<Volume> attached)
                         ? index.directoriesOf(it).contains(staged.directory())
                         : NodeFacts.uniqueName(it).equals(NodeFacts.uniqueName(volume)));
     return Symptom.of(
-            Reason.ORPHANED_STAGING,
-            mount.point(),
-            which + " is staged at " + mount.point() + ", and no pod here uses it.",
-            isAttached
-                ? "The kubelet keeps trying to unstage it: look for UnmountDevice in its log."
-                    + NO_RESTART
-                : "If the kubelet's log shows no UnmountDevice for it, the kubelet has forgotten it: cordon the node, and "
-                    + NodeCommand.RELEASE
-                    + "."
-                    + NO_RESTART)
+            new VolumeCause.StagedForNoPod(isAttached), Place.staging(volume, mount.point()))
         .unlessWanted(
             volume == null
                 ? index.podsWithRecordOf(staged.directory())

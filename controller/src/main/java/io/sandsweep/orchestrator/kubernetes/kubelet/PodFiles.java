@@ -184,4 +184,14 @@ public final class PodFiles {
       return Optional.empty();
     }
   }
+
+  /**
+   * Whether it is a token, a Secret or a ConfigMap, which the kubelet removes without any driver.
+   */
+  public static boolean isProjectedVolume(HostPath path) {
+    String plugin = path.parent().name().toString();
+    return DISPOSABLE.contains(plugin)
+        && !plugin.endsWith("~empty-dir")
+        && !plugin.endsWith("~git-repo");
+  }
 }

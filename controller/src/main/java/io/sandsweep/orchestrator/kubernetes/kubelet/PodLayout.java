@@ -5,6 +5,9 @@ import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.FileType;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.Place;
+import io.sandsweep.model.Platform;
+import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.HiddenMounts;
 import io.sandsweep.orchestrator.kubernetes.csi.CsiPaths;
 import io.sandsweep.orchestrator.kubernetes.csi.DriverSockets;
@@ -34,8 +37,8 @@ import java.util.stream.Stream;
 public final class PodLayout implements Layout {
   private static final Set<String> KUBELET_COMMANDS =
       Set.of("kubelet", "kubelite", "k3s", "k3s-server", "k3s-agent");
-  private static final Pattern VOLUME = Pattern.compile("/volumes/[^/]+/([^/]+)(?:/mount)?$");
-  private static final Pattern SUBPATH = Pattern.compile("/volume-subpaths/([^/]+)/[^/]+/[^/]+$");
+  private static final Pattern IN_A_VOLUME =
+      Pattern.compile("/([^/]+)/(?:volumes/[^/]+~|volume-subpaths/)");
 
   private final HostPath root;
   private final HostPath logs;
@@ -56,8 +59,8 @@ public final class PodLayout implements Layout {
   }
 
   @Override
-  public String noun() {
-    return "pod";
+  public Platform platform() {
+    return Platform.KUBERNETES;
   }
 
   /** As the mount table spells it: the root may be a symlink. */
@@ -145,11 +148,6 @@ public final class PodLayout implements Layout {
   }
 
   @Override
-  public String howToReceiveUnmounts() {
-    return "set mountPropagation: HostToContainer on its hostPath mount";
-  }
-
-  @Override
   public Optional<HostPath> cgroupRoot() {
     return Optional.of(cgroupRoot);
   }
@@ -182,15 +180,17 @@ public final class PodLayout implements Layout {
   }
 
   @Override
-  public String describe(HostPath mountPoint) {
-    Matcher volume = VOLUME.matcher(mountPoint.toString());
-    if (volume.find()) {
-      return "Volume \"" + volume.group(1) + "\"";
-    }
-    Matcher subPath = SUBPATH.matcher(mountPoint.toString());
-    return subPath.find()
-        ? "A subPath of volume \"" + subPath.group(1) + "\""
-        : Layout.super.describe(mountPoint);
+  public Place placeOf(HostPath mountPoint, List<Volume> volumes) {
+    return ownerOfPath(mountPoint)
+        .flatMap(pod -> VolumePlace.of(mountPoint, pod))
+        .filter(place -> place.top().equals(mountPoint))
+        .map(place -> place.toPlace(volumes))
+        .orElse(Place.at(mountPoint));
+  }
+
+  @Override
+  public Optional<String> ownerOfPath(HostPath path) {
+    return IN_A_VOLUME.matcher(path.toString()).results().findFirst().map(it -> it.group(1));
   }
 
   /**

@@ -2,7 +2,7 @@ package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.NodeCause;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.util.Uuids;
@@ -65,15 +65,8 @@ record PodLeaks(Survey survey, Set<String> logged) {
   }
 
   private static Symptom symptom(Mount mount, String pod) {
-    String advice =
-        IN_TREE_BLOCK_BIND.matcher(mount.point().toString()).matches()
-            ? "The kubelet finds this raw block volume by that bind: look for UnmapVolume in its log. Only if it has stopped trying, detach the bind's loop device on the node, then unmount the bind."
-            : "See the log of whatever made it, often a storage driver. If that will not remove it, unmount it on the node.";
-    return Symptom.of(
-            Reason.LEAKED_POD_MOUNT,
-            mount.point(),
-            mount.point() + " is named after a pod that is over, and is still mounted.",
-            advice)
+    boolean isRawBlockBind = IN_TREE_BLOCK_BIND.matcher(mount.point().toString()).matches();
+    return Symptom.of(new NodeCause.PodMountLeft(isRawBlockBind), mount.point())
         .about(pod)
         .unlessWanted(Set.of(pod))
         .leaking(mount);

@@ -7,6 +7,8 @@ import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.FileType;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.Place;
+import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.sandbox.Hazard;
 import io.sandsweep.sandbox.Risks;
@@ -118,13 +120,12 @@ final class PodRisks {
     }
 
     private Hazard foreignMount(Mount mount, VolumePlace place) {
-      String kind = place.plugin().equals(EMPTY_DIR) ? "emptyDir" : "volume";
+
       return new Hazard(
           hasBeenDeleted(place) ? Hazard.Kind.DELETED_THROUGH : Hazard.Kind.FOREIGN_MOUNT,
-          place.top(),
+          place.toPlace(List.of()),
           markerOf(place.name()),
-          "the %s \"%s\" has a filesystem (%s from %s) mounted at %s"
-              .formatted(kind, place.name(), mount.type(), mount.origin(), mount.point()));
+          new Hazard.Foreign(mount.filesystem(), mount.point()));
     }
 
     /** The kubelet removes its note that the volume is ready just before it deletes the volume. */
@@ -162,8 +163,12 @@ final class PodRisks {
               // Where the kernel cannot show what a mount covers, a marker is the sign of files.
               if (failure.is(Errno.EXDEV)
                   && beneath.holdsData(target).orElse(markers.contains(markerOf(name)))) {
-                String what = "the volume \"%s\" is mounted over files".formatted(name);
-                hazards.add(new Hazard(Hazard.Kind.COVERED_FILES, target, markerOf(name), what));
+                hazards.add(
+                    new Hazard(
+                        Hazard.Kind.COVERED_FILES,
+                        Place.of(Volume.named(name.toString()), target),
+                        markerOf(name),
+                        null));
               }
             }
           });
@@ -176,9 +181,9 @@ final class PodRisks {
       boolean holdsFiles = Listing.holdsData(volume, PodFiles.CSI_TARGET);
       return new Hazard(
           holdsFiles ? Hazard.Kind.STRANDED_FILES : ifEmpty,
-          volume.path().resolve(PodFiles.CSI_TARGET),
+          Place.of(Volume.named(name.toString()), volume.path().resolve(PodFiles.CSI_TARGET)),
           markerOf(name),
-          "the volume \"%s\" is not mounted".formatted(name));
+          null);
     }
 
     List<Integer> processes() {

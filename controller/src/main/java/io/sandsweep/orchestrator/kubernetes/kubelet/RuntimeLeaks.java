@@ -8,7 +8,7 @@ import io.sandsweep.linux.proc.Namespaces;
 import io.sandsweep.linux.proc.RunningWorkloads;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.SystemCallException;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.NodeCause;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.util.HostPath;
@@ -136,22 +136,13 @@ final class RuntimeLeaks {
   }
 
   private static Symptom network(Mount mount) {
-    return Symptom.of(
-            Reason.LEAKED_NETWORK_NAMESPACE,
-            mount.point(),
-            "The network namespace " + mount.point() + " is mounted, and no process is in it.",
-            "It may still have a pod's address. On the node, find its pod with crictl pods and check that it is over, then run crictl stopp and crictl rmp.")
-        .leaking(mount);
+    return Symptom.of(new NodeCause.NetworkNamespaceLeft(), mount.point()).leaking(mount);
   }
 
   /** A container in a virtual machine has no process here, so a wanted pod's is never a leak. */
   private static Symptom leak(Mount mount) {
     Optional<String> pod = bundleOf(mount.point()).flatMap(RuntimeLeaks::podOf);
-    return Symptom.of(
-            Reason.LEAKED_RUNTIME_MOUNT,
-            mount.point(),
-            "The runtime's mount at %s belongs to no running container.".formatted(mount.point()),
-            "It is the runtime's to remove, and its log on the node says why it has not. If it has stopped trying, check that the pod is over, then run crictl stopp and crictl rmp there.")
+    return Symptom.of(new NodeCause.RuntimeMountLeft(), mount.point())
         .about(pod.orElse(null))
         .unlessWanted(pod.map(Set::of).orElse(Set.of()))
         .leaking(mount);

@@ -2,7 +2,8 @@ package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.DataCause;
+import io.sandsweep.model.Place;
 import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.sandbox.Symptom;
@@ -54,14 +55,7 @@ record SharedDevices(VolumeIndex index) {
 
   private static Symptom symptom(Use staging, Volume other) {
     return Symptom.of(
-        Reason.VOLUMES_SHARE_DEVICE,
-        staging.mount.point(),
-        "Volume %s is staged at %s on the same device (%s) as volume %s, so a pod may write to the wrong disk."
-            .formatted(
-                VolumeIndex.describe(staging.volume),
-                staging.mount.point(),
-                staging.mount.origin(),
-                VolumeIndex.describe(other)),
-        "Cordon the node, so that no pod gets either volume. Check what both hold, then drain and reboot the node. Do not unstage one while the other is in use: the driver may take the device away.");
+        new DataCause.SharedDevice(other, staging.mount.origin()),
+        Place.staging(staging.volume, staging.mount.point()));
   }
 }

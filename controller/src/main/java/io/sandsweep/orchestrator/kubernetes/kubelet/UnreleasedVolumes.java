@@ -5,8 +5,9 @@ import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.StackedDevices;
 import io.sandsweep.linux.proc.UnlistedMounts;
 import io.sandsweep.linux.sys.SystemCallException;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.Place;
 import io.sandsweep.model.Volume;
+import io.sandsweep.model.VolumeCause;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.sandbox.Lead;
 import io.sandsweep.sandbox.Survey;
@@ -75,16 +76,12 @@ final class UnreleasedVolumes {
   }
 
   private static Symptom neverSeen(Volume volume, HostPath directory) {
-    return symptom(
-            volume,
-            directory,
-            " Its device is not known, so an open file that is named may be on another disk.")
-        .following(new Lead.NeverSeen(directory));
+    return symptom(volume, directory, false).following(new Lead.NeverSeen(directory));
   }
 
   private static Symptom unmounted(Volume volume, LastSeen last, Survey survey, VolumeIndex index)
       throws SystemCallException {
-    Symptom symptom = symptom(volume, last.directory, "");
+    Symptom symptom = symptom(volume, last.directory, true);
     Location source = last.mount.source();
     boolean isAnothersNow =
         Stream.concat(
@@ -103,13 +100,7 @@ final class UnreleasedVolumes {
     return symptom.heldBy(holders).following(new Lead.Unmounted(last.directory, source));
   }
 
-  private static Symptom symptom(Volume volume, HostPath directory, String doubt) {
-    return Symptom.of(
-        Reason.VOLUME_NOT_RELEASED,
-        directory,
-        "Volume %s is neither staged nor mounted for a pod here, and the Node's volumesInUse still names it, so it cannot move to another node.%s"
-            .formatted(VolumeIndex.describe(volume), doubt),
-        "Unless a Pending pod here waits for it, look for NodeUnstageVolume in the log of the driver's pod on this node."
-            + OrphanedStagings.NO_RESTART);
+  private static Symptom symptom(Volume volume, HostPath directory, boolean deviceIsKnown) {
+    return Symptom.of(new VolumeCause.NotReleased(deviceIsKnown), Place.staging(volume, directory));
   }
 }

@@ -2,7 +2,7 @@ package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.DataCause;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
@@ -24,19 +24,16 @@ record UnstagedVolumes(Layout layout, Survey survey, VolumeIndex index) {
             && pod.roots().stream().anyMatch(mount.point()::isWithin)) {
           index
               .directoryOf(mount.source().path().relativeTo(disk.path()))
-              .ifPresent(directory -> symptoms.add(symptom(mount, directory).about(pod.id())));
+              .ifPresent(directory -> symptoms.add(symptom(pod, mount, directory).about(pod.id())));
         }
       }
     }
     return symptoms;
   }
 
-  private Symptom symptom(Mount mount, HostPath directory) {
+  private Symptom symptom(Sandbox pod, Mount mount, HostPath directory) {
     return Symptom.of(
-        Reason.VOLUME_NOT_STAGED,
-        mount.point(),
-        "%s is a bind of the bare directory %s: the pod writes to the node's own disk, not to its volume."
-            .formatted(layout.describe(mount.point()), directory.resolve("globalmount")),
-        "Stop it from writing, and copy that directory out on the node. Only then delete every pod here that uses the volume, so that it is staged anew.");
+        new DataCause.NotStaged(directory.resolve("globalmount")),
+        layout.placeOf(mount.point(), pod.volumes()));
   }
 }

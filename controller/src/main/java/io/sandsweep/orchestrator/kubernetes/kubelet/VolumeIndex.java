@@ -9,6 +9,7 @@ import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.csi.CsiPaths;
@@ -182,13 +183,8 @@ final class VolumeIndex {
         .map(Mount::point)
         .distinct()
         .limit(REFERENCES_NAMED)
-        .map(point -> Holder.ofKernel(Holder.How.REFERENCE, point))
+        .map(point -> Holder.ofKernel(HolderKind.REFERENCE, point))
         .toList();
-  }
-
-  /** "vol-7 of driver disk.example.com". */
-  static String describe(Volume volume) {
-    return volume.handle() + " of driver " + volume.driver();
   }
 
   private static String sha256(String text) {

@@ -2,6 +2,8 @@ package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
+import io.sandsweep.model.Place;
+import io.sandsweep.model.Volume;
 import io.sandsweep.util.HostPath;
 import java.util.List;
 import java.util.Optional;
@@ -36,6 +38,20 @@ record VolumePlace(String plugin, HostPath name, HostPath top) {
         : Optional.of(new VolumePlace(plugin, names.get(pod + 3), top))
             .filter(
                 it -> !plugin.equals(PodFiles.CSI) || it.top.name().equals(PodFiles.CSI_TARGET));
+  }
+
+  /** {@code volumes} are those of the pod whose driver is known. */
+  Place toPlace(List<Volume> volumes) {
+    String label = name.toString();
+    Volume volume =
+        volumes.stream()
+            .filter(it -> it.name().equals(label))
+            .findFirst()
+            .orElse(Volume.named(label));
+    if (isDisposable()) {
+      return new Place(top, Place.Kind.KUBELET_VOLUME, Volume.named(label));
+    }
+    return new Place(top, plugin.isEmpty() ? Place.Kind.SUB_PATH : Place.Kind.VOLUME, volume);
   }
 
   /** Whether the kubelet made this volume itself, and deletes it with all that is in it. */

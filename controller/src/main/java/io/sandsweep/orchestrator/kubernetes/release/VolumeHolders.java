@@ -12,7 +12,9 @@ import io.sandsweep.linux.proc.OverlayLayers;
 import io.sandsweep.linux.proc.UnresolvedLayers;
 import io.sandsweep.linux.sys.FileId;
 import io.sandsweep.linux.tree.TreeSearch;
-import io.sandsweep.sandbox.status.TracedHolder;
+import io.sandsweep.model.Platform;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.model.text.Reader;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -114,7 +116,7 @@ record VolumeHolders(List<Mount> stagingMounts, Namespaces namespaces) {
 
   private static void add(List<String> signs, String lead, Holder holder) {
     if (signs.size() < HOLDERS_NAMED) {
-      signs.add(lead + new TracedHolder(holder, "pod", null).describe(name -> true));
+      signs.add(lead + HolderText.describe(holder.untraced(), Reader.onNode(Platform.KUBERNETES)));
     }
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -101,6 +102,7 @@ class ApiCacheTest {
         null,
         PodFacts.Containers.NOT_STARTED,
         List.of(),
-        false);
+        false,
+        Set.of());
   }
 }

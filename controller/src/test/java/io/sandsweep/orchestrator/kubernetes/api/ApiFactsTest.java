@@ -44,7 +44,8 @@ public class ApiFactsTest {
                 null,
                 PodFacts.Containers.RUNNING,
                 List.of("f"),
-                true));
+                true,
+                Set.of()));
     assertThat(pod.toString()).doesNotContain("hunter2");
   }
 
@@ -88,7 +89,8 @@ public class ApiFactsTest {
 
     NodeFacts node = NodeFacts.of(read(NodeFacts.FIELDS, json));
 
-    assertThat(node).isEqualTo(new NodeFacts("b", true, Set.of("d"), Set.of("v"), "Clean"));
+    assertThat(node)
+        .isEqualTo(new NodeFacts("b", NodeFacts.Health.READY, Set.of("d"), Set.of("v"), "Clean"));
     assertThat(node.mode()).contains(Mode.OBSERVE);
   }
 }

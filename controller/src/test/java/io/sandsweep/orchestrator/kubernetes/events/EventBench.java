@@ -1,12 +1,13 @@
 package io.sandsweep.orchestrator.kubernetes.events;
 
 import io.fabric8.kubernetes.api.model.events.v1.Event;
+import io.sandsweep.model.Finding;
+import io.sandsweep.model.Notice;
 import io.sandsweep.orchestrator.kubernetes.api.ClockReading;
 import io.sandsweep.orchestrator.kubernetes.events.EventOutbox.Answer;
 import io.sandsweep.orchestrator.kubernetes.events.EventOutbox.Write;
 import io.sandsweep.sandbox.Reports;
-import io.sandsweep.sandbox.status.Finding;
-import io.sandsweep.sandbox.status.Notice;
+import io.sandsweep.sandbox.status.OpenEvents;
 import io.sandsweep.sandbox.status.Reporter.Deliveries;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -36,7 +37,19 @@ public final class EventBench {
   Function<Write, Answer> api = this::store;
 
   private final NoticeEvents notices = new NoticeEvents(outbox);
-  private final FindingEvents findings = new FindingEvents(outbox, notices, () -> this.random);
+  private FindingEvents findings = newAgent(List.of());
+
+  private FindingEvents newAgent(List<OpenEvents.Entry> inherited) {
+    return new FindingEvents(outbox, notices, () -> this.random, inherited, Duration.ofMinutes(1));
+  }
+
+  void restart() {
+    findings = newAgent(findings.open());
+  }
+
+  void known(boolean isKnown) {
+    findings.known(isKnown, now);
+  }
 
   public void observe(Finding... current) {
     observe(List.of(current));
@@ -48,7 +61,7 @@ public final class EventBench {
   }
 
   void tell(Notice notice) {
-    notices.add(EventText.OfNotice.of(notice), now);
+    notices.add(new EventText.OfNotice(notice), now);
   }
 
   public void pass(Duration time) {

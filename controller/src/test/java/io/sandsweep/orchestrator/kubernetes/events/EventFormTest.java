@@ -1,7 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes.events;
 
 import static io.sandsweep.orchestrator.kubernetes.events.EventBench.mark;
-import static io.sandsweep.sandbox.Reports.ADVICE;
 import static io.sandsweep.sandbox.Reports.START;
 import static io.sandsweep.sandbox.Reports.finding;
 import static io.sandsweep.sandbox.Reports.holder;
@@ -10,17 +9,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.events.v1.Event;
+import io.sandsweep.model.Finding;
+import io.sandsweep.model.Place;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
+import io.sandsweep.model.TeardownCause;
+import io.sandsweep.model.text.FindingText;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.model.text.Reader;
 import io.sandsweep.orchestrator.kubernetes.api.ApiRefusal;
 import io.sandsweep.orchestrator.kubernetes.events.EventOutbox.Answer;
 import io.sandsweep.orchestrator.kubernetes.events.EventOutbox.Write;
-import io.sandsweep.sandbox.NodeCommand;
-import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -29,31 +33,44 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class EventFormTest {
+  private static final String ADVICE = "Restart that pod.";
+
   private final EventForm form = new EventForm("node-1", false);
 
   @Test
   void aListedPodGetsTheEvent() {
     Finding finding = stuck(0, holder(41, "logs/a", "wal/1.log"));
     Event event = form.fill(draft(finding));
+    Reader reader = Reader.withKubectl("node-1");
+    var text = new FindingText(finding, reader);
 
     assertThat(event.getMetadata().getNamespace()).isEqualTo("shop");
     assertThat(event.getRegarding())
         .extracting("kind", "namespace", "name", "uid")
         .containsExactly("Pod", "shop", "db-0", "uid-0");
     assertThat(event.getEventTime().getTime()).isEqualTo("2026-03-01T12:00:00.000000Z");
-    assertThat(event.getNote())
-        .isEqualTo(finding.message() + " See: kubectl sandsweep why -n shop db-0");
+    assertThat(event.getNote()).isEqualTo(text.message());
     assertThat(event.getMetadata().getAnnotations())
         .isEqualTo(
             Map.of(
-                "sandsweep.io/version", "1",
-                "sandsweep.io/node", "node-1",
-                "sandsweep.io/finding", "UnmountStuck/uid-0",
-                "sandsweep.io/state", "open",
-                "sandsweep.io/since", "2026-03-01T12:00:00Z",
-                "sandsweep.io/sandbox", "shop/db-0",
-                "sandsweep.io/holder", "filebeat (pid 41, pod logs/a): open file wal/1.log",
-                "sandsweep.io/next-step", ADVICE));
+                "sandsweep.io/version",
+                "1",
+                "sandsweep.io/node",
+                "node-1",
+                "sandsweep.io/finding",
+                "UnmountStuck/uid-0",
+                "sandsweep.io/state",
+                "open",
+                "sandsweep.io/since",
+                "2026-03-01T12:00:00Z",
+                "sandsweep.io/sandbox",
+                "shop/db-0",
+                "sandsweep.io/holder",
+                HolderText.describe(finding.holders(), reader),
+                "sandsweep.io/cause",
+                "HeldMount",
+                "sandsweep.io/next-step",
+                text.advice()));
   }
 
   @Test
@@ -94,22 +111,18 @@ class EventFormTest {
 
   @ParameterizedTest
   @CsvSource({
-    "shop/db-0, 'run: kubectl sandsweep clean --node node-1 --now -n shop db-0'",
-    "uid-0, 'clean --mode clean --now uid-0 See: kubectl sandsweep why node/node-1'",
-    "shop/$(reboot), 'clean --mode clean --now uid-0 See: kubectl sandsweep why node/node-1'"
+    "shop/db-0, kubectl sandsweep clean --node node-1 --now -n shop db-0",
+    "uid-0, sandsweep clean --mode clean --now uid-0",
+    "shop/$(reboot), sandsweep clean --mode clean --now uid-0"
   })
-  void adviceEndsInACommandForALaptop(String name, String command) {
+  void adviceHasACommandForALaptopIfThePodsNameIsSafe(String name, String command) {
     var finding =
-        new Finding(
-            Reason.DIRECTORY_STUCK,
+        finding(
+            new TeardownCause.RemovalPaused("why"),
             new Subject("uid-0", name, false),
-            HostPath.ROOT,
-            START,
-            "It is stuck.",
-            List.of(),
-            "Mend that, or " + NodeCommand.clean("uid-0", "--now"));
+            Place.at(HostPath.ROOT));
 
-    assertThat(form.fill(draft(finding)).getNote()).endsWith(command);
+    assertThat(form.fill(draft(finding)).getNote()).contains("`" + command + "`");
   }
 
   @Test
@@ -144,7 +157,7 @@ class EventFormTest {
     String reference = Files.readString(Path.of("../docs/events.md"));
 
     for (Reason reason : Reason.values()) {
-      var notice = new EventText.OfNotice(reason, null, "", 1);
+      var notice = new EventText.OfFlood(reason, 1, Duration.ZERO, List.of());
       Event event = form.fill(EventDraft.of(notice, START, false));
       assertThat(reference).contains("| `%s` | %s |".formatted(reason.label(), event.getType()));
       assertThat(reference).contains(event.getMetadata().getAnnotations().keySet());

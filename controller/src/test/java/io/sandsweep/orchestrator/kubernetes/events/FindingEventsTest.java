@@ -11,10 +11,10 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.events.v1.Event;
+import io.sandsweep.model.Finding;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
 import io.sandsweep.orchestrator.kubernetes.events.EventOutbox.Answer;
-import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.Reporter.Deliveries.Result;
 import java.time.Duration;
 import java.util.ArrayList;

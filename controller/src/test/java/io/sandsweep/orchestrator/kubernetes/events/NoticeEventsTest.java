@@ -9,9 +9,9 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.events.v1.Event;
-import io.sandsweep.model.Reason;
+import io.sandsweep.model.Notice;
 import io.sandsweep.orchestrator.kubernetes.events.EventOutbox.Answer;
-import io.sandsweep.sandbox.status.Notice;
+import io.sandsweep.sandbox.Reports;
 import io.sandsweep.sandbox.status.Reporter.Deliveries.Result;
 import org.junit.jupiter.api.Test;
 
@@ -24,7 +24,7 @@ class NoticeEventsTest {
     bench.pass(ofMinutes(1));
 
     assertThat(bench.requests).containsExactly(ofMillis(500));
-    assertThat(bench.events()).map(Event::getNote).containsExactly("Removed.");
+    assertThat(bench.events()).map(Event::getReason).containsExactly("SandboxRemoved");
   }
 
   /** kubernetes#134075. */
@@ -33,7 +33,7 @@ class NoticeEventsTest {
     for (int pod = 0; pod < 8549; pod++) {
       bench.tell(removed(pod));
       if (pod == 100) {
-        bench.tell(new Notice(Reason.DATA_QUARANTINED, pod(pod), "Moved."));
+        bench.tell(Reports.notice(pod(pod), new Notice.Quarantined(1, "entry")));
       }
       if (pod % 100 == 0) {
         bench.pass(ofMillis(100));
@@ -42,24 +42,20 @@ class NoticeEventsTest {
     assertThat(bench.events()).map(Event::getReason).containsExactly("DataQuarantined");
     bench.pass(ofSeconds(3));
 
-    assertThat(bench.events("SandboxRemoved"))
-        .map(Event::getNote)
-        .singleElement()
-        .asString()
-        .startsWith("SandboxRemoved 8549 times in 8s, first for shop/db-0, shop/db-1,");
+    assertThat(bench.events("SandboxRemoved")).map(it -> mark(it, "count")).containsExactly("8549");
   }
 
   @Test
   void manyQuarantinedFilesOfOnePodHideNoOtherPods() {
     for (int file = 0; file < 20; file++) {
-      bench.tell(new Notice(Reason.DATA_QUARANTINED, pod(0), "Moved one of many."));
+      bench.tell(Reports.notice(pod(0), new Notice.Quarantined(1, "entry")));
     }
-    bench.tell(new Notice(Reason.DATA_QUARANTINED, pod(1), "Moved the only one."));
+    bench.tell(Reports.notice(pod(1), new Notice.Quarantined(1, "entry")));
     bench.pass(ofMinutes(1));
 
     assertThat(bench.events())
-        .map(Event::getNote)
-        .containsExactly("Moved one of many.", "Moved the only one.");
+        .map(it -> mark(it, "sandbox"))
+        .containsExactly("shop/db-0", "shop/db-1");
   }
 
   @Test
@@ -79,10 +75,10 @@ class NoticeEventsTest {
   void aFullOutboxDropsGoodNewsFirstAndNeverAnOpenFinding() {
     bench.api = write -> Answer.FAILED;
     bench.observe(stuck(0));
-    var quarantined = new Notice(Reason.DATA_QUARANTINED, pod(0), "Moved.");
-    bench.outbox.add(EventText.OfNotice.of(quarantined), false, bench.now);
+    var quarantined = Reports.notice(pod(0), new Notice.Quarantined(1, "entry"));
+    bench.outbox.add(new EventText.OfNotice(quarantined), false, bench.now);
     for (int pod = 0; pod < 1000; pod++) {
-      bench.outbox.add(EventText.OfNotice.of(removed(pod)), false, bench.now);
+      bench.outbox.add(new EventText.OfNotice(removed(pod)), false, bench.now);
     }
     bench.pass(ofMinutes(1));
     bench.api = bench::store;
@@ -106,6 +102,6 @@ class NoticeEventsTest {
   }
 
   private static Notice removed(int pod) {
-    return new Notice(Reason.SANDBOX_REMOVED, pod(pod), "Removed.");
+    return Reports.notice(pod(pod), new Notice.DirectoryRemoved());
   }
 }

@@ -1,0 +1,49 @@
+package io.sandsweep.model;
+
+import static io.sandsweep.model.Reason.DYING_CGROUPS;
+import static io.sandsweep.model.Reason.LEAKED_NETWORK_NAMESPACE;
+import static io.sandsweep.model.Reason.LEAKED_POD_MOUNT;
+import static io.sandsweep.model.Reason.LEAKED_RUNTIME_MOUNT;
+import static io.sandsweep.model.Reason.MOUNT_STACK;
+import static io.sandsweep.model.Reason.MOUNT_TABLE_FULL;
+import static io.sandsweep.model.Stage.GARBAGE_COLLECTION;
+import static io.sandsweep.model.Stage.NONE;
+import static io.sandsweep.model.Stage.UNSTAGE;
+
+import io.sandsweep.util.HostPath;
+
+/** Something has been left behind on the node, outside any sandbox's directory. */
+public sealed interface NodeCause extends Cause {
+  /** A mount is named after a pod that is over. */
+  @Rank(reason = LEAKED_POD_MOUNT, stage = UNSTAGE)
+  record PodMountLeft(boolean isRawBlockBind) implements NodeCause {}
+
+  @Rank(reason = LEAKED_RUNTIME_MOUNT, stage = GARBAGE_COLLECTION)
+  record RuntimeMountLeft() implements NodeCause {
+    @Override
+    public Cause whenHeld() {
+      return new ContainerCause.RuntimeMountHeld();
+    }
+  }
+
+  @Rank(reason = LEAKED_NETWORK_NAMESPACE, stage = GARBAGE_COLLECTION)
+  record NetworkNamespaceLeft() implements NodeCause {}
+
+  /** Stands for leaks of one {@code kind} that are too many to report one by one. */
+  @Rank(reason = LEAKED_RUNTIME_MOUNT, stage = NONE)
+  record ManyLeaks(Cause kind, int count, HostPath example) implements NodeCause {
+    @Override
+    public Reason reason() {
+      return kind.reason();
+    }
+  }
+
+  @Rank(reason = MOUNT_STACK, stage = NONE)
+  record MountStack(int layers, NodeCounts counts) implements NodeCause {}
+
+  @Rank(reason = MOUNT_TABLE_FULL, stage = NONE)
+  record MountTableFull(NodeCounts counts) implements NodeCause {}
+
+  @Rank(reason = DYING_CGROUPS, stage = NONE)
+  record ManyDyingCgroups(long dying, long visible) implements NodeCause {}
+}

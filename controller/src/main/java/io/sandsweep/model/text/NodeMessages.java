@@ -1,0 +1,73 @@
+package io.sandsweep.model.text;
+
+import io.sandsweep.model.NodeCause;
+import io.sandsweep.model.NodeCounts;
+
+/** The messages of each {@link NodeCause}. */
+final class NodeMessages {
+  private NodeMessages() {}
+
+  static void addTo(CauseMessages all) {
+    all.add(
+        NodeCause.PodMountLeft.class,
+        (cause, at) ->
+            Message.of("The mount at %s belongs to a pod that has ended.", at.path())
+                .advising(
+                    cause.isRawBlockBind()
+                        ? "The kubelet finds a raw block volume by this mount, so look for UnmapVolume in its log. Only if it has stopped trying, detach the mount's loop device on the node, and then unmount it."
+                        : "Read the log of whatever made the mount, which is often a storage driver. If that will not remove it, unmount it on the node."));
+    all.add(
+        NodeCause.RuntimeMountLeft.class,
+        (cause, at) ->
+            Message.of(
+                    "The container runtime's mount at %s belongs to no running container.",
+                    at.path())
+                .advising(
+                    "The runtime's log on the node says why it has not removed the mount. If it has stopped trying, check that the pod has ended, then use crictl stopp and crictl rmp."));
+    all.add(
+        NodeCause.NetworkNamespaceLeft.class,
+        (cause, at) ->
+            Message.of(
+                    "The network namespace %s is still mounted, though no process is in it.",
+                    at.path())
+                .advising(
+                    "It may still have a pod's IP address. On the node, find the pod with crictl pods and check that it has ended, then use crictl stopp and crictl rmp."));
+    all.add(
+        NodeCause.ManyLeaks.class,
+        (cause, at) ->
+            Message.of(
+                    "%d mounts have been left behind below %s, such as %s.",
+                    cause.count(), at.path(), cause.example())
+                .advising("%s", CauseMessages.of(cause.kind(), at).advice()));
+    all.add(
+        NodeCause.MountStack.class,
+        (cause, at) ->
+            Message.of(
+                    "The path %s is mounted over and over. It has %d layers, and %s.",
+                    at.path(), cause.layers(), tableSize(cause.counts()))
+                .advising(
+                    "Stop whatever repeats the mount, then drain and reboot the node. To unmount by hand instead, first stop what uses the path, and count the layers again after each umount: one call can remove many, and the last one may be a live volume."));
+    all.add(
+        NodeCause.MountTableFull.class,
+        (cause, at) ->
+            Message.of(
+                    "The mount table is nearly full: %s. At the limit, every new mount fails with ENOSPC.",
+                    tableSize(cause.counts()))
+                .advising("Find what leaks mounts, or raise fs.mount-max."));
+    all.add(
+        NodeCause.ManyDyingCgroups.class,
+        (cause, at) ->
+            Message.of(
+                    "The kernel still keeps %d cgroups that have been removed, beside %d visible ones.",
+                    cause.dying(), cause.visible())
+                .advising(
+                    "They use kernel memory, and go when the pages that are charged to them are reclaimed."));
+  }
+
+  private static String tableSize(NodeCounts counts) {
+    return "the node has %d mounts".formatted(counts.mounts())
+        + (counts.mountLimit() > 0
+            ? " of the %d that fs.mount-max allows".formatted(counts.mountLimit())
+            : "");
+  }
+}

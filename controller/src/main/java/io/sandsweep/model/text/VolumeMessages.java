@@ -1,0 +1,90 @@
+package io.sandsweep.model.text;
+
+import io.sandsweep.model.Volume;
+import io.sandsweep.model.VolumeCause;
+
+/** The messages of each {@link VolumeCause}. */
+public final class VolumeMessages {
+  /** A restarted kubelet knows only the volumes that a pod's directory has a record of. */
+  private static final String NO_RESTART =
+      "Do not restart the kubelet: it would forget the volume, and the disk could be detached while it is in use.";
+
+  private VolumeMessages() {}
+
+  static void addTo(CauseMessages all) {
+    all.add(
+        VolumeCause.RecordKept.class,
+        (cause, at) -> {
+          Message kept = Message.of("The pod's directory is kept, because %s.", whyKept(cause));
+          return cause.isInUse()
+              ? kept
+              : kept.advising(
+                  "That asks the driver. To give up on the driver instead, use --allow none.");
+        });
+    all.add(
+        VolumeCause.StagedForNoPod.class,
+        (cause, at) ->
+            Message.of(
+                    "%s is still staged at %s, though no pod on this node uses it.",
+                    at.placeName(), at.path())
+                .advising(
+                    cause.isInUse()
+                        ? "The volume cannot move to another node until it is unstaged."
+                        : "The kubelet seems to have forgotten the volume: check that its log shows no UnmountDevice for it.")
+                .advising(NO_RESTART));
+    all.add(
+        VolumeCause.NotReleased.class,
+        (cause, at) ->
+            Message.of(
+                    "%s is no longer mounted, but the Node's volumesInUse still lists it, so it cannot move to another node.%s",
+                    at.placeName(),
+                    cause.deviceIsKnown()
+                        ? ""
+                        : " Its device is not known, so an open file that is named here may be on another disk.")
+                .advising(NO_RESTART));
+    all.add(
+        VolumeCause.DaemonGone.class,
+        (cause, at) ->
+            Message.of(
+                    "%s is dead: the daemon of its filesystem (%s) has gone, and every access fails with ENOTCONN.",
+                    at.placeName(), Sentences.describe(cause.filesystem()))
+                .advising(
+                    "Recreate this %s, and every other on this node that uses the volume, so that it is mounted again.",
+                    at.noun()));
+    all.add(
+        VolumeCause.TurnedReadOnly.class,
+        (cause, at) ->
+            Message.of(
+                    "%s is mounted for writing, but its filesystem (%s) has turned read-only, so every write fails.",
+                    at.placeName(), Sentences.describe(cause.filesystem()))
+                .advising(
+                    "Read dmesg on the node, and repair the storage. Then stop every %s on this node that uses the volume, and start them once it is unmounted. Do not remount it for writing: the filesystem may need a check.",
+                    at.noun()));
+    all.add(
+        VolumeCause.StaleMount.class,
+        (cause, at) ->
+            Message.of(
+                    "The pod cannot start, because the mount of %s is stale: its server no longer knows it. The kubelet reports: \"%s\"",
+                    at.placeName(), cause.message())
+                .advising(
+                    "Check that the server is back. Then delete every pod on this node that uses the volume, so that it is mounted again."));
+    all.add(
+        VolumeCause.MountFails.class,
+        (cause, at) ->
+            Message.of(
+                "The pod cannot start, because %s cannot be mounted. The kubelet reports: \"%s\"",
+                at.placeName(), cause.message()));
+  }
+
+  /** A phrase, which follows "because". */
+  public static String whyKept(VolumeCause.RecordKept kept) {
+    Volume volume = kept.volume();
+    String why =
+        kept.isInUse()
+            ? "the Node's volumesInUse lists volume %s, so the kubelet may still need its vol_data.json to call the CSI driver %s"
+                .formatted(volume.handle(), volume.driver())
+            : "the CSI driver %s has not unpublished volume %s, and the kubelet needs its vol_data.json to ask for that"
+                .formatted(volume.driver(), volume.handle());
+    return kept.driverIsRegistered() ? why : why + ". That driver is not registered on this node";
+  }
+}
