@@ -145,7 +145,7 @@ final class StatusPublisher {
     log(reason);
     Instant now = environment.time();
     if (reason == null && unknown != null && !unknown.equals(NOT_BEGUN)) {
-      overdue.outageEnded(now);
+      diagnoser.outageEnded(now);
     }
     unknown = reason;
     if (unknown == null) {

@@ -125,7 +125,6 @@ class OverdueTest {
 
     world.start().pass(ofSeconds(1));
 
-    assertThat(world.reports.findingsOf(pod))
-        .containsExactlyInAnyOrder(Reason.POD_OVERDUE, Reason.DATA_AT_RISK);
+    assertThat(world.reports.findingsOf(pod)).containsExactly(Reason.DATA_AT_RISK);
   }
 }

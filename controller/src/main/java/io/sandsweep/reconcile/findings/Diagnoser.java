@@ -100,14 +100,22 @@ public final class Diagnoser {
     retries.retainOnly(id -> overdue.deletionOf(id).isPresent());
   }
 
+  public void outageEnded(Instant now) {
+    overdue.outageEnded(this::isReported, now);
+  }
+
+  private boolean isReported(String id) {
+    Case open = cases.get(id);
+    return open != null && open.finding != null;
+  }
+
   public void audited(Audited latest) {
     audited = latest;
   }
 
   /** sandsweep has removed something of this sandbox, which may have been the obstacle. */
   public void stepTaken(String id, Instant now) {
-    Case open = cases.get(id);
-    if (open == null || open.finding == null) {
+    if (!isReported(id)) {
       overdue.deletionOf(id).ifPresent(pod -> retries.obstacleWent(pod, now));
     }
   }
@@ -121,8 +129,7 @@ public final class Diagnoser {
     var late = new LinkedHashMap<String, Subject>();
     overdue.overdueAt(now).forEach(pod -> late.put(pod.id(), pod));
     for (SandboxState state : all) {
-      if (StuckDetector.isLate(state, now)
-          && (cases.containsKey(state.id()) || !overdue.hasAnExtension(state.id(), now))) {
+      if (StuckDetector.isLate(state, now) && !overdue.hasAnExtension(state.id(), now)) {
         late.putIfAbsent(state.id(), state.subject());
       }
     }

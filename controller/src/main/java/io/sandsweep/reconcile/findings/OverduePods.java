@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Follows each deleted workload until its orchestrator no longer lists it. No I/O, no clock. */
 public final class OverduePods {
@@ -54,11 +55,13 @@ public final class OverduePods {
   }
 
   /** Each pod past its deadline gets one extension, so an API that keeps failing hides none. */
-  public void outageEnded(Instant now) {
+  void outageEnded(Predicate<String> isReported, Instant now) {
     deletions.forEach(
         (id, deletion) -> {
-          if (deletion.at().isBefore(now) && !overdue.contains(id)) {
-            extendedAt.putIfAbsent(id, now);
+          if (deletion.at().isBefore(now)
+              && !isReported.test(id)
+              && extendedAt.putIfAbsent(id, now) == null) {
+            overdue.remove(id);
           }
         });
   }

@@ -28,8 +28,8 @@ class OverduePodsTest {
   void anOutageGivesTheKubeletNewTimeOnce() {
     pods.heard(deleted(DELETED, Duration.ZERO), DELETED);
 
-    pods.outageEnded(DELETED.plusSeconds(600));
-    pods.outageEnded(DELETED.plusSeconds(650));
+    pods.outageEnded(id -> false, DELETED.plusSeconds(600));
+    pods.outageEnded(id -> false, DELETED.plusSeconds(650));
 
     assertThat(pods.isOverdue("pod", DELETED.plusSeconds(659))).isFalse();
     assertThat(pods.isOverdue("pod", DELETED.plusSeconds(660))).isTrue();

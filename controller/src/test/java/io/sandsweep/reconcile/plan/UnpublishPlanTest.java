@@ -71,7 +71,10 @@ class UnpublishPlanTest {
     mode = Mode.OBSERVE;
     retained = Duration.ZERO;
 
-    assertThat(planner().plan().status()).isEqualTo("kept, as the driver is not done");
+    assertThat(planner().plan())
+        .isInstanceOfSatisfying(
+            Plan.Blocked.class,
+            blocked -> assertThat(blocked.obstacle()).isEqualTo(Plan.Obstacle.KEPT_RECORD));
   }
 
   private Planner planner() {

@@ -16,6 +16,15 @@ public record Event(JsonNode json) {
     return Json.text(json, "/note");
   }
 
+  /** Empty for a notice. */
+  public String cause() {
+    return annotation("cause");
+  }
+
+  public String annotation(String name) {
+    return Json.text(json, "/metadata/annotations/sandsweep.io~1" + name);
+  }
+
   /** As kubectl shows it: {@code Pod/db-0}. */
   public String regarding() {
     return Json.text(json, "/regarding/kind") + "/" + Json.text(json, "/regarding/name");

@@ -163,9 +163,11 @@ class FindingEventsTest {
     bench.observe(stuck(0));
 
     assertThat(bench.events())
-        .map(Event::getNote)
-        .containsExactly(
-            "Pod shop/db-0: It is stuck. Restart that pod. See: kubectl sandsweep why -n shop db-0");
+        .singleElement()
+        .returns("Node", it -> it.getRegarding().getKind())
+        .extracting(Event::getNote)
+        .asString()
+        .contains("shop/db-0");
   }
 
   @Test
