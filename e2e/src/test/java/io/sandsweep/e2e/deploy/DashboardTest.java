@@ -5,18 +5,27 @@ import static io.sandsweep.e2e.node.Wait.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.e2e.node.TestNode;
-import io.sandsweep.linux.proc.Holder;
+import io.sandsweep.model.Cause;
+import io.sandsweep.model.DataCause;
+import io.sandsweep.model.Diagnosis;
+import io.sandsweep.model.Finding;
+import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.Notice;
+import io.sandsweep.model.Place;
+import io.sandsweep.model.Platform;
+import io.sandsweep.model.ProcessRole;
+import io.sandsweep.model.Rank;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
+import io.sandsweep.model.TracedHolder;
 import io.sandsweep.report.Endpoints;
 import io.sandsweep.report.Metrics;
-import io.sandsweep.sandbox.status.Finding;
 import io.sandsweep.sandbox.status.NodeStatus;
-import io.sandsweep.sandbox.status.Notice;
-import io.sandsweep.sandbox.status.TracedHolder;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
+import java.lang.reflect.Array;
+import java.lang.reflect.Constructor;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Instant;
@@ -26,6 +35,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -169,7 +179,10 @@ class DashboardTest {
     var losing = new Metrics("test");
     losing.observed(status(List.of(), null, 0, now));
     var loss =
-        new Notice(Reason.DATA_LOST, new Subject("id", "shop/db-0", true), "Files were lost.");
+        new Notice(
+            new Subject("id", "shop/db-0", true),
+            Place.at(HostPath.ROOT),
+            new Notice.FilesLost(new DataCause.NotMounted()));
     // The alert is on an increase, so each scrape shows one more.
     export(
         "DataLost",
@@ -198,19 +211,55 @@ class DashboardTest {
     int mounts = (int) findings.stream().filter(it -> it.reason() == Reason.UNMOUNT_STUCK).count();
     int cgroups = (int) findings.stream().filter(it -> it.reason() == Reason.CGROUP_STUCK).count();
     return new NodeStatus(
-        now, Mode.OBSERVE, unknown, Map.of(), mounts, cgroups, findings, 0, 0, quarantined, pass);
+        now,
+        Platform.KUBERNETES,
+        Mode.OBSERVE,
+        unknown,
+        Map.of(),
+        mounts,
+        cgroups,
+        findings,
+        0,
+        0,
+        quarantined,
+        pass);
   }
 
   private Finding finding(Reason reason, String pod) {
+    var owner =
+        new TracedHolder.Owner(
+            4121, "filebeat", "id", "logging/filebeat", null, new ProcessRole.Ordinary());
     var holder =
-        new Holder(4121, "filebeat", Holder.How.FILE, HostPath.of("wal"), List.of(), null, null);
+        new TracedHolder(HolderKind.FILE, HostPath.of("wal"), HostPath.of("/wal"), null, owner);
+    var diagnosis =
+        new Diagnosis(
+            anyCauseOf(reason), Place.at(HostPath.of("/mount")), List.of(holder), List.of());
     return new Finding(
-        reason,
         new Subject("id", pod, true),
-        HostPath.of("/mount"),
         now.minusSeconds(600),
-        "It is stuck.",
-        List.of(new TracedHolder(holder, "pod", "logging/filebeat")),
-        "Restart it.");
+        reason.kind() == Reason.Kind.STUCK,
+        diagnosis,
+        List.of(),
+        null);
+  }
+
+  /** With null or zero in each field, since no metric reads one. */
+  private static Cause anyCauseOf(Reason reason) {
+    Constructor<?> first =
+        Stream.of(Cause.class.getPermittedSubclasses())
+            .flatMap(family -> Stream.of(family.getPermittedSubclasses()))
+            .filter(type -> type.getAnnotation(Rank.class).reason() == reason)
+            .findFirst()
+            .orElseThrow()
+            .getConstructors()[0];
+    Object[] blanks =
+        Stream.of(first.getParameterTypes())
+            .map(type -> Array.get(Array.newInstance(type, 1), 0))
+            .toArray();
+    try {
+      return (Cause) first.newInstance(blanks);
+    } catch (ReflectiveOperationException failure) {
+      throw new LinkageError(reason.label(), failure);
+    }
   }
 }
