@@ -30,7 +30,7 @@ class ArchitectureTest {
     layeredArchitecture()
         .consideringOnlyDependenciesInLayers()
         .layer("util")
-        .definedBy("io.sandsweep.util")
+        .definedBy("io.sandsweep.util..")
         .layer("model")
         .definedBy("io.sandsweep.model..")
         .layer("linux")
@@ -47,12 +47,16 @@ class ArchitectureTest {
         .definedBy("io.sandsweep.orchestrator..")
         .layer("reconcile")
         .definedBy("io.sandsweep.reconcile..")
+        .layer("plugin")
+        .definedBy("io.sandsweep.plugin..")
         .layer("cli")
         .definedBy("io.sandsweep.cli..")
         .whereLayer("util")
         .mayNotAccessAnyLayer()
         .whereLayer("model")
         .mayOnlyAccessLayers("util")
+        .whereLayer("plugin")
+        .mayOnlyAccessLayers("util", "model", "orchestrator")
         .whereLayer("linux")
         .mayOnlyAccessLayers("util", "model")
         .whereLayer("sandbox")
@@ -207,8 +211,8 @@ class ArchitectureTest {
             // It thaws what a kill has left frozen.
             "store.Freezes",
             // A new file that the operator has asked for.
-            "cli.bundle.BundleOutput",
-            "cli.plugin.Download");
+            "util.console.ArchiveOutput",
+            "plugin.Download");
   }
 
   /** Outermost classes, without the project's prefix. */

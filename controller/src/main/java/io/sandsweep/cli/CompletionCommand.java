@@ -1,7 +1,7 @@
 package io.sandsweep.cli;
 
-import io.sandsweep.cli.output.Exit;
-import io.sandsweep.cli.output.Output;
+import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.Output;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;

@@ -3,12 +3,13 @@ package io.sandsweep.records;
 import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Remedy;
 import io.sandsweep.model.TracedHolder;
+import io.sandsweep.model.Workload;
+import io.sandsweep.model.Workload.HostMount;
+import io.sandsweep.model.Workload.Propagation;
+import io.sandsweep.model.records.HostVolume;
 import io.sandsweep.model.text.Reader;
 import io.sandsweep.model.text.RemedyText;
 import io.sandsweep.sandbox.Layout;
-import io.sandsweep.sandbox.desired.Workload;
-import io.sandsweep.sandbox.desired.Workload.HostMount;
-import io.sandsweep.sandbox.desired.Workload.Propagation;
 import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.util.HostPath;
 import java.util.Comparator;
@@ -43,7 +44,7 @@ record Causes(Layout layout) {
             mount ->
                 new Hold.Cause(
                     workload,
-                    new Hold.HostVolume(
+                    new HostVolume(
                         Bounds.text(mount.volume()),
                         Bounds.text(mount.hostPath().toString()),
                         Bounds.text(mount.container()),

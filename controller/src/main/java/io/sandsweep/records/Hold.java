@@ -1,6 +1,7 @@
 package io.sandsweep.records;
 
-import io.sandsweep.sandbox.desired.Workload;
+import io.sandsweep.model.Workload;
+import io.sandsweep.model.records.HostVolume;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -35,13 +36,6 @@ public record Hold(
   public record Cause(Workload workload, @Nullable HostVolume volume, String change) {
     public Cause {
       Stream.of(workload, change).forEach(Objects::requireNonNull);
-    }
-  }
-
-  /** A hostPath volume, and where one container mounts it. */
-  public record HostVolume(String name, String hostPath, String container, String mountPath) {
-    public HostVolume {
-      Stream.of(name, hostPath, container, mountPath).forEach(Objects::requireNonNull);
     }
   }
 

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.model.Subject;
+import io.sandsweep.model.Workload;
 import io.sandsweep.model.text.HolderText;
 import io.sandsweep.model.text.Reader;
-import io.sandsweep.sandbox.desired.Workload;
 import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.store.RecordFile;
 import java.io.IOException;

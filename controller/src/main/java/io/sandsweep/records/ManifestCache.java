@@ -1,7 +1,7 @@
 package io.sandsweep.records;
 
+import io.sandsweep.model.Workload;
 import io.sandsweep.sandbox.desired.Orchestrator;
-import io.sandsweep.sandbox.desired.Workload;
 import io.sandsweep.util.Threads;
 import java.io.IOException;
 import java.time.Duration;

@@ -5,8 +5,11 @@ import io.sandsweep.linux.thread.Host;
 import io.sandsweep.linux.thread.Workers;
 import io.sandsweep.model.Action;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.Workload;
+import io.sandsweep.model.records.HoldersReport;
+import io.sandsweep.model.records.PlanReport;
+import io.sandsweep.model.records.Query;
 import io.sandsweep.sandbox.desired.Orchestrator;
-import io.sandsweep.sandbox.desired.Workload;
 import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.sandbox.status.NodeStatus;
 import io.sandsweep.sandbox.status.Reporter;
@@ -246,7 +249,7 @@ public final class RecordKeeper implements Reporter {
     return CompletableFuture.supplyAsync(
         () -> {
           NodeState node = update();
-          return PlanReport.of(plan, node, unrecorded, query, Instant.now());
+          return RecordReports.plan(plan, node, unrecorded, query, Instant.now());
         },
         thread);
   }
@@ -255,7 +258,7 @@ public final class RecordKeeper implements Reporter {
     return CompletableFuture.supplyAsync(
         () -> {
           NodeState node = update();
-          return HoldersReport.of(holds, unrecordedHolds, node, query, Instant.now());
+          return RecordReports.holders(holds, unrecordedHolds, node, query, Instant.now());
         },
         thread);
   }

@@ -1,6 +1,5 @@
 package io.sandsweep.store;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.sys.Directory;
@@ -12,6 +11,7 @@ import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.linux.tree.TreeCopy;
 import io.sandsweep.linux.tree.TreeRemover;
 import io.sandsweep.linux.tree.TreeSize;
+import io.sandsweep.model.QuarantineEntry;
 import io.sandsweep.model.Subject;
 import io.sandsweep.model.Volume;
 import io.sandsweep.sandbox.Part;
@@ -33,36 +33,11 @@ public final class Quarantine {
   private static final HostPath NAME = HostPath.of("sandsweep-quarantine");
   private static final HostPath RECORD = HostPath.of("record.jsonl");
   private static final HostPath DATA = HostPath.of("data");
-  private static final JsonLines<Entry> FORMAT =
-      new JsonLines<>("sandsweep-quarantine", 1, Entry.class);
+  private static final JsonLines<QuarantineEntry> FORMAT =
+      new JsonLines<>("sandsweep-quarantine", 1, QuarantineEntry.class);
   private static final DateTimeFormatter STAMP =
       DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss", Locale.ROOT).withZone(ZoneOffset.UTC);
   private static final int MAX_ENTRIES_PER_SECOND = 10_000;
-
-  /**
-   * The record of one entry. What is not known is empty.
-   *
-   * @param entry its name in the quarantine
-   * @param origin where the files were
-   */
-  public record Entry(
-      String entry,
-      Instant time,
-      String id,
-      String name,
-      String volume,
-      String driver,
-      String handle,
-      String origin,
-      long bytes) {
-    public Entry {
-      requireNonNull(time);
-    }
-
-    private Entry withBytes(long measured) {
-      return new Entry(entry, time, id, name, volume, driver, handle, origin, measured);
-    }
-  }
 
   private final HostPath home;
 
@@ -75,8 +50,8 @@ public final class Quarantine {
    * Moves {@code part}, which is in {@code parent}. If that fails, it stays where it is, whole. Its
    * size is left to {@link #measure}, which can take longer than the grounds for the move last.
    */
-  public Entry admit(Directory parent, Part part, Subject owner, Instant now, LastCheck check)
-      throws IOException {
+  public QuarantineEntry admit(
+      Directory parent, Part part, Subject owner, Instant now, LastCheck check) throws IOException {
     HostPath name = part.path().name();
     boolean isDirectory = parent.statusOf(name).type() == FileType.DIRECTORY;
 
@@ -85,7 +60,7 @@ public final class Quarantine {
     try (Directory quarantine = create()) {
       HostPath label = claimName(quarantine, owner.id(), now);
       var entry =
-          new Entry(
+          new QuarantineEntry(
               label.toString(),
               now,
               owner.id(),
@@ -111,10 +86,10 @@ public final class Quarantine {
   }
 
   /** With its size, which is also noted in its record. Never fails: the files are safe already. */
-  public Entry measure(Entry entry) {
-    Entry measured = entry;
+  public QuarantineEntry measure(QuarantineEntry entry) {
+    QuarantineEntry measured = entry;
     try (Directory quarantine = open();
-        Directory directory = quarantine.enter(HostPath.parse(entry.entry))) {
+        Directory directory = quarantine.enter(HostPath.parse(entry.entry()))) {
       directory.sync();
       measured = entry.withBytes(TreeSize.bytes(directory, DATA));
       FORMAT.replace(directory, RECORD, List.of(measured));
@@ -231,33 +206,33 @@ public final class Quarantine {
   }
 
   /** An entry whose record is lost is still an entry. */
-  public Entry read(String name) throws IOException {
+  public QuarantineEntry read(String name) throws IOException {
     try (Directory quarantine = open();
         Directory entry = quarantine.enter(HostPath.parse(name))) {
-      var records = new ArrayList<Entry>();
+      var records = new ArrayList<QuarantineEntry>();
       FORMAT.read(entry, RECORD, records::add);
       Instant modified = Instant.ofEpochSecond(entry.status().modifiedEpochSecond());
-      Entry found =
+      QuarantineEntry found =
           records.stream()
               .filter(record -> name.equals(record.entry()))
               .findFirst()
-              .orElse(new Entry(name, modified, "", "", "", "", "", "", 0));
-      return found.bytes == 0 ? found.withBytes(TreeSize.bytes(entry, DATA)) : found;
+              .orElse(new QuarantineEntry(name, modified, "", "", "", "", "", "", 0));
+      return found.bytes() == 0 ? found.withBytes(TreeSize.bytes(entry, DATA)) : found;
     }
   }
 
   /** Returns what a tar cannot hold: sockets, FIFOs and devices. */
-  public List<HostPath> export(Entry entry, OutputStream tar) throws IOException {
+  public List<HostPath> export(QuarantineEntry entry, OutputStream tar) throws IOException {
     try (Directory quarantine = open();
-        Directory directory = quarantine.enter(HostPath.parse(entry.entry))) {
+        Directory directory = quarantine.enter(HostPath.parse(entry.entry()))) {
       return TarWriter.writeContents(directory, DATA, tar);
     }
   }
 
   /** Copies, so the entry stays until it is purged. */
-  public TreeCopy.Result restore(Entry entry, HostPath to) throws IOException {
+  public TreeCopy.Result restore(QuarantineEntry entry, HostPath to) throws IOException {
     try (Directory quarantine = open();
-        Directory directory = quarantine.enter(HostPath.parse(entry.entry));
+        Directory directory = quarantine.enter(HostPath.parse(entry.entry()));
         Directory destination = Directory.create(to)) {
       if (Fd.realPath(to).isWithin(Fd.realPath(quarantine.path()))) {
         throw new IOException(to + " is inside the quarantine");
@@ -267,8 +242,8 @@ public final class Quarantine {
   }
 
   /** The record goes last, so whatever has to stay keeps its label. */
-  public TreeRemover.Result purge(Entry entry) throws IOException {
-    HostPath label = HostPath.parse(entry.entry);
+  public TreeRemover.Result purge(QuarantineEntry entry) throws IOException {
+    HostPath label = HostPath.parse(entry.entry());
     try (Directory quarantine = open();
         Directory directory = quarantine.enter(label)) {
       TreeRemover.Result data = TreeRemover.remove(directory, DATA);

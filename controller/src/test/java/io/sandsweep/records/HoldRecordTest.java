@@ -4,20 +4,22 @@ import static io.sandsweep.sandbox.Reports.START;
 import static io.sandsweep.sandbox.Reports.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.cli.output.Exit;
-import io.sandsweep.cli.output.HoldersPrinter;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Subject;
+import io.sandsweep.model.Workload;
+import io.sandsweep.model.Workload.HostMount;
+import io.sandsweep.model.Workload.Propagation;
+import io.sandsweep.model.print.HoldersPrinter;
+import io.sandsweep.model.records.HoldersReport;
+import io.sandsweep.model.records.Query;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodLayout;
 import io.sandsweep.sandbox.HolderTracer;
 import io.sandsweep.sandbox.Layout;
-import io.sandsweep.sandbox.desired.Workload;
-import io.sandsweep.sandbox.desired.Workload.HostMount;
-import io.sandsweep.sandbox.desired.Workload.Propagation;
 import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Json;
+import io.sandsweep.util.console.Exit;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -146,7 +148,8 @@ class HoldRecordTest {
 
   private int exitCodeOfHolders(String namespace, List<String> unrecorded) {
     var query = new Query(Duration.ofDays(1), namespace, 20);
-    var report = HoldersReport.of(record, unrecorded, new NodeState("n", null, null), query, START);
+    var report =
+        RecordReports.holders(record, unrecorded, new NodeState("n", null, null), query, START);
     return HoldersPrinter.of(List.of(report), query).finish();
   }
 

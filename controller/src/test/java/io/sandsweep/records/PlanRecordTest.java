@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.model.Action;
 import io.sandsweep.model.Mode;
-import io.sandsweep.records.PlanReport.When;
+import io.sandsweep.model.records.PlanReport;
+import io.sandsweep.model.records.PlanReport.When;
+import io.sandsweep.model.records.Query;
 import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.util.HostPath;
 import java.time.Duration;
@@ -117,7 +119,7 @@ class PlanRecordTest {
 
   private List<When> when(long minutes) {
     var node = new NodeState("node-1", Mode.OBSERVE, null);
-    return PlanReport.of(record, node, 0, new Query(Duration.ofDays(7), null, 20), at(minutes))
+    return RecordReports.plan(record, node, 0, new Query(Duration.ofDays(7), null, 20), at(minutes))
         .steps()
         .stream()
         .map(PlanReport.Item::when)

@@ -8,6 +8,7 @@ import io.sandsweep.linux.Scratch;
 import io.sandsweep.linux.sys.LastCheck;
 import io.sandsweep.linux.tree.TreeCopy;
 import io.sandsweep.linux.tree.TreeRemover;
+import io.sandsweep.model.QuarantineEntry;
 import io.sandsweep.model.Subject;
 import io.sandsweep.model.Volume;
 import io.sandsweep.sandbox.Part;
@@ -37,7 +38,7 @@ class QuarantineTest {
         """);
     String before = scratch.sh("cd pod/mount; " + LISTING);
     var quarantine = new Quarantine(scratch.hostPath(""));
-    Quarantine.Entry entry = admit(quarantine, scratch);
+    QuarantineEntry entry = admit(quarantine, scratch);
 
     try (var tar = Files.newOutputStream(scratch.path("export.tar"))) {
       assertThat(quarantine.export(entry, tar)).isEmpty();
@@ -75,7 +76,7 @@ class QuarantineTest {
     scratch.sh("mount -t tmpfs -o size=1m small to");
     String before = scratch.sh("cd pod/mount; " + CHECKSUMS);
     var quarantine = new Quarantine(scratch.hostPath(""));
-    Quarantine.Entry entry = admit(quarantine, scratch);
+    QuarantineEntry entry = admit(quarantine, scratch);
 
     assertThatThrownBy(() -> quarantine.restore(entry, scratch.hostPath("to")))
         .hasMessageContaining("ENOSPC")
@@ -155,11 +156,11 @@ class QuarantineTest {
     assertThat(quarantine.read(quarantine.names().get(0)).bytes()).isEqualTo(4);
   }
 
-  private static Quarantine.Entry admit(Quarantine quarantine, Scratch scratch) throws IOException {
+  private static QuarantineEntry admit(Quarantine quarantine, Scratch scratch) throws IOException {
     return admit(quarantine, scratch, () -> {});
   }
 
-  private static Quarantine.Entry admit(Quarantine quarantine, Scratch scratch, LastCheck check)
+  private static QuarantineEntry admit(Quarantine quarantine, Scratch scratch, LastCheck check)
       throws IOException {
     var part =
         new Part(

@@ -1,12 +1,5 @@
 package io.sandsweep.cli.bundle;
 
-import io.sandsweep.cli.bundle.Bundle.FindingFacts;
-import io.sandsweep.cli.bundle.Bundle.HolderFacts;
-import io.sandsweep.cli.bundle.Bundle.Image;
-import io.sandsweep.cli.bundle.Bundle.JournalStep;
-import io.sandsweep.cli.bundle.Bundle.SandboxFacts;
-import io.sandsweep.cli.output.Output;
-import io.sandsweep.cli.output.Version;
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
@@ -16,11 +9,21 @@ import io.sandsweep.linux.thread.Host;
 import io.sandsweep.model.Report;
 import io.sandsweep.model.Report.HolderView;
 import io.sandsweep.model.Volume;
+import io.sandsweep.model.bundle.Bundle;
+import io.sandsweep.model.bundle.Bundle.FindingFacts;
+import io.sandsweep.model.bundle.Bundle.HolderFacts;
+import io.sandsweep.model.bundle.Bundle.Image;
+import io.sandsweep.model.bundle.Bundle.JournalStep;
+import io.sandsweep.model.bundle.Bundle.SandboxFacts;
+import io.sandsweep.model.bundle.MountRow;
+import io.sandsweep.model.bundle.Software;
 import io.sandsweep.orchestrator.kubernetes.probe.NodeProbe;
 import io.sandsweep.orchestrator.kubernetes.probe.NodeProbe.Container;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.store.Journal;
 import io.sandsweep.util.HostPath;
+import io.sandsweep.util.console.Output;
+import io.sandsweep.util.console.Version;
 import java.io.IOException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -111,7 +114,7 @@ public final class BundleCollector {
         List.copyOf(entry.files().keySet()));
   }
 
-  private NodeProbe.@Nullable Software software() {
+  private @Nullable Software software() {
     try {
       return api == null ? null : api.software();
     } catch (IOException unreadable) {
@@ -200,7 +203,7 @@ public final class BundleCollector {
 
   private List<MountRow> rows(Stream<Mount> mounts) {
     return atMost(MAX_ROWS, "mounts", mounts.distinct().toList()).stream()
-        .map(MountRow::of)
+        .map(MountRows::of)
         .sorted(Comparator.comparing(MountRow::point))
         .toList();
   }

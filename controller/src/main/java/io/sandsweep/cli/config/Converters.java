@@ -2,12 +2,12 @@ package io.sandsweep.cli.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.sandsweep.cli.output.Output;
 import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Allowance;
 import io.sandsweep.report.Logging;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.HostPath;
+import io.sandsweep.util.console.Output;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Arrays;

@@ -2,7 +2,6 @@ package io.sandsweep.cli.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.sandsweep.cli.output.Exit;
 import io.sandsweep.model.Mode;
 import io.sandsweep.orchestrator.OrchestratorOptions;
 import io.sandsweep.orchestrator.kubernetes.KubernetesOptions;
@@ -13,6 +12,7 @@ import io.sandsweep.reconcile.plan.Allowance;
 import io.sandsweep.reconcile.plan.Policy;
 import io.sandsweep.report.Logging;
 import io.sandsweep.util.HostPath;
+import io.sandsweep.util.console.Exit;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package io.sandsweep.cli.config;
 
-import io.sandsweep.cli.output.Exit;
+import io.sandsweep.util.console.Exit;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Map;

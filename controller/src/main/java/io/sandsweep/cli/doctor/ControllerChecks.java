@@ -1,6 +1,8 @@
 package io.sandsweep.cli.doctor;
 
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.doctor.Check;
+import io.sandsweep.model.doctor.ControllerHealth;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.util.Text;
 import org.jspecify.annotations.Nullable;

@@ -2,6 +2,8 @@ package io.sandsweep.cli.doctor;
 
 import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.linux.thread.Host;
+import io.sandsweep.model.doctor.Check;
+import io.sandsweep.model.doctor.ControllerHealth;
 import io.sandsweep.orchestrator.OrchestratorOptions;
 import io.sandsweep.orchestrator.kubernetes.KubernetesOptions;
 import io.sandsweep.orchestrator.kubernetes.api.ApiFailure;

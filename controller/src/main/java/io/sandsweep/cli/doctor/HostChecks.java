@@ -6,6 +6,7 @@ import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.KernelVersion;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.doctor.Check;
 import io.sandsweep.store.ControllerRetention;
 import io.sandsweep.store.DamagedFileException;
 import io.sandsweep.store.KeepFiles;

@@ -2,6 +2,7 @@ package io.sandsweep.cli.doctor;
 
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.proc.Proc;
+import io.sandsweep.model.doctor.Check;
 import io.sandsweep.orchestrator.kubernetes.probe.NodeProbe.RunningPod;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;

@@ -1,17 +1,18 @@
 package io.sandsweep.cli.node;
 
-import io.sandsweep.cli.bundle.Bundle;
 import io.sandsweep.cli.bundle.BundleCollector;
-import io.sandsweep.cli.bundle.BundleOutput;
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
-import io.sandsweep.cli.output.Output;
 import io.sandsweep.model.Report;
+import io.sandsweep.model.bundle.Bundle;
+import io.sandsweep.model.print.BundlePrinter;
 import io.sandsweep.orchestrator.kubernetes.KubernetesOptions;
 import io.sandsweep.reconcile.Selection;
 import io.sandsweep.reconcile.Settings;
 import io.sandsweep.reconcile.observe.Surveyor;
 import io.sandsweep.store.Journal;
+import io.sandsweep.util.console.ArchiveOutput;
+import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.Output;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -36,7 +37,7 @@ public final class BundleCommand implements Callable<Integer> {
   @Parameters(paramLabel = "ID", description = "The sandbox, by id or by name.")
   String subject = "";
 
-  @Mixin BundleOutput destination;
+  @Mixin ArchiveOutput destination;
   @Mixin Output output;
   @Mixin NodeOptions options;
 
@@ -59,7 +60,7 @@ public final class BundleCommand implements Callable<Integer> {
           report.known() ? Exit.USAGE : Exit.CANNOT_KNOW,
           "there is no sandbox " + subject + " on this node or in its journal");
     }
-    return destination.deliver(bundle, output);
+    return BundlePrinter.deliver(bundle, destination, output);
   }
 
   private Deque<Journal.Entry> journal(ThisNode node, BundleCollector collector) {

@@ -1,13 +1,10 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
-import io.sandsweep.cli.output.Output;
-import io.sandsweep.cli.output.Progress;
-import io.sandsweep.cli.output.ReportPrinter;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.model.Mode;
 import io.sandsweep.model.Report;
+import io.sandsweep.model.print.ReportPrinter;
 import io.sandsweep.reconcile.EffectRunner;
 import io.sandsweep.reconcile.Request;
 import io.sandsweep.reconcile.Selection;
@@ -17,6 +14,9 @@ import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.store.StateLock;
 import io.sandsweep.store.Store;
+import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.Output;
+import io.sandsweep.util.console.Progress;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -3,7 +3,6 @@ package io.sandsweep.cli.node;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.sandsweep.cli.output.Exit;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.thread.Host;
 import io.sandsweep.linux.tree.TreeRemover;
@@ -18,6 +17,7 @@ import io.sandsweep.util.Durations;
 import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Json;
 import io.sandsweep.util.Threads;
+import io.sandsweep.util.console.Exit;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;

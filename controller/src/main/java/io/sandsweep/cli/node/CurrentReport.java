@@ -1,12 +1,12 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
 import io.sandsweep.model.Report;
 import io.sandsweep.model.ReportFilter;
 import io.sandsweep.reconcile.EffectRunner;
 import io.sandsweep.reconcile.Selection;
 import io.sandsweep.reconcile.Settings;
+import io.sandsweep.util.console.Exit;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.Set;

@@ -1,15 +1,15 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.doctor.Check;
 import io.sandsweep.cli.doctor.ControllerChecks;
-import io.sandsweep.cli.doctor.ControllerHealth;
-import io.sandsweep.cli.doctor.Diagnosis;
 import io.sandsweep.cli.doctor.Doctor;
-import io.sandsweep.cli.output.Exit;
-import io.sandsweep.cli.output.Output;
 import io.sandsweep.linux.thread.Host;
+import io.sandsweep.model.doctor.Check;
+import io.sandsweep.model.doctor.ControllerHealth;
+import io.sandsweep.model.doctor.DoctorReport;
 import io.sandsweep.report.Logging;
+import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.Output;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -68,7 +68,7 @@ public final class DoctorCommand implements Callable<Integer> {
     }
     Logging.flush();
     var diagnosis =
-        new Diagnosis(Output.VERSION, new ThisNode(options, Host.own()).name(), checks, health);
+        new DoctorReport(Output.VERSION, new ThisNode(options, Host.own()).name(), checks, health);
     output.print(diagnosis, diagnosis::print);
     return diagnosis.passes() ? Exit.DONE : Exit.SOMETHING_LEFT;
   }

@@ -1,10 +1,10 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.doctor.ControllerHealth;
-import io.sandsweep.cli.output.Version;
+import io.sandsweep.model.doctor.ControllerHealth;
 import io.sandsweep.sandbox.status.NodeStatus;
 import io.sandsweep.sandbox.status.Reporter;
+import io.sandsweep.util.console.Version;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;

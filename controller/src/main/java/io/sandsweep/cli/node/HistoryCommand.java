@@ -1,17 +1,17 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
-import io.sandsweep.cli.output.Output;
-import io.sandsweep.cli.output.Table;
 import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.model.Workload;
 import io.sandsweep.records.Hold;
 import io.sandsweep.records.HoldRecord;
-import io.sandsweep.sandbox.desired.Workload;
 import io.sandsweep.store.Journal;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.Json;
 import io.sandsweep.util.Text;
+import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.Output;
+import io.sandsweep.util.console.Table;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,13 +1,14 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.config.QueryOptions;
-import io.sandsweep.cli.output.HoldersPrinter;
-import io.sandsweep.cli.output.Output;
+import io.sandsweep.model.print.HoldersPrinter;
+import io.sandsweep.model.records.HoldersReport;
+import io.sandsweep.model.records.Query;
+import io.sandsweep.model.records.QueryOptions;
 import io.sandsweep.records.HoldRecord;
-import io.sandsweep.records.HoldersReport;
 import io.sandsweep.records.NodeState;
-import io.sandsweep.records.Query;
+import io.sandsweep.records.RecordReports;
+import io.sandsweep.util.console.Output;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -42,7 +43,8 @@ public final class HoldersCommand implements Callable<Integer> {
     if (report == null) {
       HoldRecord saved = node.readState(HoldRecord::read).orElse(HoldRecord.EMPTY);
       report =
-          HoldersReport.of(saved, List.of(), NodeState.stopped(node.name()), query, Instant.now());
+          RecordReports.holders(
+              saved, List.of(), NodeState.stopped(node.name()), query, Instant.now());
     }
     var printer = HoldersPrinter.of(List.of(report), query);
     output.print(report, printer::print);

@@ -1,8 +1,6 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
-import io.sandsweep.cli.output.Output;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.IoTask;
 import io.sandsweep.sandbox.Layout;
@@ -12,6 +10,8 @@ import io.sandsweep.store.KeepFiles;
 import io.sandsweep.store.KeepList;
 import io.sandsweep.store.KeepMark;
 import io.sandsweep.store.NewerFormatException;
+import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.Output;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

@@ -3,7 +3,6 @@ package io.sandsweep.cli.node;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
 import io.sandsweep.linux.thread.Host;
 import io.sandsweep.model.Mode;
 import io.sandsweep.sandbox.Layout;
@@ -16,6 +15,7 @@ import io.sandsweep.store.LogKeeper;
 import io.sandsweep.store.LogLimits;
 import io.sandsweep.store.Store;
 import io.sandsweep.util.HostPath;
+import io.sandsweep.util.console.Exit;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;

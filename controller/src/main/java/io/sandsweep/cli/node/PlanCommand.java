@@ -1,13 +1,14 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.config.QueryOptions;
-import io.sandsweep.cli.output.Output;
-import io.sandsweep.cli.output.PlanPrinter;
+import io.sandsweep.model.print.PlanPrinter;
+import io.sandsweep.model.records.PlanReport;
+import io.sandsweep.model.records.Query;
+import io.sandsweep.model.records.QueryOptions;
 import io.sandsweep.records.NodeState;
 import io.sandsweep.records.PlanRecord;
-import io.sandsweep.records.PlanReport;
-import io.sandsweep.records.Query;
+import io.sandsweep.records.RecordReports;
+import io.sandsweep.util.console.Output;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -41,7 +42,7 @@ public final class PlanCommand implements Callable<Integer> {
     PlanReport report = node.ask(QUESTION, query).orElse(null);
     if (report == null) {
       PlanRecord saved = node.readState(PlanRecord::read).orElse(PlanRecord.EMPTY);
-      report = PlanReport.of(saved, NodeState.stopped(node.name()), 0, query, Instant.now());
+      report = RecordReports.plan(saved, NodeState.stopped(node.name()), 0, query, Instant.now());
     }
     var printer = PlanPrinter.of(List.of(report), query);
     output.print(report, printer::print);

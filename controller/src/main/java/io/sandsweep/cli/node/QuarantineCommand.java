@@ -1,20 +1,21 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
-import io.sandsweep.cli.output.Output;
-import io.sandsweep.cli.output.Progress;
-import io.sandsweep.cli.output.Table;
 import io.sandsweep.linux.proc.Capability;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.tree.TreeCopy;
 import io.sandsweep.linux.tree.TreeRemover;
+import io.sandsweep.model.QuarantineEntry;
 import io.sandsweep.store.Journal;
 import io.sandsweep.store.Quarantine;
 import io.sandsweep.store.StateLock;
 import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Sha256;
 import io.sandsweep.util.Text;
+import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.Output;
+import io.sandsweep.util.console.Progress;
+import io.sandsweep.util.console.Table;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -65,10 +66,10 @@ public final class QuarantineCommand {
   }
 
   /** Only a name from the listing is ever used as a path. */
-  private static List<Quarantine.Entry> entries(Quarantine quarantine, List<String> names)
+  private static List<QuarantineEntry> entries(Quarantine quarantine, List<String> names)
       throws IOException {
     Set<String> present = Set.copyOf(quarantine.names());
-    var entries = new ArrayList<Quarantine.Entry>();
+    var entries = new ArrayList<QuarantineEntry>();
     for (String name : new LinkedHashSet<>(names)) {
       if (!present.contains(name)) {
         throw new IOException(
@@ -84,20 +85,20 @@ public final class QuarantineCommand {
       description = "List the entries, oldest first.",
       footer = {"", "Example:", "  sandsweep quarantine list -o json"})
   static final class ListEntries implements Callable<Integer> {
-    private record Listing(int version, List<Quarantine.Entry> entries) {}
+    private record Listing(int version, List<QuarantineEntry> entries) {}
 
     @Mixin Output output;
     @Mixin NodeOptions options;
 
     @Override
     public Integer call() throws IOException {
-      List<Quarantine.Entry> all =
+      List<QuarantineEntry> all =
           with(options, quarantine -> entries(quarantine, quarantine.names()));
       output.print(new Listing(Output.VERSION, all), () -> forPeople(all));
       return Exit.DONE;
     }
 
-    private static void forPeople(List<Quarantine.Entry> all) {
+    private static void forPeople(List<QuarantineEntry> all) {
       if (all.isEmpty()) {
         Output.line("The quarantine is empty.");
         return;
@@ -252,12 +253,12 @@ public final class QuarantineCommand {
     }
 
     private Purged purge(Quarantine quarantine, Instant newest, Purged result) throws IOException {
-      List<Quarantine.Entry> doomed =
+      List<QuarantineEntry> doomed =
           entries(quarantine, names.isEmpty() ? quarantine.names() : names).stream()
               .filter(entry -> !entry.time().isAfter(newest))
               .toList();
       record(quarantine, doomed);
-      for (Quarantine.Entry entry : doomed) {
+      for (QuarantineEntry entry : doomed) {
         List<TreeRemover.Leftover> left = quarantine.purge(entry).left();
         left.stream().map(RmCommand.Left::of).forEach(result.left::add);
         if (left.isEmpty()) {
@@ -267,7 +268,7 @@ public final class QuarantineCommand {
       return result;
     }
 
-    private void record(Quarantine quarantine, List<Quarantine.Entry> doomed) throws IOException {
+    private void record(Quarantine quarantine, List<QuarantineEntry> doomed) throws IOException {
       if (doomed.isEmpty()) {
         return;
       }

@@ -1,9 +1,6 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
-import io.sandsweep.cli.output.Output;
-import io.sandsweep.cli.output.Progress;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.model.Mode;
 import io.sandsweep.orchestrator.kubernetes.KubernetesOptions;
@@ -13,6 +10,9 @@ import io.sandsweep.reconcile.observe.Surveyor;
 import io.sandsweep.report.Logging;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.store.Journal;
+import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.Output;
+import io.sandsweep.util.console.Progress;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;

@@ -1,6 +1,5 @@
 package io.sandsweep.cli.node;
 
-import io.sandsweep.cli.output.Exit;
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountFilter;
@@ -19,6 +18,7 @@ import io.sandsweep.model.text.HolderText;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.util.HostPath;
+import io.sandsweep.util.console.Exit;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

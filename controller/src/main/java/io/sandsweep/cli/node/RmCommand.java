@@ -1,9 +1,6 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
-import io.sandsweep.cli.output.Output;
-import io.sandsweep.cli.output.Progress;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Fd;
@@ -14,6 +11,9 @@ import io.sandsweep.linux.tree.SharedRemoval;
 import io.sandsweep.linux.tree.TreeRemover;
 import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Threads;
+import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.Output;
+import io.sandsweep.util.console.Progress;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

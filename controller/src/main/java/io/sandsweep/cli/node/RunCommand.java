@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
-import io.sandsweep.cli.output.Version;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.thread.LookupProbe;
 import io.sandsweep.reconcile.EffectRunner;
@@ -25,6 +23,8 @@ import io.sandsweep.store.StateLock;
 import io.sandsweep.store.Store;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.Threads;
+import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.Version;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;

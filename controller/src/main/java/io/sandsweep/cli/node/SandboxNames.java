@@ -3,9 +3,9 @@ package io.sandsweep.cli.node;
 import static java.util.stream.Collectors.joining;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
 import io.sandsweep.model.Report;
 import io.sandsweep.model.ReportFilter;
+import io.sandsweep.util.console.Exit;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,11 +1,9 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
-import io.sandsweep.cli.output.Output;
-import io.sandsweep.cli.output.ReportPrinter;
 import io.sandsweep.model.Report;
 import io.sandsweep.model.ReportFilter;
+import io.sandsweep.model.print.ReportPrinter;
 import io.sandsweep.reconcile.Scan;
 import io.sandsweep.reconcile.Selection;
 import io.sandsweep.reconcile.Settings;
@@ -15,6 +13,8 @@ import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.store.NewerFormatException;
 import io.sandsweep.store.Notes;
 import io.sandsweep.store.Remembered;
+import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.Output;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,7 +3,6 @@ package io.sandsweep.cli.node;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
 import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.proc.Capability;
 import io.sandsweep.linux.sys.Directory;
@@ -26,6 +25,7 @@ import io.sandsweep.store.Remembered;
 import io.sandsweep.store.StateLock;
 import io.sandsweep.store.Store;
 import io.sandsweep.util.HostPath;
+import io.sandsweep.util.console.Exit;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;

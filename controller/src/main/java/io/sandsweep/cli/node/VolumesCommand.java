@@ -1,13 +1,13 @@
 package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
-import io.sandsweep.cli.output.Exit;
-import io.sandsweep.cli.output.Output;
-import io.sandsweep.cli.output.Table;
 import io.sandsweep.linux.proc.Capability;
 import io.sandsweep.orchestrator.mesos.MesosOptions;
 import io.sandsweep.orchestrator.mesos.PersistentVolume;
 import io.sandsweep.orchestrator.mesos.VolumeInventory;
+import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.Output;
+import io.sandsweep.util.console.Table;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.Callable;

@@ -1,5 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes;
 
+import io.sandsweep.model.Workload;
 import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.kubernetes.api.ApiCache;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
@@ -22,7 +23,6 @@ import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.sandbox.desired.Inquiry;
 import io.sandsweep.sandbox.desired.Orchestrator;
-import io.sandsweep.sandbox.desired.Workload;
 import io.sandsweep.sandbox.status.OpenEvents;
 import io.sandsweep.sandbox.status.Reporter;
 import java.io.IOException;

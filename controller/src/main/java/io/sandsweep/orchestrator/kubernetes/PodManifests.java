@@ -1,12 +1,12 @@
 package io.sandsweep.orchestrator.kubernetes;
 
+import io.sandsweep.model.Workload;
+import io.sandsweep.model.Workload.HostMount;
+import io.sandsweep.model.Workload.Propagation;
 import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
 import io.sandsweep.orchestrator.kubernetes.api.ApiList;
-import io.sandsweep.sandbox.desired.Workload;
-import io.sandsweep.sandbox.desired.Workload.HostMount;
-import io.sandsweep.sandbox.desired.Workload.Propagation;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -20,6 +20,7 @@ import io.sandsweep.linux.tree.SharedRemoval;
 import io.sandsweep.linux.tree.TreeRemover;
 import io.sandsweep.linux.tree.TreeSize;
 import io.sandsweep.model.Action;
+import io.sandsweep.model.QuarantineEntry;
 import io.sandsweep.model.Subject;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.sandbox.Outcome;
@@ -298,7 +299,7 @@ public final class Teardown {
         // The mount point's absence would say that the orchestrator has finished with the volume.
         makeAndDescend(parent, replacement).close();
       }
-      Quarantine.Entry entry;
+      QuarantineEntry entry;
       try {
         entry =
             quarantine.admit(

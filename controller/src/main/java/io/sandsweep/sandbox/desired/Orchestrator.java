@@ -3,6 +3,7 @@ package io.sandsweep.sandbox.desired;
 import io.sandsweep.linux.sys.LastCheck;
 import io.sandsweep.linux.thread.Host;
 import io.sandsweep.model.Volume;
+import io.sandsweep.model.Workload;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Verdict;

@@ -3,7 +3,7 @@ package io.sandsweep.orchestrator.kubernetes;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.sandbox.desired.Workload;
+import io.sandsweep.model.Workload;
 import io.sandsweep.util.HostPath;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

@@ -1,5 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes.probe;
 
+import io.sandsweep.model.bundle.Software;
 import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
@@ -28,9 +29,6 @@ public final class NodeProbe {
    * @param id as on the node, which for a static pod is not its mirror's uid
    */
   public record RunningPod(String id, String name) {}
-
-  /** What the kubelet says of its node's software. */
-  public record Software(String kubelet, String runtime, String system) {}
 
   /** {@code id} is the runtime's, which also names the container's cgroup. */
   public record Container(String id, String name, String image, String digest) {}

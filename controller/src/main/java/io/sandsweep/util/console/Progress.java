@@ -1,0 +1,71 @@
+package io.sandsweep.util.console;
+
+import io.sandsweep.util.Text;
+import io.sandsweep.util.Threads;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * One line on standard error that keeps itself up to date: only on a terminal, and only for long
+ * work.
+ */
+public final class Progress implements AutoCloseable {
+  private static final int DELAY_MILLIS = 500;
+  private static final int PERIOD_MILLIS = 200;
+  private static final int WIDTH = 78;
+  private static final int FILE_TYPE = 0xF000;
+  private static final int CHARACTER_DEVICE = 0x2000;
+  private static final String ERASE = "\r\u001b[K";
+
+  private final Supplier<String> text;
+  private boolean shown;
+  private boolean closed;
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It draws until the command ends.
+  public Progress(Supplier<String> text) {
+    this.text = text;
+    if (isTerminal(2) && !"dumb".equals(System.getenv("TERM"))) {
+      Threads.scheduler("progress")
+          .scheduleWithFixedDelay(this::draw, DELAY_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  public static boolean isTerminal(int descriptor) {
+    try {
+      String target = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
+      return Stream.of("/dev/pts/", "/dev/tty", "/dev/console").anyMatch(target::startsWith);
+    } catch (IOException closedOrNotLinux) {
+      return !Files.exists(Path.of("/proc/self/fd")) && isDevice(descriptor);
+    }
+  }
+
+  /** For macOS, where the plugin also runs: a pipe or a file is no character device. */
+  private static boolean isDevice(int descriptor) {
+    try {
+      int mode = (Integer) Files.getAttribute(Path.of("/dev/fd/" + descriptor), "unix:mode");
+      return (mode & FILE_TYPE) == CHARACTER_DEVICE;
+    } catch (IOException | UnsupportedOperationException unknown) {
+      return false;
+    }
+  }
+
+  private synchronized void draw() {
+    if (!closed) {
+      String line = Text.inert(text.get());
+      shown = true;
+      Output.ERR.append(ERASE).append(line, 0, Math.min(line.length(), WIDTH)).flush();
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    if (shown) {
+      Output.ERR.append(ERASE).flush();
+    }
+  }
+}
