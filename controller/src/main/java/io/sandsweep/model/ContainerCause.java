@@ -18,6 +18,25 @@ public sealed interface ContainerCause extends Cause {
   @Rank(reason = CGROUP_STUCK, stage = CONTAINERS)
   record TaskCannotEnd() implements ContainerCause {}
 
+  /** The holder is the pod's shim, which a signal has stopped. */
+  @Rank(reason = POD_OVERDUE, stage = CONTAINERS)
+  record ShimStopped() implements ContainerCause {
+    @Override
+    public List<Remedy> remedies(Situation situation) {
+      return situation.pids().stream().<Remedy>map(Remedy.ResumeProcess::new).toList();
+    }
+  }
+
+  /** The holder is the pod's shim. It is frozen, waits in the kernel, or does not reap a child. */
+  @Rank(reason = POD_OVERDUE, stage = CONTAINERS)
+  record ShimHung() implements ContainerCause {
+    @Override
+    public List<Remedy> remedies(Situation situation) {
+      boolean takesSignals = situation.holders().stream().allMatch(it -> it.detail() == null);
+      return takesSignals ? situation.killHolders() : situation.releaseHolders();
+    }
+  }
+
   /** The runtime cannot unmount a container's root filesystem, or an image volume. */
   @Rank(reason = LEAKED_RUNTIME_MOUNT, stage = CONTAINERS)
   record RuntimeMountHeld() implements ContainerCause {}
@@ -27,7 +46,7 @@ public sealed interface ContainerCause extends Cause {
   record PreStopHookRuns(String container, Duration firstGracePeriod) implements ContainerCause {
     @Override
     public List<Remedy> remedies(Situation situation) {
-      List<Integer> pids = situation.holders().stream().map(TracedHolder::pid).toList();
+      List<Integer> pids = situation.pids();
       return pids.isEmpty() ? List.of() : List.of(new Remedy.KillContainer(pids));
     }
   }

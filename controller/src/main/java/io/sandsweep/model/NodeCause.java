@@ -3,6 +3,7 @@ package io.sandsweep.model;
 import static io.sandsweep.model.Reason.DYING_CGROUPS;
 import static io.sandsweep.model.Reason.LEAKED_NETWORK_NAMESPACE;
 import static io.sandsweep.model.Reason.LEAKED_POD_MOUNT;
+import static io.sandsweep.model.Reason.LEAKED_PROCESS;
 import static io.sandsweep.model.Reason.LEAKED_RUNTIME_MOUNT;
 import static io.sandsweep.model.Reason.MOUNT_STACK;
 import static io.sandsweep.model.Reason.MOUNT_TABLE_FULL;
@@ -11,6 +12,7 @@ import static io.sandsweep.model.Stage.NONE;
 import static io.sandsweep.model.Stage.UNSTAGE;
 
 import io.sandsweep.util.HostPath;
+import java.util.List;
 
 /** Something has been left behind on the node, outside any sandbox's directory. */
 public sealed interface NodeCause extends Cause {
@@ -29,12 +31,35 @@ public sealed interface NodeCause extends Cause {
   @Rank(reason = LEAKED_NETWORK_NAMESPACE, stage = GARBAGE_COLLECTION)
   record NetworkNamespaceLeft() implements NodeCause {}
 
+  /** The holder is a shim whose containers have gone. */
+  @Rank(reason = LEAKED_PROCESS, stage = GARBAGE_COLLECTION)
+  record ShimLeft() implements NodeCause {
+    @Override
+    public List<Remedy> remedies(Situation situation) {
+      return situation.killHolders();
+    }
+  }
+
+  /** The holders are an executor of Nomad or Mesos whose sandbox is over, and its children. */
+  @Rank(reason = LEAKED_PROCESS, stage = GARBAGE_COLLECTION)
+  record ExecutorLeft() implements NodeCause {
+    @Override
+    public List<Remedy> remedies(Situation situation) {
+      return situation.killHolders();
+    }
+  }
+
   /** Stands for leaks of one {@code kind} that are too many to report one by one. */
   @Rank(reason = LEAKED_RUNTIME_MOUNT, stage = NONE)
   record ManyLeaks(Cause kind, int count, HostPath example) implements NodeCause {
     @Override
     public Reason reason() {
       return kind.reason();
+    }
+
+    @Override
+    public List<Remedy> remedies(Situation situation) {
+      return kind.remedies(situation);
     }
   }
 

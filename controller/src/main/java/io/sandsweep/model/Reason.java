@@ -25,6 +25,7 @@ public enum Reason {
   LEAKED_POD_MOUNT("LeakedPodMount", Kind.FINDING),
   LEAKED_RUNTIME_MOUNT("LeakedRuntimeMount", Kind.FINDING),
   LEAKED_NETWORK_NAMESPACE("LeakedNetworkNamespace", Kind.FINDING),
+  LEAKED_PROCESS("LeakedProcess", Kind.FINDING),
   DYING_CGROUPS("DyingCgroups", Kind.FINDING),
   DATA_AT_RISK("DataAtRisk", Kind.FINDING),
   MANY_STUCK("ManyStuck", Kind.SUMMARY),

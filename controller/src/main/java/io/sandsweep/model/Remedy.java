@@ -90,8 +90,23 @@ public sealed interface Remedy {
   record KillContainer(List<Integer> pids) implements Remedy {
     @Override
     public Optional<CommandLine> command() {
+      return new KillProcesses(pids).command();
+    }
+  }
+
+  /** {@code pids} serve only workloads that have been deleted. */
+  record KillProcesses(List<Integer> pids) implements Remedy {
+    @Override
+    public Optional<CommandLine> command() {
       String all = pids.stream().map(String::valueOf).collect(Collectors.joining(" "));
       return Optional.of(new CommandLine.Shell("kill -KILL " + all));
+    }
+  }
+
+  record ResumeProcess(int pid) implements Remedy {
+    @Override
+    public Optional<CommandLine> command() {
+      return Optional.of(new CommandLine.Shell("kill -CONT " + pid));
     }
   }
 

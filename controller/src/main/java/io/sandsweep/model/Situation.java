@@ -22,6 +22,14 @@ public record Situation(
     return holders.stream().map(Remedy::against).distinct().limit(REMEDIES_GIVEN).toList();
   }
 
+  List<Integer> pids() {
+    return holders.stream().map(TracedHolder::pid).toList();
+  }
+
+  List<Remedy> killHolders() {
+    return holders.isEmpty() ? List.of() : List.of(new Remedy.KillProcesses(pids()));
+  }
+
   /** Tears the sandbox down by hand, whatever the node's mode. */
   List<Remedy> clean(String... flags) {
     return subject == null ? List.of() : List.of(new Remedy.Clean(subject, List.of(flags)));

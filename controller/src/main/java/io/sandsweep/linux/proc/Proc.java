@@ -234,9 +234,9 @@ public record Proc(int pid, HostPath directory) {
   Map<String, String> status() {
     var fields = new HashMap<String, String>();
     for (String line : lines("status")) {
-      String[] field = line.split(":\t", 2);
-      if (field.length == 2) {
-        fields.put(field[0], field[1]);
+      int colon = line.indexOf(":\t");
+      if (colon > 0) {
+        fields.put(line.substring(0, colon), line.substring(colon + 2));
       }
     }
     return fields;

@@ -53,12 +53,12 @@ public final class Tasks {
   }
 
   /** Both files also show a freeze that comes from an ancestor. */
-  private static boolean isFrozen(HostPath cgroup) {
+  static boolean isFrozen(HostPath cgroup) {
     return Fd.linesIn(cgroup.resolve("freezer.state")).contains("FROZEN")
         || Fd.linesIn(cgroup.resolve("cgroup.events")).contains("frozen 1");
   }
 
-  private static Holder withState(Proc process, HostPath place, boolean frozen) throws IOException {
+  static Holder withState(Proc process, HostPath place, boolean frozen) throws IOException {
     Holder task = Holder.of(process, HolderKind.TASK, place);
     for (Proc thread : process.threads().stream().limit(MAX_THREADS).toList()) {
       Map<String, String> status = thread.status();

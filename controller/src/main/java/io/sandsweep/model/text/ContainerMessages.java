@@ -14,6 +14,19 @@ final class ContainerMessages {
             Message.of(
                 "A process of the %s cannot exit, so its container cannot stop.", at.noun()));
     all.add(
+        ContainerCause.ShimStopped.class,
+        (cause, at) ->
+            Message.of(
+                    "The container runtime cannot stop the pod, because a signal has stopped the pod's shim, the process that runs its containers.")
+                .advising("Restarting the runtime does not help, because shims outlive it."));
+    all.add(
+        ContainerCause.ShimHung.class,
+        (cause, at) ->
+            Message.of(
+                    "The container runtime cannot stop the pod, because the pod's shim, the process that runs its containers, hangs.")
+                .advising(
+                    "The runtime cleans up the pod's containers once the shim answers or exits. No other pod uses that shim."));
+    all.add(
         ContainerCause.RuntimeMountHeld.class,
         (cause, at) ->
             Message.of(

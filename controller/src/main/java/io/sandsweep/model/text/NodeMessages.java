@@ -1,5 +1,6 @@
 package io.sandsweep.model.text;
 
+import io.sandsweep.model.Cause;
 import io.sandsweep.model.NodeCause;
 import io.sandsweep.model.NodeCounts;
 
@@ -33,11 +34,25 @@ final class NodeMessages {
                 .advising(
                     "It may still have a pod's IP address. On the node, find the pod with crictl pods and check that it has ended, then use crictl stopp and crictl rmp."));
     all.add(
+        NodeCause.ShimLeft.class,
+        (cause, at) ->
+            Message.of(
+                    "A shim of the container runtime still runs, though its container (%s) has gone.",
+                    at.path())
+                .advising(
+                    "Such a shim only uses memory. If more appear, upgrade the container runtime."));
+    all.add(
+        NodeCause.ExecutorLeft.class,
+        (cause, at) ->
+            Message.of(
+                    "An executor still runs, though its %s (%s) has ended.", at.noun(), at.path())
+                .advising("If a task is among the processes, first check that nobody needs it."));
+    all.add(
         NodeCause.ManyLeaks.class,
         (cause, at) ->
             Message.of(
-                    "%d mounts have been left behind below %s, such as %s.",
-                    cause.count(), at.path(), cause.example())
+                    "%d %s have been left behind below %s, such as %s.",
+                    cause.count(), pluralOf(cause.kind()), at.path(), cause.example())
                 .advising("%s", CauseMessages.of(cause.kind(), at).advice()));
     all.add(
         NodeCause.MountStack.class,
@@ -62,6 +77,13 @@ final class NodeMessages {
                     cause.dying(), cause.visible())
                 .advising(
                     "They use kernel memory, and go when the pages that are charged to them are reclaimed."));
+  }
+
+  private static String pluralOf(Cause leak) {
+    if (leak instanceof NodeCause.ShimLeft) {
+      return "shims of containers";
+    }
+    return leak instanceof NodeCause.ExecutorLeft ? "executors" : "mounts";
   }
 
   private static String tableSize(NodeCounts counts) {

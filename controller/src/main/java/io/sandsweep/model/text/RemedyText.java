@@ -54,6 +54,12 @@ public final class RemedyText {
     if (remedy instanceof Remedy.KillContainer) {
       return "If the hook need not finish, end the container" + run;
     }
+    if (remedy instanceof Remedy.KillProcesses kill) {
+      return (kill.pids().size() == 1 ? "End that process" : "End those processes") + run;
+    }
+    if (remedy instanceof Remedy.ResumeProcess) {
+      return "Let that process continue" + run;
+    }
     if (remedy instanceof Remedy.ReadDriverLog log) {
       return log.pod() == null || !reader.mayName().test(log.pod())
           ? "Check that the pod of the driver %s runs on this node, and read its log."

@@ -2,6 +2,7 @@ package io.sandsweep.orchestrator.mesos;
 
 import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.mount.MountTable;
+import io.sandsweep.linux.proc.Supervisor;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Fd;
@@ -9,6 +10,7 @@ import io.sandsweep.linux.sys.FileStatus;
 import io.sandsweep.linux.sys.FileType;
 import io.sandsweep.linux.sys.Limit;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.NodeCause;
 import io.sandsweep.model.Platform;
 import io.sandsweep.orchestrator.HiddenMounts;
 import io.sandsweep.orchestrator.Listing;
@@ -17,6 +19,7 @@ import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Uuids;
 import java.io.IOException;
@@ -28,6 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -42,6 +46,9 @@ final class RunLayout implements Layout {
   private static final HostPath PROVISIONED = HostPath.of("provisioner/containers");
   private static final int MAX_NESTING = 32;
   private static final Pattern CONTAINER = Pattern.compile(Uuids.REGEX);
+
+  /** As the kernel shows them, cut to 15 characters. */
+  private static final Pattern EXECUTOR = Pattern.compile("mesos-(executor|docker-ex|default-e)");
 
   static final HostPath USUAL_CGROUPS_ROOT = HostPath.of("mesos");
 
@@ -264,6 +271,28 @@ final class RunLayout implements Layout {
   @Override
   public boolean hasTasksWithoutCgroups() {
     return true;
+  }
+
+  /** An executor starts in its run's directory. While a run is there, its teardown reports it. */
+  @Override
+  public List<Symptom> symptoms(Survey survey) throws IOException {
+    HostPath slaves = Fd.realPath(workDir.resolve("slaves"));
+    Set<String> onTheNode =
+        survey.sandboxes().stream().map(Sandbox::id).collect(Collectors.toSet());
+    var symptoms = new ArrayList<Symptom>();
+    Supervisor.launchesOf(Supervisor.named(EXECUTOR))
+        .forEach(
+            (executor, launch) ->
+                launch
+                    .removedDirectory()
+                    .filter(run -> run.isWithin(slaves) && run.parent().name().equals(RUNS))
+                    .filter(run -> !onTheNode.contains(run.name().toString()))
+                    .ifPresent(
+                        run ->
+                            symptoms.add(
+                                Symptom.of(new NodeCause.ExecutorLeft(), run)
+                                    .heldBy(executor.tasks()))));
+    return symptoms;
   }
 
   @Override

@@ -16,6 +16,7 @@ import io.sandsweep.sandbox.Logs;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Uuids;
 import java.io.IOException;
@@ -229,6 +230,11 @@ final class AllocLayout implements Layout {
   @Override
   public boolean hasTasksWithoutCgroups() {
     return true;
+  }
+
+  @Override
+  public List<Symptom> symptoms(Survey survey) throws IOException {
+    return new LeftExecutors(survey, places.allocations).symptoms();
   }
 
   @Override

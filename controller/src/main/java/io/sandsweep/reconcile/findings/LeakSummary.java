@@ -9,12 +9,22 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Sums up leaked mounts when there are too many to report, or to search the holders of. Pure. */
+/** Sums up leaks when there are too many to report, or to search the holders of. Pure. */
 final class LeakSummary {
-  private static final int NAMED = 20;
+  private static final int MOUNTS_NAMED = 20;
+
+  /** One command ends them all, so there is little to gain from a finding for each. */
+  private static final int PROCESSES_NAMED = 1;
+
+  /** Their pids must fit into an event. */
+  private static final int HOLDERS_KEPT = 60;
+
   private static final List<Reason> LEAKS =
       List.of(
-          Reason.LEAKED_RUNTIME_MOUNT, Reason.LEAKED_POD_MOUNT, Reason.LEAKED_NETWORK_NAMESPACE);
+          Reason.LEAKED_RUNTIME_MOUNT,
+          Reason.LEAKED_POD_MOUNT,
+          Reason.LEAKED_NETWORK_NAMESPACE,
+          Reason.LEAKED_PROCESS);
 
   private LeakSummary() {}
 
@@ -27,7 +37,7 @@ final class LeakSummary {
               it.cause().reason() == reason
                   && (it.sandbox() == null || !ending.contains(it.sandbox()));
       List<Symptom> leaks = symptoms.stream().filter(isSummed).toList();
-      if (leaks.size() > NAMED) {
+      if (leaks.size() > (reason == Reason.LEAKED_PROCESS ? PROCESSES_NAMED : MOUNTS_NAMED)) {
         result.removeIf(isSummed);
         result.add(sum(leaks));
       }
@@ -43,6 +53,7 @@ final class LeakSummary {
         common = common.parent();
       }
     }
-    return Symptom.of(new NodeCause.ManyLeaks(first.cause(), leaks.size(), first.path()), common);
+    return Symptom.of(new NodeCause.ManyLeaks(first.cause(), leaks.size(), first.path()), common)
+        .heldBy(leaks.stream().flatMap(it -> it.holders().stream()).limit(HOLDERS_KEPT).toList());
   }
 }

@@ -5,7 +5,9 @@ import static io.sandsweep.e2e.node.StandIn.json;
 
 import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.node.Controller;
+import io.sandsweep.e2e.node.Findings;
 import io.sandsweep.e2e.node.Holder;
+import io.sandsweep.e2e.node.IdleProcess;
 import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.Result;
 import io.sandsweep.e2e.node.StandIn;
@@ -105,6 +107,20 @@ class MesosTest {
     version = "1.3.0";
     node.clean();
     assertThat(bind).isNotMounted();
+  }
+
+  @Test
+  void executorThatOutlivesItsRunIsReportedWithItsTask(TestNode node) {
+    IdleProcess.alone(node, "mesos-executor", liveRun());
+    NodePath collected = run(AGENT);
+    var leaked = IdleProcess.withChild(node, "mesos-executor", collected);
+    node.host().exec("rm", "-r", collected);
+
+    var finding = Findings.of(node).only("ExecutorLeft");
+
+    assertThat(finding.pids()).containsExactly(leaked.pid(), leaked.child());
+    finding.followRemedy();
+    assertThat(Findings.of(node).all()).isEmpty();
   }
 
   /** dcos-cassandra-service#438. */

@@ -4,7 +4,9 @@ import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 import static io.sandsweep.e2e.node.StandIn.json;
 
 import io.sandsweep.e2e.node.Controller;
+import io.sandsweep.e2e.node.Findings;
 import io.sandsweep.e2e.node.Holder;
+import io.sandsweep.e2e.node.IdleProcess;
 import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.StandIn;
 import io.sandsweep.e2e.node.StandIn.Outage;
@@ -88,6 +90,28 @@ class NomadTest {
     assertThat(nomad.of(old)).exists();
     assertThat(nomad.secrets(next)).isMounted();
     assertThat(node.cli("logs", "shop/db.db[0]").out()).isEqualTo("started\nlast words\n");
+  }
+
+  /** nomad#19062. */
+  @Test
+  void executorThatOutlivesItsAllocationIsReportedAndItsRemedyEndsIt(TestNode node) {
+    NomadDirectories nomad = nomadOn(node);
+    String live = nomad.plant();
+    list(live, "run", "running", "");
+    executorOf(node, nomad.of(live));
+    executorOf(node, node.path("another-client/alloc/" + UUID.randomUUID()));
+    var leaked = executorOf(node, nomad.of(UUID.randomUUID().toString()));
+
+    var finding = Findings.of(node).only("ExecutorLeft");
+
+    assertThat(finding.pids()).containsExactly(leaked.pid());
+    finding.followRemedy();
+    assertThat(Findings.of(node).all()).isEmpty();
+  }
+
+  private static IdleProcess executorOf(TestNode node, NodePath allocation) {
+    String config = json("{'LogFile':'%s/web/executor.out','LogLevel':'debug'}", allocation);
+    return IdleProcess.alone(node, "nomad", node.path("home"), "executor", config);
   }
 
   @Test

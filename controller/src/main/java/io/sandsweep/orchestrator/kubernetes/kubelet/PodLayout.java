@@ -143,6 +143,7 @@ public final class PodLayout implements Layout {
     symptoms.addAll(new OrphanedStagings(survey, index, concerns.attached()).symptoms());
     symptoms.addAll(new SharedDevices(index).symptoms());
     symptoms.addAll(unreleasedVolumes.symptoms(survey, index, concerns.attached()));
+    symptoms.addAll(new Shims(this, survey, pods(), cgroupRoot).symptoms(concerns.ending()));
     symptoms.addAll(new DeadDrivers(new DriverSockets(root)).symptoms(survey, concerns.ending()));
     return symptoms;
   }

@@ -6,14 +6,10 @@ import io.sandsweep.linux.mount.MountFilter;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.proc.Namespaces;
 import io.sandsweep.linux.proc.RunningWorkloads;
-import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.model.NodeCause;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.util.HostPath;
-import io.sandsweep.util.Json;
-import io.sandsweep.util.Text;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -24,8 +20,6 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import tools.jackson.core.JacksonException;
 
 /**
  * Finds mounts that a container runtime has left behind. Every runtime names its mounts after a
@@ -43,8 +37,6 @@ final class RuntimeLeaks {
   private static final Pattern ID =
       Pattern.compile("(?<=/)(?:[0-9a-f]{64}(?![0-9a-f])|containerd-mount\\d+)");
   private static final Pattern NETWORK = Pattern.compile(".*/netns/cni-[^/]+");
-  private static final HostPath CONFIG = HostPath.of("config.json");
-  private static final int MAX_CONFIG_BYTES = 2 << 20;
 
   /** {@code ids} are those in its path, outermost first. */
   private record Named(Mount mount, List<String> ids) {}
@@ -69,7 +61,7 @@ final class RuntimeLeaks {
     var symptoms = new ArrayList<Symptom>();
     networks.stream().filter(running::isDeserted).forEach(mount -> symptoms.add(network(mount)));
     withoutThoseInContainers(unused(named, running, table), table)
-        .forEach(it -> symptoms.add(leak(it.mount)));
+        .forEach(it -> symptoms.add(leak(it.mount, new RuntimeFiles(survey))));
     return symptoms;
   }
 
@@ -140,8 +132,9 @@ final class RuntimeLeaks {
   }
 
   /** A container in a virtual machine has no process here, so a wanted pod's is never a leak. */
-  private static Symptom leak(Mount mount) {
-    Optional<String> pod = bundleOf(mount.point()).flatMap(RuntimeLeaks::podOf);
+  private static Symptom leak(Mount mount, RuntimeFiles files) {
+    Optional<String> pod =
+        bundleOf(mount.point()).flatMap(files::bundleIn).map(RuntimeFiles.Bundle::pod);
     return Symptom.of(new NodeCause.RuntimeMountLeft(), mount.point())
         .about(pod.orElse(null))
         .unlessWanted(pod.map(Set::of).orElse(Set.of()))
@@ -156,19 +149,5 @@ final class RuntimeLeaks {
           HostPath.parse(containerd.group(1) + "/" + TASKS + "/" + containerd.group(2)));
     }
     return Optional.of(point.parent()).filter(it -> CRI_O.matcher(point.toString()).matches());
-  }
-
-  /** The file holds the container's secrets too, so no error of it is ever shown. */
-  private static Optional<String> podOf(HostPath bundle) {
-    try (Directory directory = Directory.at(bundle)) {
-      var annotations =
-          Json.MAPPER.readTree(directory.contentOf(CONFIG, MAX_CONFIG_BYTES)).path("annotations");
-      return Stream.of("io.kubernetes.cri.sandbox-uid", "io.kubernetes.pod.uid")
-          .map(key -> Text.inert(annotations.path(key).asString("")))
-          .filter(uid -> !uid.isEmpty())
-          .findFirst();
-    } catch (SystemCallException | JacksonException unreadable) {
-      return Optional.empty();
-    }
   }
 }
