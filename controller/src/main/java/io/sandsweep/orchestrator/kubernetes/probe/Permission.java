@@ -17,7 +17,8 @@ public record Permission(
     List.of("list", "watch").forEach(verb -> all.add(required(verb, "", "pods")));
     List.of("get", "list", "watch").forEach(verb -> all.add(required(verb, "", "nodes")));
     List.of("create", "patch").forEach(verb -> all.add(required(verb, "events.k8s.io", "events")));
-    all.add(new Permission("get", "", "persistentvolumes", "", false));
+    all.add(optional("list", "events.k8s.io", "events"));
+    all.add(optional("get", "", "persistentvolumes"));
     if (nodeCondition) {
       all.add(new Permission("patch", "", "nodes", "status", true));
     }
@@ -26,6 +27,10 @@ public record Permission(
 
   private static Permission required(String verb, String group, String resource) {
     return new Permission(verb, group, resource, "", true);
+  }
+
+  private static Permission optional(String verb, String group, String resource) {
+    return new Permission(verb, group, resource, "", false);
   }
 
   /** As {@code kubectl auth can-i} spells it. */
