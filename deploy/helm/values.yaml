@@ -51,6 +51,9 @@ extraEnv: []
 
 ## The image
 
+global:
+  # -- Replaces `image.registry`, as a parent chart sets it for all of its images.
+  imageRegistry: ""
 image:
   # -- Where `make image` pushed to. No image is published, so the default is a name that never resolves.
   registry: registry.invalid
@@ -67,7 +70,9 @@ imagePullSecrets: []
 
 ## The pods
 
-# -- Replaces the name of every object.
+# -- Replaces `sandsweep` in the objects' names. The label `app.kubernetes.io/name` stays, since the plugin and the alerts go by it.
+nameOverride: ""
+# -- Replaces the whole name of every object.
 fullnameOverride: ""
 # -- Labels for every object.
 commonLabels: {}
@@ -99,12 +104,24 @@ nodeSelector:
 affinity: {}
 # -- How many pods an upgrade replaces at a time: a number or a percentage.
 maxUnavailable: 10%
+# -- The DaemonSet's. Its `rollingUpdate.maxUnavailable` wins over the value above. `maxSurge` must be 0: only one agent can run on a node.
+updateStrategy:
+  type: RollingUpdate
+# -- More volumes for the pods. A `hostPath` that contains the kubelet's root [keeps other pods' volumes busy](install.md#on-the-node).
+extraVolumes: []
+# -- Where the container mounts them.
+extraVolumeMounts: []
 
 ## Access
 
 rbac:
-  # -- Create the ClusterRole and its binding.
+  # -- Create the agents' ClusterRole and its binding.
   create: true
+  reader:
+    # -- With `rbac.create`, also create [a ClusterRole for first-line staff](install.md#a-role-for-first-line-staff).
+    create: true
+    # -- Who gets that role, such as `[{kind: Group, name: support}]`. Nobody when empty.
+    subjects: []
 serviceAccount:
   # -- Create the ServiceAccount.
   create: true
@@ -125,6 +142,8 @@ networkPolicy:
 
 ## Monitoring
 
+# -- The label that tells clusters apart, where [several share the rules and the dashboard](install.md#several-clusters). One cluster needs no such label.
+clusterLabel: cluster
 service:
   # -- Create a headless Service for the metrics. `serviceMonitor.enabled` implies it.
   enabled: false
@@ -139,7 +158,7 @@ podMonitor:
   interval: 30s
   # -- Relabelings of the targets, after the one that sets `node`. The alerts need `node` and `job`.
   relabelings: []
-  # -- Relabelings of the samples, such as to drop a label that names pods.
+  # -- Relabelings of the samples. Most alerts need `sandsweep_open_findings`, with all its labels.
   metricRelabelings: []
 serviceMonitor:
   # -- Create a Prometheus Operator ServiceMonitor.
@@ -150,7 +169,7 @@ serviceMonitor:
   interval: 30s
   # -- Relabelings of the targets, after the one that sets `node`. The alerts need `node` and `job`.
   relabelings: []
-  # -- Relabelings of the samples, such as to drop a label that names pods.
+  # -- Relabelings of the samples. Most alerts need `sandsweep_open_findings`, with all its labels.
   metricRelabelings: []
 dashboard:
   # -- Create a ConfigMap with the Grafana dashboard.
@@ -171,7 +190,14 @@ prometheusRule:
   alertLabels: {}
   # -- Where your copy of `docs/runbook.md` is served. Each alert links to its section.
   runbookUrl: ""
+  fleetOutage:
+    # -- The share of a cluster's nodes, in percent, that must be in trouble for `SandsweepFleetOutage`.
+    percent: 50
+    # -- The fewest nodes that count as an outage.
+    minNodes: 5
   alerts:
+    # -- `SandsweepFleetOutage`. Its `for` should be no longer than those of [the alerts that it stands for](runbook.md#sandsweepfleetoutage).
+    fleetOutage: {enabled: true, for: 5m, severity: critical}
     # -- `SandsweepUnmountStuck`.
     unmountStuck: {enabled: true, for: 15m, severity: warning}
     # -- `SandsweepCgroupStuck`.
@@ -183,13 +209,17 @@ prometheusRule:
     # -- `SandsweepCannotKnow`.
     cannotKnow: {enabled: true, for: 15m, severity: warning}
     # -- `SandsweepDataAtRisk`.
-    dataAtRisk: {enabled: true, for: 0m, severity: critical}
+    dataAtRisk: {enabled: true, for: 0m, severity: warning}
+    # -- `SandsweepDataLossNear`.
+    dataLossNear: {enabled: true, for: 0m, severity: critical}
     # -- `SandsweepDataLost`.
     dataLost: {enabled: true, for: 0m, severity: critical}
     # -- `SandsweepDataQuarantined`.
     dataQuarantined: {enabled: true, for: 1m, severity: warning}
     # -- `SandsweepBrokenMount`.
     brokenMount: {enabled: true, for: 5m, severity: warning}
+    # -- `SandsweepMountFailing`.
+    mountFailing: {enabled: true, for: 15m, severity: warning}
     # -- `SandsweepVolumeReadOnly`.
     volumeReadOnly: {enabled: true, for: 5m, severity: warning}
     # -- `SandsweepVolumeNotStaged`.

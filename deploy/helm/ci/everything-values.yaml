@@ -37,6 +37,13 @@ affinity:
       nodeSelectorTerms:
         - matchExpressions: [{key: type, operator: NotIn, values: [virtual-kubelet]}]
 maxUnavailable: 3
+updateStrategy: {rollingUpdate: {maxUnavailable: 5}}
+extraVolumes: [{name: logback, configMap: {name: logback}}]
+extraVolumeMounts: [{name: logback, mountPath: /etc/logback, readOnly: true}]
+rbac:
+  reader:
+    subjects: [{kind: Group, name: support}]
+clusterLabel: k8s_cluster
 serviceAccount:
   name: sweeper
   annotations: {example.com/owner: storage}
@@ -63,5 +70,6 @@ prometheusRule:
   additionalLabels: {release: prometheus}
   alertLabels: {team: storage}
   runbookUrl: https://docs.example.com/sandsweep/runbook
+  fleetOutage: {percent: 30, minNodes: 10}
   alerts:
     unmountStuck: {for: 5m, severity: critical}

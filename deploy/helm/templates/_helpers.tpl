@@ -1,9 +1,10 @@
 {{- define "sandsweep.fullname" -}}
-{{- $name := ternary .Release.Name (printf "%s-sandsweep" .Release.Name) (contains "sandsweep" .Release.Name) -}}
+{{- $chart := default "sandsweep" .Values.nameOverride -}}
+{{- $name := ternary .Release.Name (printf "%s-%s" .Release.Name $chart) (contains $chart .Release.Name) -}}
 {{- default $name .Values.fullnameOverride | trunc 63 | trimSuffix "-" -}}
 {{- end -}}
 
-{{/* The name cannot be overridden: `sandsweep status` finds the pods by it, and it is the scrape's job. */}}
+{{/* nameOverride leaves the name label alone: `sandsweep status` finds the pods by it, and it is the scrape's job. */}}
 {{- define "sandsweep.selectorLabels" -}}
 app.kubernetes.io/name: sandsweep
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
@@ -31,9 +32,13 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end -}}
 {{- end -}}
 
+{{- define "sandsweep.registry" -}}
+{{- (.Values.global).imageRegistry | default .Values.image.registry -}}
+{{- end -}}
+
 {{- define "sandsweep.image" -}}
 {{- with .Values.image -}}
-{{- list .registry .repository | compact | join "/" }}:{{ default $.Chart.AppVersion .tag }}{{ with .digest }}@{{ . }}{{ end -}}
+{{- list (include "sandsweep.registry" $) .repository | compact | join "/" }}:{{ default $.Chart.AppVersion .tag }}{{ with .digest }}@{{ . }}{{ end -}}
 {{- end -}}
 {{- end -}}
 
@@ -73,6 +78,9 @@ volumes:
   - name: config
     configMap:
       name: {{ include "sandsweep.fullname" . }}
+  {{- with .Values.extraVolumes }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
 {{- end -}}
 
 {{- define "sandsweep.containerSettings" -}}
@@ -100,6 +108,9 @@ volumeMounts:
   - name: config
     mountPath: /etc/sandsweep
     readOnly: true
+  {{- with .Values.extraVolumeMounts }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
 {{- end -}}
 
 {{/* What both monitors scrape. The alerts and the dashboard rely on the `node` label. */}}
@@ -120,6 +131,11 @@ volumeMounts:
   metricRelabelings:
     {{- toYaml . | nindent 4 }}
   {{- end }}
+{{- end -}}
+
+{{/* An upgrade with --reuse-values has no value for a new key. */}}
+{{- define "sandsweep.clusterLabel" -}}
+{{- .Values.clusterLabel | default "cluster" -}}
 {{- end -}}
 
 {{/* How long without a full pass means that the loop is not running. */}}

@@ -36,13 +36,14 @@ spec:
       reason: Forbidden
       expression: >-
         variables.after.all(c, c in variables.before) && variables.before.all(c, c in variables.after)
-    {{- range list "labels" "annotations" "ownerReferences" "finalizers" }}
-    - message: sandsweep may not change a Node's {{ . }}
+    {{- /* A disk is detached once volumesInUse drops it, and mounted once volumesAttached has it. */}}
+    {{- range list "metadata.labels" "metadata.annotations" "metadata.ownerReferences" "metadata.finalizers" "status.volumesInUse" "status.volumesAttached" }}
+    - message: sandsweep may not change a Node's {{ splitList "." . | last }}
       reason: Forbidden
       expression: >-
-        has(object.metadata.{{ . }})
-        ? has(oldObject.metadata.{{ . }}) && object.metadata.{{ . }} == oldObject.metadata.{{ . }}
-        : !has(oldObject.metadata.{{ . }})
+        has(object.{{ . }})
+        ? has(oldObject.{{ . }}) && object.{{ . }} == oldObject.{{ . }}
+        : !has(oldObject.{{ . }})
     {{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -11,9 +11,14 @@ spec:
       {{- include "sandsweep.selectorLabels" . | nindent 6 }}
   minReadySeconds: 10
   updateStrategy:
+    {{- $strategy := .Values.updateStrategy | default dict }}
+    {{- if eq (get $strategy "type") "OnDelete" }}
+    type: OnDelete
+    {{- else }}
     type: RollingUpdate
     rollingUpdate:
-      maxUnavailable: {{ .Values.maxUnavailable }}
+      maxUnavailable: {{ ($strategy.rollingUpdate).maxUnavailable | default .Values.maxUnavailable }}
+    {{- end }}
   template:
     metadata:
       {{- /* No version here: a new chart alone must restart no pod. */}}

@@ -13,5 +13,6 @@ metadata:
 data:
   sandsweep.json: |
     {{- $stale := printf `"query": "%s"` (include "sandsweep.staleSeconds" .) }}
-    {{- .Files.Get "dashboards/sandsweep.json" | replace `"query": "300"` $stale | trim | nindent 4 }}
+    {{- $cluster := printf `"query": "%s"` (include "sandsweep.clusterLabel" .) }}
+    {{- .Files.Get "dashboards/sandsweep.json" | replace `"query": "300"` $stale | replace `"query": "cluster"` $cluster | trim | nindent 4 }}
 {{- end }}

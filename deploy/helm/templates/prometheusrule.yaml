@@ -1,6 +1,6 @@
 {{- if .Values.prometheusRule.enabled -}}
 {{- $settings := .Values.prometheusRule -}}
-{{- $staleSeconds := include "sandsweep.staleSeconds" . -}}
+{{- $rules := .Files.Get "alerts.yaml" | fromYaml -}}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -10,23 +10,26 @@ metadata:
     {{- include "sandsweep.labelsWith" (list . .Values.prometheusRule.additionalLabels) | nindent 4 }}
 spec:
   groups:
+    # One group, since each rule reads what those before it have just recorded.
     - name: sandsweep
       rules:
-        {{- range $key, $alert := .Files.Get "alerts.yaml" | fromYaml }}
+        - record: {{ include "sandsweep.fillQuery" (list . "TARGETS") }}
+          expr: {{ include "sandsweep.fillQuery" (list . `count by (CLUSTER) (up{job="sandsweep"})`) | quote }}
+        - record: {{ include "sandsweep.fillQuery" (list . "FINDINGS") }}
+          expr: {{ include "sandsweep.fillQuery" (list . $rules.record) | quote }}
+        {{- range $alert := $rules.alerts }}
         {{- /* An upgrade with --reuse-values has no values for a new alert. */}}
-        {{- $values := index $settings.alerts $key | default dict }}
+        {{- $values := index $settings.alerts $alert.key | default dict }}
         {{- if $values.enabled }}
-        {{- $name := printf "Sandsweep%s" (title $key) }}
-        {{- $nodes := replace "STALE_SECONDS" $staleSeconds $alert.nodes }}
-        {{- $worst := printf "{{ range $i, $s := query %q | sortByLabel \"node\" }}{{ if $i }}, {{ end }}{{ $s.Labels.node }}{{ end }}" (printf "topk(5, %s)" $nodes) }}
+        {{- $name := printf "Sandsweep%s" (title $alert.key) }}
         - alert: {{ $name }}
-          expr: {{ printf "count(%s)" $nodes | quote }}
+          expr: {{ include "sandsweep.alertExpr" (list $ $alert) | quote }}
           for: {{ $values.for }}
           labels:
             {{- merge (dict "severity" $values.severity) $settings.alertLabels | toYaml | nindent 12 }}
           annotations:
-            summary: {{ quote $alert.summary }}
-            description: {{ replace "NODES" $worst $alert.description | quote }}
+            summary: {{ include "sandsweep.alertSummary" $alert | quote }}
+            description: {{ $alert.description | default (include "sandsweep.alertDescription" (list $ $alert)) | quote }}
             {{- with $settings.runbookUrl }}
             runbook_url: {{ printf "%s#%s" . (lower $name) | quote }}
             {{- end }}

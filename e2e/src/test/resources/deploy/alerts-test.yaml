@@ -1,74 +1,249 @@
-# For `promtool test rules`, against the chart's default rules. A check without exp_alerts expects none.
+# For `promtool test rules`: each alert of the chart's default rules, with its message.
+# A check without exp_alerts expects none.
 rule_files: [rules.yaml]
 evaluation_interval: 1m
 tests:
-  - name: a storage outage on three nodes is one alert, which ends with it
+  - name: UnmountStuck fires after 15m, and ends with its finding
     interval: 1m
     input_series:
-      - {series: 'sandsweep_stuck_unmounts{node="a"}', values: 0 4x20 0x5}
-      - {series: 'sandsweep_stuck_unmounts{node="b"}', values: 0 1x20 0x5}
-      - {series: 'sandsweep_stuck_unmounts{node="c"}', values: 0 9x20 0x5}
-      - {series: 'sandsweep_stuck_unmounts{node="healthy"}', values: 0x27}
+      - {series: 'sandsweep_open_findings{node="a", pod_namespace="shop", pod_name="db-0", reason="UnmountStuck", cause="HeldMount", stuck="true"}', values: _x5 1x17 stale}
     alert_rule_test:
-      - {eval_time: 15m, alertname: SandsweepUnmountStuck}
-      - eval_time: 16m
+      - {eval_time: 19m, alertname: SandsweepUnmountStuck}
+      - eval_time: 20m
         alertname: SandsweepUnmountStuck
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: {severity: warning, node: a, namespace: shop, pod: db-0}
             exp_annotations:
-              summary: Volumes of deleted or finished pods cannot be unmounted.
-              description: >-
-                3 node(s) have mounts that outlive their pods, among them a, b, c.
-                `kubectl sandsweep status` says who holds each.
+              summary: Pod shop/db-0 on a has ended, and one of its volumes was not unmounted.
+              description: 'Cause: HeldMount (UnmountStuck). Run: kubectl sandsweep why -n shop db-0'
       - {eval_time: 23m, alertname: SandsweepUnmountStuck}
 
-  - name: a cgroup that clears by itself is quiet, and one that stays is not
+  - name: CgroupStuck fires after 15m, and ends with its finding
     interval: 1m
     input_series:
-      - {series: 'sandsweep_stuck_cgroups{node="a"}', values: 1x10 0x40}
-      - {series: 'sandsweep_stuck_cgroups{node="b"}', values: 0x20 2x30}
+      - {series: 'sandsweep_open_findings{node="a", pod_namespace="shop", pod_name="db-0", reason="StrayProcesses", cause="ProcessesStillRun", stuck="true"}', values: _x5 1x17 stale}
     alert_rule_test:
-      - {eval_time: 20m, alertname: SandsweepCgroupStuck}
-      - eval_time: 40m
+      - {eval_time: 19m, alertname: SandsweepCgroupStuck}
+      - eval_time: 20m
         alertname: SandsweepCgroupStuck
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: {severity: warning, node: a, namespace: shop, pod: db-0}
             exp_annotations:
-              summary: Cgroups of deleted or finished pods cannot be removed.
-              description: >-
-                1 node(s) have cgroups that outlive their pods, among them b.
-                `kubectl sandsweep status` names the tasks in each.
+              summary: Pod shop/db-0 on a has ended, and its processes or its cgroup stayed.
+              description: 'Cause: ProcessesStillRun (StrayProcesses). Run: kubectl sandsweep why -n shop db-0'
+      - {eval_time: 23m, alertname: SandsweepCgroupStuck}
 
-  - name: a short API outage is quiet, and a long one is one alert
+  - name: DirectoryStuck fires after 60m, and ends with its finding
     interval: 1m
     input_series:
-      - {series: 'sandsweep_desired_state_known{node="a"}', values: 0x5 1x14 0x30}
-      - {series: 'sandsweep_desired_state_known{node="b"}', values: 0x5 1x14 0x30}
+      - {series: 'sandsweep_open_findings{node="a", pod_namespace="shop", pod_name="db-0", reason="TeardownFailed", cause="StepFailed", stuck="true"}', values: _x5 1x62 stale}
     alert_rule_test:
-      - {eval_time: 20m, alertname: SandsweepCannotKnow}
-      - eval_time: 40m
-        alertname: SandsweepCannotKnow
+      - {eval_time: 64m, alertname: SandsweepDirectoryStuck}
+      - eval_time: 65m
+        alertname: SandsweepDirectoryStuck
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: {severity: warning, node: a, namespace: shop, pod: db-0}
             exp_annotations:
-              summary: sandsweep cannot tell which pods are wanted, so it neither cleans nor reports.
-              description: 2 node(s) are blind, among them a, b. The pod's log gives the reason.
+              summary: Pod shop/db-0 on a has ended, and its directory was not removed.
+              description: 'Cause: StepFailed (TeardownFailed). Run: kubectl sandsweep why -n shop db-0'
+      - {eval_time: 68m, alertname: SandsweepDirectoryStuck}
 
-  - name: a loss alerts for an hour
+  - name: PodOverdue fires after 15m, and ends with its finding
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", pod_namespace="shop", pod_name="db-0", reason="FinalizerPending", cause="Finalizers", stuck="true"}', values: _x5 1x17 stale}
+    alert_rule_test:
+      - {eval_time: 19m, alertname: SandsweepPodOverdue}
+      - eval_time: 20m
+        alertname: SandsweepPodOverdue
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a, namespace: shop, pod: db-0}
+            exp_annotations:
+              summary: Pod shop/db-0 on a does not finish terminating.
+              description: 'Cause: Finalizers (FinalizerPending). Run: kubectl sandsweep why -n shop db-0'
+      - {eval_time: 23m, alertname: SandsweepPodOverdue}
+
+  - name: DataAtRisk fires after 0m, and ends with its finding
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", pod_namespace="shop", pod_name="db-0", reason="DataAtRisk", cause="ForeignMount", stuck="false"}', values: _x5 1x2 stale}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: SandsweepDataAtRisk}
+      - eval_time: 5m
+        alertname: SandsweepDataAtRisk
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a, namespace: shop, pod: db-0}
+            exp_annotations:
+              summary: Pod shop/db-0 on a has files that its teardown could delete.
+              description: 'Cause: ForeignMount (DataAtRisk). Run: kubectl sandsweep why -n shop db-0'
+      - {eval_time: 8m, alertname: SandsweepDataAtRisk}
+
+  - name: DataLossNear fires after 0m, and ends with its finding
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", pod_namespace="shop", pod_name="db-0", reason="DataAtRisk", cause="StrandedFiles", stuck="false", loss_near="true"}', values: _x5 1x2 stale}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: SandsweepDataLossNear}
+      - eval_time: 5m
+        alertname: SandsweepDataLossNear
+        exp_alerts:
+          - exp_labels: {severity: critical, node: a, namespace: shop, pod: db-0}
+            exp_annotations:
+              summary: Pod shop/db-0 on a is ending now, and its teardown can delete files at any moment.
+              description: 'Cause: StrandedFiles (DataAtRisk). Run: kubectl sandsweep why -n shop db-0'
+      - {eval_time: 8m, alertname: SandsweepDataLossNear}
+
+  - name: VolumeNotStaged fires after 1m, and ends with its finding
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", pod_namespace="shop", pod_name="db-0", reason="VolumeNotStaged", cause="NotStaged", stuck="false"}', values: _x5 1x3 stale}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: SandsweepVolumeNotStaged}
+      - eval_time: 6m
+        alertname: SandsweepVolumeNotStaged
+        exp_alerts:
+          - exp_labels: {severity: critical, node: a, namespace: shop, pod: db-0}
+            exp_annotations:
+              summary: Pod shop/db-0 on a writes to the node's disk instead of its volume.
+              description: 'Cause: NotStaged (VolumeNotStaged). Run: kubectl sandsweep why -n shop db-0'
+      - {eval_time: 9m, alertname: SandsweepVolumeNotStaged}
+
+  - name: VolumesShareDevice fires after 1m, and ends with its finding
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", reason="VolumesShareDevice", cause="SharedDevice", stuck="false"}', values: _x5 1x3 stale}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: SandsweepVolumesShareDevice}
+      - eval_time: 6m
+        alertname: SandsweepVolumesShareDevice
+        exp_alerts:
+          - exp_labels: {severity: critical, node: a}
+            exp_annotations:
+              summary: Two volumes on a are mounted from one device, so a pod may write to the wrong disk.
+              description: 'Cause: SharedDevice (VolumesShareDevice). Run: kubectl sandsweep why node/a'
+      - {eval_time: 9m, alertname: SandsweepVolumesShareDevice}
+
+  - name: BrokenMount fires after 5m, and ends with its finding
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", pod_namespace="shop", pod_name="db-0", reason="BrokenMount", cause="DaemonGone", stuck="false"}', values: _x5 1x7 stale}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: SandsweepBrokenMount}
+      - eval_time: 10m
+        alertname: SandsweepBrokenMount
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a, namespace: shop, pod: db-0}
+            exp_annotations:
+              summary: Pod shop/db-0 on a cannot use a volume, because its mount is broken.
+              description: 'Cause: DaemonGone (BrokenMount). Run: kubectl sandsweep why -n shop db-0'
+      - {eval_time: 13m, alertname: SandsweepBrokenMount}
+
+  - name: MountFailing fires after 15m, and ends with its finding
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", pod_namespace="shop", pod_name="db-0", reason="MountFailing", cause="MountFails", stuck="false"}', values: _x5 1x17 stale}
+    alert_rule_test:
+      - {eval_time: 19m, alertname: SandsweepMountFailing}
+      - eval_time: 20m
+        alertname: SandsweepMountFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a, namespace: shop, pod: db-0}
+            exp_annotations:
+              summary: Pod shop/db-0 on a cannot start, because the driver fails to mount its volume.
+              description: 'Cause: MountFails (MountFailing). Run: kubectl sandsweep why -n shop db-0'
+      - {eval_time: 23m, alertname: SandsweepMountFailing}
+
+  - name: VolumeReadOnly fires after 5m, and ends with its finding
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", pod_namespace="shop", pod_name="db-0", reason="VolumeReadOnly", cause="TurnedReadOnly", stuck="false"}', values: _x5 1x7 stale}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: SandsweepVolumeReadOnly}
+      - eval_time: 10m
+        alertname: SandsweepVolumeReadOnly
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a, namespace: shop, pod: db-0}
+            exp_annotations:
+              summary: Pod shop/db-0 on a has a volume that the kernel has turned read-only.
+              description: 'Cause: TurnedReadOnly (VolumeReadOnly). Run: kubectl sandsweep why -n shop db-0'
+      - {eval_time: 13m, alertname: SandsweepVolumeReadOnly}
+
+  - name: VolumeNotReleased fires after 30m, and ends with its finding
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", reason="OrphanedStaging", cause="StagedForNoPod", stuck="false"}', values: _x5 1x32 stale}
+    alert_rule_test:
+      - {eval_time: 34m, alertname: SandsweepVolumeNotReleased}
+      - eval_time: 35m
+        alertname: SandsweepVolumeNotReleased
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a}
+            exp_annotations:
+              summary: A volume that no pod uses is still held by a.
+              description: 'Cause: StagedForNoPod (OrphanedStaging). Run: kubectl sandsweep why node/a'
+      - {eval_time: 38m, alertname: SandsweepVolumeNotReleased}
+
+  - name: MountsPilingUp fires after 15m, and ends with its finding
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", reason="MountStack", cause="MountStack", stuck="false"}', values: _x5 1x17 stale}
+    alert_rule_test:
+      - {eval_time: 19m, alertname: SandsweepMountsPilingUp}
+      - eval_time: 20m
+        alertname: SandsweepMountsPilingUp
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a}
+            exp_annotations:
+              summary: A path on a is mounted over and over, or its mount table is nearly full.
+              description: 'Cause: MountStack (MountStack). Run: kubectl sandsweep why node/a'
+      - {eval_time: 23m, alertname: SandsweepMountsPilingUp}
+
+  - name: DyingCgroups fires after 60m, and ends with its finding
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", reason="DyingCgroups", cause="ManyDyingCgroups", stuck="false"}', values: _x5 1x62 stale}
+    alert_rule_test:
+      - {eval_time: 64m, alertname: SandsweepDyingCgroups}
+      - eval_time: 65m
+        alertname: SandsweepDyingCgroups
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a}
+            exp_annotations:
+              summary: Removed cgroups are piling up in the kernel of a.
+              description: 'Cause: ManyDyingCgroups (DyingCgroups). Run: kubectl sandsweep why node/a'
+      - {eval_time: 68m, alertname: SandsweepDyingCgroups}
+
+  - name: a name that a shell would split stays out of the command
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", pod_namespace="shop", pod_name="a;b", reason="BrokenMount", cause="DaemonGone", stuck="false"}', values: 1x6}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: SandsweepBrokenMount
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a, namespace: shop, pod: a;b}
+            exp_annotations:
+              summary: Pod shop/a;b on a cannot use a volume, because its mount is broken.
+              description: 'Cause: DaemonGone (BrokenMount). Run: kubectl sandsweep why node/a'
+
+  - name: a loss alerts for an hour, also one from before its agent's first scrape
     interval: 1m
     input_series:
       - {series: 'sandsweep_data_losses_total{node="a"}', values: 0x5 1x100}
+      - {series: 'sandsweep_data_losses_total{node="new"}', values: _x6 1x100}
     alert_rule_test:
       - {eval_time: 5m, alertname: SandsweepDataLost}
       - eval_time: 7m
         alertname: SandsweepDataLost
         exp_alerts:
-          - exp_labels: {severity: critical}
+          - exp_labels: {severity: critical, node: a}
             exp_annotations:
-              summary: The teardown of a pod has deleted somebody's files.
-              description: >-
-                1 node(s) lost files in the last hour, among them a.
-                Their DataLost events say which.
+              summary: The teardown of a pod on a has deleted files in the last hour.
+              description: 'The event says which files. Run: kubectl get events -A --field-selector reason=DataLost'
+          - exp_labels: {severity: critical, node: new}
+            exp_annotations:
+              summary: The teardown of a pod on new has deleted files in the last hour.
+              description: 'The event says which files. Run: kubectl get events -A --field-selector reason=DataLost'
       - {eval_time: 70m, alertname: SandsweepDataLost}
 
   - name: quarantined data alerts until it is purged
@@ -80,21 +255,34 @@ tests:
       - eval_time: 100m
         alertname: SandsweepDataQuarantined
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: {severity: warning, node: a}
             exp_annotations:
-              summary: Files that never reached their volume are waiting in quarantine.
-              description: >-
-                1 node(s) hold what may be somebody's only copy, among them a.
-                `sandsweep quarantine list` there says whose it is.
+              summary: Files that never reached their volume are waiting in the quarantine of a.
+              description: 'They may be the only copy. Run: kubectl sandsweep quarantine list --node a'
       - {eval_time: 110m, alertname: SandsweepDataQuarantined}
+
+  - name: a short API outage is quiet, and a long one outlasts a new agent
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_desired_state_known{node="a", instance="old"}', values: 0x5 1x13 0x9 stale}
+      - {series: 'sandsweep_desired_state_known{node="a", instance="new"}', values: _x32 0x9}
+    alert_rule_test:
+      - {eval_time: 19m, alertname: SandsweepCannotKnow}
+      - eval_time: 35m
+        alertname: SandsweepCannotKnow
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a}
+            exp_annotations:
+              summary: sandsweep cannot tell which pods should run on a, so it neither cleans nor reports there.
+              description: 'For the cause, run: kubectl sandsweep doctor --node a'
 
   - name: a loop that stops and a pod that cannot be scraped
     interval: 1m
     input_series:
       - {series: 'up{job="sandsweep", node="healthy"}', values: 1x50}
-      - {series: 'sandsweep_last_pass_timestamp_seconds{job="sandsweep", node="healthy"}', values: 0+60x50}
+      - {series: 'sandsweep_last_pass_timestamp_seconds{node="healthy"}', values: 0+60x50}
       - {series: 'up{job="sandsweep", node="stalled"}', values: 1x50}
-      - {series: 'sandsweep_last_pass_timestamp_seconds{job="sandsweep", node="stalled"}', values: 0+60x20 1200x30}
+      - {series: 'sandsweep_last_pass_timestamp_seconds{node="stalled"}', values: 0+60x20 1200x30}
       - {series: 'up{job="sandsweep", node="down"}', values: 1x20 0x30}
       - {series: 'up{job="another", node="healthy"}', values: 0x50}
     alert_rule_test:
@@ -102,10 +290,14 @@ tests:
       - eval_time: 40m
         alertname: SandsweepLoopNotRunning
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: {severity: warning, node: down}
             exp_annotations:
-              summary: sandsweep is not finishing its passes, or cannot be scraped.
-              description: "The other alerts cannot be trusted for these nodes, and perhaps more: down, stalled."
+              summary: sandsweep on down does not finish its passes, or cannot be scraped.
+              description: 'The other alerts are silent there, whatever happens. Run: kubectl sandsweep doctor --node down'
+          - exp_labels: {severity: warning, node: stalled}
+            exp_annotations:
+              summary: sandsweep on stalled does not finish its passes, or cannot be scraped.
+              description: 'The other alerts are silent there, whatever happens. Run: kubectl sandsweep doctor --node stalled'
 
   - name: no target at all is not an all-clear
     interval: 1m
@@ -117,179 +309,23 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: sandsweep is not finishing its passes, or cannot be scraped.
-              description: "The other alerts cannot be trusted for these nodes, and perhaps more: (no target is scraped)."
+              summary: No sandsweep agent is scraped.
+              description: 'The other alerts are silent there, whatever happens. Run: kubectl sandsweep doctor'
 
-  - name: BrokenMount alerts once it has lasted, and another kind does not
+  - name: an outage says how many nodes it has hit
     interval: 1m
     input_series:
-      - {series: 'sandsweep_findings{node="a", kind="BrokenMount"}', values: 0x5 2x80}
-      - {series: 'sandsweep_findings{node="other", kind="LeakedRuntimeMount"}', values: 1x86}
+      - {series: 'up{job="sandsweep", node="a"}', values: 1x4 0x9}
+      - {series: 'up{job="sandsweep", node="b"}', values: 1x4 0x9}
+      - {series: 'up{job="sandsweep", node="c"}', values: 1x4 0x9}
+      - {series: 'up{job="sandsweep", node="d"}', values: 1x4 0x9}
+      - {series: 'up{job="sandsweep", node="e"}', values: 1x4 0x9}
     alert_rule_test:
-      - {eval_time: 10m, alertname: SandsweepBrokenMount}
-      - eval_time: 11m
-        alertname: SandsweepBrokenMount
-        exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations:
-              summary: Running pods have volumes whose FUSE daemon has gone.
-              description: >-
-                1 node(s) have pods that cannot use a volume, among them a.
-                Their BrokenMount events name the pods.
-
-  - name: VolumeNotStaged alerts once it has lasted, and another kind does not
-    interval: 1m
-    input_series:
-      - {series: 'sandsweep_findings{node="a", kind="VolumeNotStaged"}', values: 0x5 2x80}
-      - {series: 'sandsweep_findings{node="other", kind="LeakedRuntimeMount"}', values: 1x86}
-    alert_rule_test:
-      - {eval_time: 6m, alertname: SandsweepVolumeNotStaged}
-      - eval_time: 7m
-        alertname: SandsweepVolumeNotStaged
-        exp_alerts:
-          - exp_labels: {severity: critical}
-            exp_annotations:
-              summary: Pods write to their node's disk instead of their volume.
-              description: >-
-                1 node(s) have pods whose writes miss their volume, among them a.
-                Their VolumeNotStaged or VolumeNotMounted events name the pods.
-
-  - name: MountPinned or OrphanedStaging alerts once it has lasted, and another kind does not
-    interval: 1m
-    input_series:
-      - {series: 'sandsweep_findings{node="a", kind="MountPinned"}', values: 0x5 2x80}
-      - {series: 'sandsweep_findings{node="b", kind="OrphanedStaging"}', values: 0x5 2x80}
-      - {series: 'sandsweep_findings{node="other", kind="LeakedRuntimeMount"}', values: 1x86}
-    alert_rule_test:
-      - {eval_time: 35m, alertname: SandsweepVolumeNotReleased}
-      - eval_time: 36m
-        alertname: SandsweepVolumeNotReleased
-        exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations:
-              summary: Volumes that no pod uses are still held by their node.
-              description: >-
-                2 node(s) keep volumes that may be needed elsewhere, among them a, b.
-                `sandsweep scan` there says what holds each.
-
-  - name: MountStack or MountTableFull alerts once it has lasted, and another kind does not
-    interval: 1m
-    input_series:
-      - {series: 'sandsweep_findings{node="a", kind="MountStack"}', values: 0x5 2x80}
-      - {series: 'sandsweep_findings{node="b", kind="MountTableFull"}', values: 0x5 2x80}
-      - {series: 'sandsweep_findings{node="other", kind="LeakedRuntimeMount"}', values: 1x86}
-    alert_rule_test:
-      - {eval_time: 20m, alertname: SandsweepMountsPilingUp}
-      - eval_time: 21m
-        alertname: SandsweepMountsPilingUp
-        exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations:
-              summary: A path is mounted over and over, or a mount table is nearly full.
-              description: >-
-                2 node(s) are heading for fs.mount-max, among them a, b.
-                `sandsweep scan` there gives the path and the counts.
-
-  - name: DyingCgroups alerts once it has lasted, and another kind does not
-    interval: 1m
-    input_series:
-      - {series: 'sandsweep_findings{node="a", kind="DyingCgroups"}', values: 0x5 2x80}
-      - {series: 'sandsweep_findings{node="other", kind="LeakedRuntimeMount"}', values: 1x86}
-    alert_rule_test:
-      - {eval_time: 65m, alertname: SandsweepDyingCgroups}
-      - eval_time: 66m
-        alertname: SandsweepDyingCgroups
-        exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations:
-              summary: Removed cgroups are piling up in the kernel.
-              description: >-
-                1 node(s) lose memory to dying cgroups, among them a.
-                sandsweep_dying_cgroups shows how fast they grow.
-
-  - name: PodOverdue or FinalizerPending alerts after 15m, until it ends
-    interval: 1m
-    input_series:
-      - {series: 'sandsweep_findings{node="a",kind="PodOverdue"}', values: 0x4 1x70 0x5}
-      - {series: 'sandsweep_findings{node="b",kind="FinalizerPending"}', values: 0x4 1x70 0x5}
-    alert_rule_test:
-      - {eval_time: 19m, alertname: SandsweepPodOverdue}
-      - eval_time: 20m
-        alertname: SandsweepPodOverdue
-        exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations:
-              summary: Deleted pods stay Terminating, with no stuck mount or cgroup to explain it.
-              description: >-
-                2 node(s) have pods that are overdue, among them a, b.
-                `kubectl sandsweep status` gives the cause for each.
-      - {eval_time: 78m, alertname: SandsweepPodOverdue}
-
-  - name: DirectoryStuck or TeardownFailed alerts after 1h, until it ends
-    interval: 1m
-    input_series:
-      - {series: 'sandsweep_findings{node="a",kind="DirectoryStuck"}', values: 0x4 1x70 0x5}
-      - {series: 'sandsweep_findings{node="b",kind="TeardownFailed"}', values: 0x4 1x70 0x5}
-    alert_rule_test:
-      - {eval_time: 64m, alertname: SandsweepDirectoryStuck}
-      - eval_time: 65m
-        alertname: SandsweepDirectoryStuck
-        exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations:
-              summary: Directories of deleted pods cannot be removed, or a step of a teardown keeps failing.
-              description: >-
-                2 node(s) keep what deleted pods left, among them a, b.
-                `kubectl sandsweep status` says why.
-      - {eval_time: 78m, alertname: SandsweepDirectoryStuck}
-
-  - name: DataAtRisk alerts after 0m, until it ends
-    interval: 1m
-    input_series:
-      - {series: 'sandsweep_findings{node="a",kind="DataAtRisk"}', values: 0x4 1x70 0x5}
-    alert_rule_test:
-      - {eval_time: 4m, alertname: SandsweepDataAtRisk}
-      - eval_time: 5m
-        alertname: SandsweepDataAtRisk
-        exp_alerts:
-          - exp_labels: {severity: critical}
-            exp_annotations:
-              summary: Data may be deleted when a pod or its volume is torn down.
-              description: >-
-                1 node(s) have data at risk, among them a.
-                Their DataAtRisk events say where, and how to save it.
-      - {eval_time: 78m, alertname: SandsweepDataAtRisk}
-
-  - name: VolumeReadOnly alerts after 5m, until it ends
-    interval: 1m
-    input_series:
-      - {series: 'sandsweep_findings{node="a",kind="VolumeReadOnly"}', values: 0x4 1x70 0x5}
-    alert_rule_test:
-      - {eval_time: 9m, alertname: SandsweepVolumeReadOnly}
+      - {eval_time: 9m, alertname: SandsweepFleetOutage}
       - eval_time: 10m
-        alertname: SandsweepVolumeReadOnly
-        exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations:
-              summary: Running pods have volumes that the kernel has turned read-only.
-              description: >-
-                1 node(s) have pods whose writes fail, among them a.
-                Their VolumeReadOnly events name the pods.
-      - {eval_time: 78m, alertname: SandsweepVolumeReadOnly}
-
-  - name: VolumesShareDevice alerts after 1m, until it ends
-    interval: 1m
-    input_series:
-      - {series: 'sandsweep_findings{node="a",kind="VolumesShareDevice"}', values: 0x4 1x70 0x5}
-    alert_rule_test:
-      - {eval_time: 5m, alertname: SandsweepVolumesShareDevice}
-      - eval_time: 6m
-        alertname: SandsweepVolumesShareDevice
+        alertname: SandsweepFleetOutage
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations:
-              summary: Two volumes are mounted from one device, so a pod may write to the wrong disk.
-              description: >-
-                1 node(s) have a stale staging mount, among them a.
-                Their VolumesShareDevice events name the volumes.
-      - {eval_time: 78m, alertname: SandsweepVolumesShareDevice}
+              summary: 5 nodes have stuck pods, failing volumes, or an agent that does not work.
+              description: 'Look for one cause behind them all, such as the API server, the storage or the network. Run: kubectl sandsweep status'

@@ -18,6 +18,7 @@ import io.sandsweep.model.Standing;
 import io.sandsweep.model.Subject;
 import io.sandsweep.model.Workload;
 import io.sandsweep.sandbox.Outcome;
+import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.sandbox.status.GaugeSource;
 import io.sandsweep.sandbox.status.NodeStatus;
 import io.sandsweep.sandbox.status.Reporter;
@@ -29,6 +30,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -75,7 +77,9 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
 
   private volatile Map<Action, Integer> planned = Map.of();
   private volatile Map<Workload, Integer> held = Map.of();
+  private volatile Set<String> unprotected = Set.of();
   private volatile @Nullable NodeStatus latest;
+  private volatile @Nullable Instant knownSince;
   private volatile NodeCounts counts = NodeCounts.NONE;
 
   public Metrics(String version) {
@@ -109,6 +113,10 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
         "desired.state.known",
         "1 if it is known which sandboxes are wanted.",
         status -> status.unknown() == null ? 1 : 0);
+    gauge(
+        "desired.state.known.seconds",
+        "For how long that has been known without a break.",
+        status -> secondsSince(knownSince));
     gauge(
         "last.pass.timestamp.seconds",
         "When the last pass over every sandbox ended.",
@@ -160,7 +168,7 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
     NodeStatus status = latest;
     stuckSandboxes.register(status == null ? List.of() : longestStuck(status));
     if (status != null) {
-      findings.show(status.findings(), status.platform());
+      findings.show(status.findings(), unprotected, status.platform());
     }
     holders.register(worstHolders(held), true);
     return registry.scrape();
@@ -203,7 +211,22 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
 
   @Override
   public void observed(NodeStatus status) {
+    if (status.unknown() != null) {
+      knownSince = null;
+    } else if (knownSince == null) {
+      knownSince = status.at();
+    }
     latest = status;
+  }
+
+  @Override
+  public void foreseen(NodeStatus status, Forecast forecast) {
+    showUnprotected(forecast.unprotected());
+  }
+
+  /** {@code ids} are as in {@link Forecast#unprotected}. */
+  public void showUnprotected(Set<String> ids) {
+    unprotected = ids;
   }
 
   @Override
@@ -248,16 +271,16 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
     return status.findings().stream().filter(Finding::isStuck);
   }
 
-  /** By the clock and not by the last pass, so that it grows between passes. */
   private static double oldestStuck(NodeStatus status) {
-    return stuck(status)
-        .map(Finding::since)
-        .min(Comparator.naturalOrder())
-        .map(since -> Math.max(0, Duration.between(since, Instant.now()).toMillis() / 1e3))
-        .orElse(0.0);
+    return secondsSince(
+        stuck(status).map(Finding::since).min(Comparator.naturalOrder()).orElse(null));
   }
 
-  /** One row for a sandbox, with the reason of its oldest finding. */
+  /** By the clock and not by the last pass, so that it grows between passes. */
+  private static double secondsSince(@Nullable Instant start) {
+    return start == null ? 0 : Math.max(0, Duration.between(start, Instant.now()).toMillis() / 1e3);
+  }
+
   private static List<MultiGauge.Row<?>> longestStuck(NodeStatus status) {
     Map<String, MultiGauge.Row<?>> rows = new HashMap<>();
     for (Finding finding : stuck(status).toList()) {

@@ -37,4 +37,9 @@ record Forecasts(List<Previewed> previewed, Set<String> undecided, List<Held> ho
   public Set<String> heldPlaces() {
     return holds.stream().map(held -> held.subject().id()).collect(Collectors.toSet());
   }
+
+  @Override
+  public Set<String> unprotected() {
+    return Set.of();
+  }
 }

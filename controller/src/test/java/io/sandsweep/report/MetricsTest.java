@@ -11,8 +11,10 @@ import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.Action;
 import io.sandsweep.model.Finding;
 import io.sandsweep.model.Notice;
+import io.sandsweep.model.Place;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
+import io.sandsweep.model.VolumeCause;
 import io.sandsweep.model.Workload;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Reports;
@@ -23,10 +25,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class MetricsTest {
@@ -141,6 +146,52 @@ class MetricsTest {
     assertThat(series("sandsweep_stuck_sandbox_info"))
         .hasSize(20)
         .allMatch(line -> line.matches(".*id=\"uid-1?\\d\".*"));
+  }
+
+  @Test
+  void aFloodOfStuckPodsIsCountedWithoutNamesAndAPodKeepsItsPlaceWhenItsReasonChanges() {
+    var findings = new ArrayList<>(manyStuck(0, 500));
+    findings.set(0, finding(Reason.WAITING_FOR_KUBELET, pod(0)));
+    findings.set(499, finding(Reason.POD_OVERDUE, pod(499)));
+    metrics.observed(status(findings));
+
+    assertThat(series("sandsweep_open_findings{"))
+        .hasSize(22)
+        .contains(
+            "sandsweep_open_findings{cause=\"WaitingForKubelet\",loss_near=\"false\",pod_name=\"db-0\",pod_namespace=\"shop\",reason=\"WaitingForKubelet\",stuck=\"true\",} 1.0",
+            "sandsweep_open_findings{cause=\"HeldMount\",loss_near=\"false\",pod_name=\"\",pod_namespace=\"\",reason=\"UnmountStuck\",stuck=\"true\",} 479.0");
+  }
+
+  @Test
+  void aNearLossIsNamedHoweverManyPodsAreAtRisk() {
+    metrics.observed(
+        status(
+            IntStream.range(0, 50).mapToObj(n -> finding(Reason.DATA_AT_RISK, pod(n))).toList()));
+    metrics.showUnprotected(Set.of("uid-49"));
+
+    assertThat(series("sandsweep_open_findings{"))
+        .filteredOn(line -> line.contains("loss_near=\"true\""))
+        .singleElement()
+        .asString()
+        .contains("pod_name=\"db-49\"");
+  }
+
+  @Test
+  void noLabelHoldsAQuotedMessage() {
+    var cause = new VolumeCause.MountFails("password=hunter2");
+    metrics.observed(status(List.of(finding(cause, pod(0), Place.at(HostPath.of("/hunter2"))))));
+
+    assertThat(metrics.scrape()).contains("cause=\"MountFails\"").doesNotContain("hunter2");
+  }
+
+  @Test
+  void anOutageResetsHowLongTheDesiredStateHasBeenKnown() {
+    String zero = "sandsweep_desired_state_known_seconds 0.0";
+    metrics.observed(status(List.of()));
+    assertThat(series("sandsweep_")).doesNotContain(zero);
+
+    metrics.observed(status("the API is down", List.of()));
+    assertThat(series("sandsweep_")).contains(zero);
   }
 
   @Test

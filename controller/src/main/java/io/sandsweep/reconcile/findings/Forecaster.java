@@ -45,6 +45,7 @@ public final class Forecaster implements Forecast {
   private final Layout layout;
   private final Map<String, SandboxState> states = new HashMap<>();
   private final Set<String> heldPlaces = new HashSet<>();
+  private final Set<String> unprotected = new HashSet<>();
   private final List<Finding> findings;
   private final Instant now;
 
@@ -54,6 +55,9 @@ public final class Forecaster implements Forecast {
     this.findings = findings;
     this.now = now;
     for (SandboxState state : all) {
+      if (isUnprotected(state)) {
+        unprotected.add(state.id());
+      }
       int heldBefore = heldPlaces.size();
       heldMounts(state).forEach(mount -> heldPlaces.add(state.id() + "/" + mount.id()));
       if (state.plan() instanceof Plan.Blocked blocked && !blocked.holders().isEmpty()) {
@@ -77,6 +81,17 @@ public final class Forecaster implements Forecast {
 
   private static boolean isObserved(SandboxState state) {
     return state.terms().policy().mode() == Mode.OBSERVE;
+  }
+
+  /** In clean mode a marker that is missing is on its way, unless making it has failed. */
+  private static boolean isUnprotected(SandboxState state) {
+    return (isObserved(state) || state.protection().hasFailed())
+        && Protector.forecast(state).stream().anyMatch(Step.Protect.class::isInstance);
+  }
+
+  @Override
+  public Set<String> unprotected() {
+    return unprotected;
   }
 
   @Override

@@ -77,4 +77,9 @@ public record Protection(
   Protection with(Work other) {
     return new Protection(outlook, alarmedAt, watched, journaled, other);
   }
+
+  /** Whether the last try to change a marker failed, and the next has yet to begin. */
+  public boolean hasFailed() {
+    return work instanceof BackingOff;
+  }
 }

@@ -32,6 +32,12 @@ public interface Forecast {
   Set<String> heldPlaces();
 
   /**
+   * The sandboxes that are ending now with files at risk, which sandsweep does not protect or has
+   * failed to. This too costs nothing.
+   */
+  Set<String> unprotected();
+
+  /**
    * One step that {@code clean} would take.
    *
    * @param retention how long it waits once nothing else is in its way

@@ -184,6 +184,13 @@ class WholeNodeTest {
         .hasMessageContaining("may change no condition but");
     assertThatThrownBy(() -> setConditionAsTheAgent("another", "SandboxTeardownStuck"))
         .hasMessageContaining("only the Node that its pod runs on");
+    assertThatThrownBy(() -> setStatusAsTheAgent(cluster.nodeName(), "volumesInUse: null"))
+        .hasMessageContaining("may not change a Node's volumesInUse");
+    assertThatThrownBy(
+            () ->
+                setStatusAsTheAgent(
+                    cluster.nodeName(), "volumesAttached: [{name: a, devicePath: b}]"))
+        .hasMessageContaining("may not change a Node's volumesAttached");
   }
 
   /**
@@ -221,11 +228,13 @@ class WholeNodeTest {
   }
 
   private void setConditionAsTheAgent(String nodeName, String type) {
+    setStatusAsTheAgent(nodeName, "conditions: [{type: " + type + ", status: 'False'}]");
+  }
+
+  private void setStatusAsTheAgent(String nodeName, String fields) {
     cluster
         .api()
         .as(agent.pod().token().read())
-        .patch(
-            "/api/v1/nodes/" + nodeName + "/status",
-            "status: {conditions: [{type: " + type + ", status: 'False'}]}");
+        .patch("/api/v1/nodes/" + nodeName + "/status", "status: {" + fields + "}");
   }
 }

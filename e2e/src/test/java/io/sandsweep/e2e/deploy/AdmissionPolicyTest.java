@@ -13,6 +13,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** Evaluates the policy's expressions with cel-java. The API server has its own CEL, in Go. */
@@ -74,6 +76,21 @@ class AdmissionPolicyTest {
         .containsExactly("sandsweep may not change a Node's finalizers");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"volumesInUse", "volumesAttached"})
+  void podMayNotAddDropOrChangeItsNodesVolumes(String field) throws CelException {
+    String node = "{metadata: {name: node-1}, status: {%s}}";
+    Object none = YAML.readValue(node.formatted(""), Object.class);
+    Object one = YAML.readValue(node.formatted(field + ": [a]"), Object.class);
+    Object other = YAML.readValue(node.formatted(field + ": [b]"), Object.class);
+    String denial = "sandsweep may not change a Node's " + field;
+
+    assertThat(denials(podOn("node-1"), one, one)).isEmpty();
+    assertThat(denials(podOn("node-1"), none, one)).containsExactly(denial);
+    assertThat(denials(podOn("node-1"), one, none)).containsExactly(denial);
+    assertThat(denials(podOn("node-1"), one, other)).containsExactly(denial);
+  }
+
   @Test
   void kubeletIsNotAffected() throws CelException {
     assertThat(denials("username: 'system:node:node-1'", node(LABELS))).isEmpty();
@@ -91,13 +108,17 @@ class AdmissionPolicyTest {
   }
 
   private List<String> denials(String user, Object updated) throws CelException {
+    return denials(user, node(LABELS, READY), updated);
+  }
+
+  private List<String> denials(String user, Object old, Object updated) throws CelException {
     var variables = new HashMap<String, Object>();
     Map<String, Object> scope =
         Map.of(
             "request",
             YAML.readValue("userInfo: {" + user + "}", Object.class),
             "oldObject",
-            node(LABELS, READY),
+            old,
             "object",
             updated,
             "variables",

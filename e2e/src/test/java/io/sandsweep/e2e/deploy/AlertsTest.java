@@ -16,15 +16,18 @@ import tools.jackson.databind.JsonNode;
 class AlertsTest {
   private static final String ON = "--set=prometheusRule.enabled=true";
   private static final String CASES = "e2e/src/test/resources/deploy/alerts-test.yaml";
+  private static final String SCENARIOS =
+      "e2e/src/test/resources/deploy/alerts-scenarios-test.yaml";
 
   @Test
   void eachAlertFiresAndStaysQuietWhenItShould(@TempDir Path directory) throws IOException {
     var chart = Manifests.render(ON);
     Path rules = Files.writeString(directory.resolve("rules.yaml"), chart.ruleFile());
     Path cases = Files.copy(Checkout.file(CASES), directory.resolve("cases.yaml"));
+    Path scenarios = Files.copy(Checkout.file(SCENARIOS), directory.resolve("scenarios.yaml"));
 
     Tool.PROMTOOL.run("check", "rules", rules).succeeds();
-    Tool.PROMTOOL.run("test", "rules", cases).succeeds();
+    Tool.PROMTOOL.run("test", "rules", cases, scenarios).succeeds();
 
     assertThat(alertsTested(true)).hasSameElementsAs(names(chart));
     assertThat(alertsTested(false)).hasSameElementsAs(names(chart));
@@ -71,7 +74,7 @@ class AlertsTest {
             "--set=prometheusRule.alerts.cgroupStuck.enabled=false,resync=1h30m");
     var unmount = alert(chart, "SandsweepUnmountStuck");
 
-    assertThat(names(chart)).hasSize(15).doesNotContain("SandsweepCgroupStuck");
+    assertThat(names(chart)).hasSize(18).doesNotContain("SandsweepCgroupStuck");
     assertThat(unmount.get("for").asString()).isEqualTo("5m");
     assertThat(unmount.get("labels"))
         .isEqualTo(Manifests.YAML.readTree("{severity: critical, team: storage}"));
@@ -80,6 +83,11 @@ class AlertsTest {
     assertThat(alert(chart, "SandsweepLoopNotRunning").get("expr").asString())
         .as("three periods of the full pass")
         .contains("> 16200 ");
+    assertThat(alert(chart, "SandsweepFleetOutage").get("expr").asString())
+        .contains(">= 10 ", "* 30 / 100");
+    assertThat(chart.ruleFile())
+        .contains("(k8s_cluster, node)")
+        .doesNotContainPattern("[({.]cluster\\b");
   }
 
   private static List<String> alertsTested(boolean firing) {

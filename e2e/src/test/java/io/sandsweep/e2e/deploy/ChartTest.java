@@ -44,7 +44,12 @@ class ChartTest {
 
     assertThat(chart.kinds())
         .containsExactlyInAnyOrder(
-            "DaemonSet", "ConfigMap", "ServiceAccount", "ClusterRole", "ClusterRoleBinding");
+            "DaemonSet",
+            "ConfigMap",
+            "ServiceAccount",
+            "ClusterRole",
+            "ClusterRole",
+            "ClusterRoleBinding");
     assertThat(chart.config().get("mode").asString()).isEqualTo("observe");
     assertThat(chart.the("ClusterRole").toString()).doesNotContain("nodes/status");
     assertThat(pod.get("hostPID").asBoolean()).isTrue();
@@ -92,7 +97,9 @@ class ChartTest {
     assertThat(chart.the("ConfigMap", "sandsweep-dashboard").at("/data/sandsweep.json").asString())
         .as("the dashboard, with three periods of the full pass")
         .isEqualTo(
-            Checkout.read("deploy/helm/dashboards/sandsweep.json").replace("\"300\"", "\"1800\""))
+            Checkout.read("deploy/helm/dashboards/sandsweep.json")
+                .replace("\"300\"", "\"1800\"")
+                .replace("\"query\": \"cluster\"", "\"query\": \"k8s_cluster\""))
         .contains("\"1800\"");
   }
 
@@ -130,7 +137,7 @@ class ChartTest {
             .map(object -> serialization.<Object>unmarshal(object.toString()).toString());
 
     assertThat(builtIn)
-        .hasSize(11)
+        .hasSize(13)
         .allSatisfy(
             object ->
                 assertThat(object)
@@ -181,6 +188,79 @@ class ChartTest {
   }
 
   @Test
+  void updateStrategyWinsOverMaxUnavailable() {
+    assertThat(strategy("--set=maxUnavailable=3"))
+        .isEqualTo(YAML.readTree("{type: RollingUpdate, rollingUpdate: {maxUnavailable: 3}}"));
+    assertThat(strategy(EVERYTHING).at("/rollingUpdate/maxUnavailable").asInt()).isEqualTo(5);
+    assertThat(strategy("--set=updateStrategy.type=OnDelete"))
+        .isEqualTo(YAML.readTree("{type: OnDelete}"));
+  }
+
+  private JsonNode strategy(String flag) {
+    return render(flag).the("DaemonSet").at("/spec/updateStrategy");
+  }
+
+  @Test
+  void nameOverrideRenamesTheObjectsAndLeavesTheLabelThatFindsTheAgents() {
+    var agents = render("--set=nameOverride=broom").the("DaemonSet", "sandsweep-broom");
+
+    assertThat(agents.at("/spec/selector"))
+        .isEqualTo(render().the("DaemonSet").at("/spec/selector"));
+  }
+
+  @Test
+  void globalRegistryWinsOverTheImagesOwn() {
+    var chart = render(EVERYTHING, "--set=global.imageRegistry=mirror.example.com,global.other=1");
+
+    assertThat(chart.container().get("image").asString())
+        .startsWith("mirror.example.com/sandsweep:");
+  }
+
+  @Test
+  void extraVolumesAreMountedBesideTheConfiguration() {
+    var chart = render(EVERYTHING);
+
+    assertThat(chart.podTemplate().at("/spec/volumes").valueStream())
+        .map(volume -> volume.at("/configMap/name").asString())
+        .containsExactly("sandsweep", "logback");
+    assertThat(chart.container().get("volumeMounts").findValuesAsString("mountPath"))
+        .containsExactly("/etc/sandsweep", "/etc/logback");
+  }
+
+  @Test
+  void readerRoleOnlyReadsAndIsBoundToItsSubjects() {
+    var chart = render(EVERYTHING);
+    var binding = chart.the("ClusterRoleBinding", "sandsweep-reader");
+
+    assertThat(ChartRole.rulesOf(chart.the("ClusterRole", binding.at("/roleRef/name").asString())))
+        .isNotEmpty()
+        .allSatisfy(
+            rule -> {
+              assertThat(rule.verbs()).isSubsetOf("get", "list");
+              assertThat(rule.resources())
+                  .noneMatch(it -> it.matches(".*[/*].*|secrets|configmaps"));
+            });
+    assertThat(binding.get("subjects")).isEqualTo(YAML.readTree("[{kind: Group, name: support}]"));
+    assertThat(render("--set=rbac.create=false").kinds()).doesNotContain("ClusterRole");
+  }
+
+  /** An upgrade with --reuse-values has none of the keys that are newer than the release. */
+  @Test
+  void rendersTheSameAgentsAndRulesWithoutTheNewerKeys() {
+    String rules = "--set=prometheusRule.enabled=true";
+    var chart =
+        render(
+            rules,
+            "--set=global=null,nameOverride=null,updateStrategy=null,extraVolumes=null",
+            "--set=extraVolumeMounts=null,rbac.reader=null,clusterLabel=null",
+            "--set=prometheusRule.fleetOutage=null");
+    var current = render(rules);
+
+    assertThat(chart.the("DaemonSet")).isEqualTo(current.the("DaemonSet"));
+    assertThat(chart.ruleFile()).isEqualTo(current.ruleFile());
+  }
+
+  @Test
   void newChartVersionAloneRestartsNoPod(@TempDir Path directory) {
     helm.run("package", CHART, "--version=99.0.0", "--destination", directory).succeeds();
     Path packaged = directory.resolve("sandsweep-99.0.0.tgz");
@@ -221,6 +301,7 @@ class ChartTest {
           --set=grace=3                                             | grace
           --set=retention=1hour                                     | retention
           --set=listen=127.0.0.1:9847                               | listen
+          --set=updateStrategy.rollingUpdate.maxSurge=1             | maxSurge
           --set=serviceAccount.create=false                         | serviceAccount.name
           --set=podMonitor.enabled=true,serviceMonitor.enabled=true | not both
           --set=nodeCondition=true --kube-version=1.29.0            | needs Kubernetes 1.30

@@ -31,8 +31,18 @@ final class Dashboard {
   static String fill(String query) {
     return query
         .replace("$node", TestNode.NAME)
-        .replace("$stale_seconds", JSON.at("/templating/list/2/query").asString())
+        .replace("$stale_seconds", variable("stale_seconds").get("query").asString())
+        .replace("$cluster_label", variable("cluster_label").get("query").asString())
+        .replace("$cluster", variable("cluster").get("allValue").asString())
         .replace("$__rate_interval", "1m")
         .replace("$__range", "1h");
+  }
+
+  private static JsonNode variable(String name) {
+    return JSON.at("/templating/list")
+        .valueStream()
+        .filter(it -> it.get("name").asString().equals(name))
+        .findFirst()
+        .orElseThrow();
   }
 }

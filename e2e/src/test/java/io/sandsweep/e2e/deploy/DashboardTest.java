@@ -32,6 +32,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -63,13 +64,15 @@ class DashboardTest {
   void eachAlertHasItsCauseInTheFirstRowAndTurnsItRed(TestNode host) throws Exception {
     Tool.PROMETHEUS.path();
     exportOneNodeForEachCause();
-    var rules = Manifests.render("--set=prometheusRule.enabled=true");
+    var rules =
+        Manifests.render(
+            "--set=prometheusRule.enabled=true,prometheusRule.alerts.fleetOutage.enabled=false");
     var prometheus =
-        new Prometheus(host, targets, rules.ruleFile().replaceAll("for: .*", "for: 0s"));
+        new Prometheus(host, targets, rules.ruleFile().replaceAll("(?m)^( +)for: .*", "$1for: 0s"));
     prometheus.await("count(up) == %d".formatted(targets.size()));
     eventually(
         () ->
-            assertThat(prometheus.now("ALERTS{alertstate='firing'}"))
+            assertThat(prometheus.now("count by (alertname) (ALERTS{alertstate='firing'})"))
                 .hasSameSizeAs(rules.alerts()));
 
     assertThat(Dashboard.firstRow())
@@ -81,12 +84,8 @@ class DashboardTest {
             "Top holders",
             "Steps done",
             "Steps that would be done");
-    for (JsonNode alert : rules.alerts()) {
-      var nodes = prometheus.now(text(alert, "/expr").replaceFirst("^count", ""));
-      assertThat(nodes).as("the nodes of %s", text(alert, "/alert")).isNotEmpty();
-      for (JsonNode series : nodes) {
-        assertShown(prometheus, text(series, "/metric/node"));
-      }
+    for (JsonNode alerted : prometheus.now("count by (node) (ALERTS{node!=''})")) {
+      assertShown(prometheus, text(alerted, "/metric/node"));
     }
     for (String reasonWithOrWithoutAlert : findingReasons) {
       assertShown(prometheus, reasonWithOrWithoutAlert);
@@ -95,6 +94,16 @@ class DashboardTest {
     assertThat(causes(prometheus, HEALTHY)).isEmpty();
     assertThat(problems(prometheus, "no-such-node")).isPositive();
     assertThat(causes(prometheus, "no-such-node")).containsExactly("NothingIsScraped");
+  }
+
+  @Test
+  void everyQueryKeepsToTheChosenClusterAndKeepsItsNodesApart() {
+    for (String query : Dashboard.JSON.findValuesAsString("expr")) {
+      assertThat(SELECTOR.matcher(query).results())
+          .isNotEmpty()
+          .allMatch(it -> query.startsWith("$cluster_label=~\"$cluster\"", it.end()), query);
+      assertThat(query).doesNotContain("by (node");
+    }
   }
 
   @Test
@@ -196,6 +205,7 @@ class DashboardTest {
   private void export(String node, NodeStatus status) throws IOException {
     var metrics = new Metrics("test");
     metrics.observed(status);
+    metrics.showUnprotected(Set.of("id"));
     String scrape = metrics.scrape();
     export(node, () -> scrape);
   }

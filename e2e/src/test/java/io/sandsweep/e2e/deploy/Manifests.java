@@ -83,6 +83,6 @@ record Manifests(List<JsonNode> objects) {
   }
 
   List<JsonNode> alerts() {
-    return the("PrometheusRule").at("/spec/groups/0/rules").valueStream().toList();
+    return the("PrometheusRule").findParents("alert");
   }
 }

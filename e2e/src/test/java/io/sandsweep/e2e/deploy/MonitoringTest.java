@@ -33,7 +33,8 @@ class MonitoringTest {
         new Prometheus(node, Map.of(TestNode.NAME, controller.address()), rules.ruleFile());
 
     pod.forceDelete();
-    prometheus.await("ALERTS{alertname='SandsweepUnmountStuck', alertstate='firing'}");
+    prometheus.await(
+        "ALERTS{alertname='SandsweepUnmountStuck', alertstate='firing', namespace!='sandsweep', pod!=''}");
     prometheus.await(
         "(%s) and on (holder) label_replace(vector(1), 'holder', 'a process of the node', '', '')"
             .formatted(Dashboard.query("Open findings")));
@@ -67,6 +68,18 @@ class MonitoringTest {
     assertThat(prometheus.history(others + " and on () sandsweep_removed_sandboxes_total == 1"))
         .as("alerts with no cause, even pending")
         .isEmpty();
+  }
+
+  @Test
+  void aMountInAnEmptyDirIsANearLossOnlyOnceItsPodEndsUnprotected(TestNode node) {
+    var pod = node.runningPod().emptyDir("scratch");
+    pod.mount("scratch").resolve("share").bind(node.volumeWithCanaries().directory());
+    var controller = node.run("--mode=observe", "--resync=1s");
+    controller.awaitMetric(1, "sandsweep_open_findings", "reason=DataAtRisk", "loss_near=false");
+
+    pod.terminating();
+
+    controller.awaitMetric(1, "sandsweep_open_findings", "reason=DataAtRisk", "loss_near=true");
   }
 
   @Test

@@ -30,6 +30,7 @@ public final class ChartRole {
     return new YAMLMapper()
         .readerFor(JsonNode.class).<JsonNode>readValues(manifests).readAll().stream()
             .filter(object -> object.path("kind").asString("").equals("ClusterRole"))
+            .filter(object -> object.at("/metadata/name").asString().equals("sandsweep"))
             .map(ChartRole::rulesOf)
             .findFirst()
             .orElseThrow();
