@@ -366,7 +366,11 @@ final class Invariants {
     unreported.keySet().retainAll(overdue);
     reported.retainAll(overdue);
     boolean isGathering =
-        !inFlight.isEmpty() || world.api.down || world.disk.stalls || world.looksFail;
+        !inFlight.isEmpty()
+            || world.api.down
+            || world.disk.stalls
+            || world.disk.stateFails
+            || world.looksFail;
     for (String id : overdue) {
       if (status.findings().stream().anyMatch(it -> it.isStuck() && it.subject().id().equals(id))) {
         unreported.remove(id);

@@ -43,6 +43,50 @@ class OverdueTest {
   }
 
   @Test
+  void onceTheObstacleHasGoneTheKubeletGetsItsNextTryBeforeAnyWarning() {
+    ModelPod pod = world.pod(TERMINATING);
+    pod.holder = true;
+    world.start().pass(ofMinutes(10));
+
+    world.release(pod);
+    world.pass(ofSeconds(1));
+    assertThat(world.reports.findingsOf(pod)).containsExactly(Reason.WAITING_FOR_KUBELET);
+    world.pass(ofSeconds(125));
+    assertThat(world.reports.findingsOf(pod)).containsExactly(Reason.WAITING_FOR_KUBELET);
+
+    world.pass(ofSeconds(25));
+    assertThat(world.reports.findingsOf(pod)).containsExactly(Reason.POD_OVERDUE);
+  }
+
+  @Test
+  void anOutageStartsNoFindingAboutAPod() {
+    ModelPod pod = world.pod(RUNNING);
+    pod.mounts.clear();
+    pod.directory = false;
+    world.start().pass(ofSeconds(10));
+    world.api.set(pod, TERMINATING);
+    world.pass(ofSeconds(1));
+
+    // The watch stays open and silent, as it does behind a load balancer.
+    world.api.down = true;
+    assertThat(world.within(ofSeconds(30), () -> !world.reports.findingsOf(pod).isEmpty()))
+        .isFalse();
+    world.api.setWatch(ModelApi.Watch.BROKEN);
+    assertThat(world.within(ofMinutes(5), () -> !world.reports.findingsOf(pod).isEmpty()))
+        .isFalse();
+
+    world.api.down = false;
+    world.api.setWatch(ModelApi.Watch.HEALTHY);
+    assertThat(world.within(ofMinutes(1), () -> world.reports.status.unknown() == null)).isTrue();
+    assertThat(
+            world.within(
+                STUCK_AFTER.minusSeconds(1), () -> !world.reports.findingsOf(pod).isEmpty()))
+        .isFalse();
+    world.pass(ofSeconds(3));
+    assertThat(world.reports.findingsOf(pod)).containsExactly(Reason.POD_OVERDUE);
+  }
+
+  @Test
   void aPodThatHasLeftNothingIsReportedOnTimeWithoutAResync() {
     ModelPod pod = world.pod(RUNNING);
     pod.mounts.clear();

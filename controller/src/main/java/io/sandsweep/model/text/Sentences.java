@@ -9,11 +9,13 @@ import java.util.stream.Stream;
 final class Sentences {
   private Sentences() {}
 
-  /** Fills in the format, and gives the result a capital letter. */
+  /** Fills in the format, and gives the result a capital letter. The product's name has none. */
   @SuppressWarnings("AnnotateFormatMethod") // The annotation is not worth a library.
   static String of(String format, Object... arguments) {
     String text = format.formatted(arguments);
-    return text.isEmpty() ? text : Character.toUpperCase(text.charAt(0)) + text.substring(1);
+    return text.isEmpty() || text.startsWith("sandsweep")
+        ? text
+        : Character.toUpperCase(text.charAt(0)) + text.substring(1);
   }
 
   static String join(Stream<String> sentences) {

@@ -31,11 +31,13 @@ public final class LocalNode implements ClusterNode {
   private final Namespaces namespaces;
   private final Map<Daemon, Command> daemons = new EnumMap<>(Daemon.class);
   private final AtomicInteger names = new AtomicInteger();
+  private final String driverScript = CsiDriver.script();
+  private Command driver;
 
   public LocalNode() {
     List.of("ip", "openssl", "tar").forEach(Needs::program);
     Map<String, Path> programs = programs();
-    String driver = CsiDriver.script();
+
     namespaces = new Namespaces();
     try {
 
@@ -43,7 +45,8 @@ public final class LocalNode implements ClusterNode {
       programs.forEach((name, path) -> namespaces.copy(path, "/opt/bin/" + name));
       namespaces.copy(Namespaces.RESOURCES, "/opt/etc");
       exec("sh", "/opt/etc/prepare-node.sh");
-      boot(driver);
+      exec("install", "/opt/etc/refusing-cni", "/opt/bin");
+      boot();
     } catch (RuntimeException | AssertionError e) {
       e.addSuppressed(new AssertionError("the daemons' logs are in " + LOGS));
       close();
@@ -90,6 +93,17 @@ public final class LocalNode implements ClusterNode {
     awaitApiServer();
   }
 
+  /** Kills the CSI driver, and starts it again once {@code meanwhile} has run. */
+  void restartDriver(Runnable meanwhile) {
+    driver.process().destroyForcibly();
+    driver.await();
+    try {
+      meanwhile.run();
+    } finally {
+      startDriver();
+    }
+  }
+
   /**
    * A kubelet that finds its QoS cgroups tries to set their CPU weights, and exits since there is
    * no such controller. So until it is up, a socket covers the file by which it would find them.
@@ -112,7 +126,7 @@ public final class LocalNode implements ClusterNode {
     }
   }
 
-  private void boot(String driver) {
+  private void boot() {
     Stream.of(Daemon.ETCD, Daemon.API_SERVER, Daemon.CONTAINERD).forEach(this::start);
     await(() -> exec("ctr", "version"));
     importArchive(Images.ofBusybox(namespaces.outside("/busybox")));
@@ -122,8 +136,14 @@ public final class LocalNode implements ClusterNode {
     awaitApiServer();
     Stream.of(Daemon.API_PROXY, Daemon.CONTROLLERS, Daemon.SCHEDULER, Daemon.KUBELET)
         .forEach(this::start);
-    namespaces.start(Disk.driverCommand(driver, "node-1"), "/var/log/csi-driver");
+    startDriver();
     await(() -> assertThat(apiSocket()).exists());
+  }
+
+  private void startDriver() {
+    driver =
+        namespaces.start(
+            Disk.driverCommand(driverScript, "node-1"), "/var/log/" + newName("csi-driver"));
   }
 
   private void awaitApiServer() {

@@ -61,20 +61,28 @@ public final class Pod {
   }
 
   public void forceDelete() {
-    cluster.api().delete(path() + "?gracePeriodSeconds=0");
+    deleteWithin(0);
+  }
+
+  void deleteWithin(int seconds) {
+    cluster.api().delete(path() + "?gracePeriodSeconds=" + seconds);
+  }
+
+  String containerId() {
+    String id = Json.text(container(), "/containerID").replaceFirst(".*//", "");
+    assertThat(id).as("the container of %s", this).isNotEmpty();
+    return id;
   }
 
   /** Sends a signal, such as {@code TERM}, to each process of its container. */
   public void signal(String signal) {
-    String id = Json.text(container(), "/containerID").replaceFirst(".*//", "");
-    assertThat(id).as("the container of %s", this).isNotEmpty();
     cluster
         .node()
         .sh(
             "pids=$(grep -ls \"$2\" /proc/[0-9]*/cgroup | cut -d/ -f3); [ \"$pids\" ];"
                 + " kill -s \"$1\" $pids || true",
             signal,
-            id);
+            containerId());
   }
 
   /** Ends its container with this signal, and waits until the kubelet has started another. */

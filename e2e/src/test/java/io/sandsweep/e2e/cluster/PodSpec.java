@@ -54,6 +54,15 @@ public final class PodSpec {
     return this;
   }
 
+  PodSpec hostPath(String volume, String path) {
+    return volume(volume, "hostPath: {path: " + path + "}");
+  }
+
+  PodSpec preStop(String script) {
+    container.withArray("/lifecycle/preStop/exec/command").add("sh").add("-c").add(script);
+    return this;
+  }
+
   PodSpec script(String script) {
     container.putArray("command").add("sh").add("-c").add(script);
     return this;

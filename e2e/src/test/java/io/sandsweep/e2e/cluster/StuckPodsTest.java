@@ -89,26 +89,6 @@ class StuckPodsTest {
   }
 
   @Test
-  void heldDiskStaysAttachedUntilTheHolderThatIsNamedExits(Cluster cluster, Tenant tenant) {
-    var disk = tenant.disk();
-    var pod = tenant.pod().disk(disk).gracePeriod(1).start();
-    var holder = tenant.hold(pod.diskMount().resolve(Canaries.FIRST));
-
-    pod.delete();
-
-    assertThat(tenant.awaitEvent("UnmountStuck").note()).contains("pid " + holder.pid());
-    await(
-        () -> assertThat(cluster.agent().metrics().value("sandsweep_stuck_unmounts")).isPositive());
-    assertThat(pod.diskMount().isMounted()).isTrue();
-    assertThat(disk.isAttached()).isTrue();
-    assertThat(pod.steps()).doesNotContain("lazy", "detach_tmpfs");
-
-    holder.exit();
-    // By now the kubelet waits up to two minutes between its tries.
-    pod.awaitFreed(Patience.TWO_TIMERS);
-  }
-
-  @Test
   void statefulSetsSuccessorGetsTheDiskAndIsLeftAlone(Tenant tenant) {
     var spec = tenant.pod().disk(tenant.disk());
     tenant.create("apps", "statefulsets", spec, "{replicas: 1, serviceName: db}");

@@ -7,17 +7,22 @@ import io.sandsweep.e2e.api.Event;
 import io.sandsweep.e2e.api.Json;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** One test's share of the cluster: a namespace, and the disks, shares and holders of its pods. */
 public final class Tenant implements AutoCloseable {
   /** Pods that all start at once would take the cores from those that are being torn down. */
   private static final Semaphore STARTING = new Semaphore(8);
+
+  private static final Pattern COMMAND = Pattern.compile("`([^`]+)`");
 
   private final Cluster cluster;
   private final String namespace;
@@ -129,6 +134,45 @@ public final class Tenant implements AutoCloseable {
     await(
         Patience.TWO_TIMERS, () -> assertThat(events()).extracting(Event::reason).contains(reason));
     return events().stream().filter(it -> it.reason().equals(reason)).findFirst().orElseThrow();
+  }
+
+  /**
+   * The Warnings about its own pods and disks. Others may mention a pod of its, as their holder.
+   */
+  List<Event> warnings() {
+    return ownEvents().filter(it -> it.type().equals("Warning")).toList();
+  }
+
+  Event awaitCause(String cause) {
+    await(
+        Patience.TWO_TIMERS.plusMinutes(1),
+        () -> assertThat(ownEvents()).extracting(Event::cause).contains(cause));
+    return ownEvents().filter(it -> it.cause().equals(cause)).findFirst().orElseThrow();
+  }
+
+  /** Runs the command in the event's note that begins so, and returns what it printed. */
+  String follow(Event event, String beginning) {
+    Optional<String> command =
+        COMMAND
+            .matcher(event.note())
+            .results()
+            .map(it -> it.group(1))
+            .filter(it -> it.startsWith(beginning))
+            .findFirst();
+    assertThat(command).as("'%s' in %s", beginning, event).isPresent();
+    // The operator answers the plugin's question.
+    return cluster
+        .node()
+        .sh(command.get() + (beginning.startsWith("kubectl sandsweep") ? " --yes" : ""));
+  }
+
+  private Stream<Event> ownEvents() {
+    return events().stream()
+        .filter(
+            it ->
+                it.annotation("sandbox").startsWith(namespace + "/")
+                    || (it.annotation("sandbox").isEmpty()
+                        && it.note().contains(namespace + "-disk")));
   }
 
   /** Asserts that sandsweep says and does nothing about this tenant, until the period is over. */

@@ -85,6 +85,10 @@ def main(name, registration, endpoint, control, node="", disks=""):
         else:
             shutil.rmtree(request.path)  # as the hostpath and Ceph RBD drivers do
 
+    def stage(request, context):
+        answer("NodeStageVolume", context, request.volume_id, request.staging_path)
+        bind(f"{disks}/{request.volume_id}", request.staging_path)
+
     def unstage(request, context):
         answer("NodeUnstageVolume", context, request.volume_id, request.path)
         unmount(request.path)
@@ -109,7 +113,7 @@ def main(name, registration, endpoint, control, node="", disks=""):
         serve(endpoint, "csi.v1.Node",
               NodeGetInfo=handler(Empty, lambda *_: NodeInfo(node_id=node)),
               NodeGetCapabilities=handler(Empty, lambda *_: CAN_STAGE),
-              NodeStageVolume=handler(StageRequest, lambda it, _: bind(f"{disks}/{it.volume_id}", it.staging_path)),
+              NodeStageVolume=handler(StageRequest, stage),
               NodePublishVolume=handler(PublishRequest, lambda it, _: bind(it.staging_path, it.path)),
               NodeUnpublishVolume=handler(UnmountRequest, unpublish),
               NodeUnstageVolume=handler(UnmountRequest, unstage)),

@@ -246,4 +246,25 @@ class FindingEventsTest {
     bench.pass(ofMinutes(1));
     assertThat(bench.events("Resolved")).hasSize(1);
   }
+
+  @Test
+  void nextAgentEndsAnInheritedFindingOnlyOnceItHasKnownForLongEnough() {
+    bench.observe(stuck(0), stuck(1));
+    bench.restart();
+
+    bench.known(false);
+    bench.pass(Duration.ofMinutes(5));
+    bench.known(true);
+    bench.observe(stuck(0));
+    bench.pass(Duration.ofSeconds(59));
+    assertThat(bench.events()).map(it -> mark(it, "state")).containsExactly("open", "open");
+
+    bench.pass(Duration.ofSeconds(2));
+    assertThat(bench.events("UnmountStuck"))
+        .map(it -> mark(it, "state"))
+        .containsExactly("open", "resolved");
+    assertThat(bench.events("Resolved"))
+        .map(it -> mark(it, "sandbox"))
+        .containsExactly("shop/db-1");
+  }
 }
