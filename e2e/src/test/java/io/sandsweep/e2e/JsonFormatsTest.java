@@ -73,7 +73,8 @@ class JsonFormatsTest {
   }
 
   private static void collect(JsonNode value, String parent, String name, Set<String> fields) {
-    String path = parent + "/" + name;
+    // In a map by path, the keys are no fields.
+    String path = parent + "/" + (name.startsWith("/") ? "*" : name);
     if (!value.isNull()) {
       boolean isEnumerated = ENUMERATED.contains(name) && value.isValueNode();
       fields.add(path + ": " + (isEnumerated ? value : value.getNodeType()));

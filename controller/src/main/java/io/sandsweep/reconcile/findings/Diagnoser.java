@@ -62,8 +62,7 @@ public final class Diagnoser {
   }
 
   /** A sandbox whose teardown is late. {@code symptoms} are from its own state. */
-  private record Case(
-      Subject subject, Instant opened, List<Symptom> symptoms, @Nullable Finding finding) {}
+  private record Case(Instant opened, List<Symptom> symptoms, @Nullable Finding finding) {}
 
   private final Layout layout;
   private final OverduePods overdue;
@@ -190,7 +189,7 @@ public final class Diagnoser {
   private Case reviewCase(
       Subject subject, List<LastingSymptoms.Lasting> lasting, Mode mode, Instant now) {
     String id = subject.id();
-    Case before = cases.getOrDefault(id, new Case(subject, now, List.of(), null));
+    Case before = cases.getOrDefault(id, new Case(now, List.of(), null));
     wantsAnAudit |= subject.listed() && !cases.containsKey(id);
     Optional<SandboxState> state = sandboxes.apply(id);
     // Empty while the state is between two looks. What was last seen then stands.
@@ -210,9 +209,9 @@ public final class Diagnoser {
     boolean mayWait = Duration.between(before.opened, now).abs().compareTo(patience) < 0;
     // A first Warning that had to be corrected would be one too many.
     if (waitsForEvidence && before.finding == null && lacksEvidence && mayWait) {
-      return new Case(subject, before.opened, current.orElse(before.symptoms), null);
+      return new Case(before.opened, current.orElse(before.symptoms), null);
     }
-    if (current.isEmpty() && before.finding != null && subject.equals(before.subject)) {
+    if (current.isEmpty() && before.finding != null) {
       return before;
     }
     List<Diagnosis> evidence =
@@ -224,7 +223,6 @@ public final class Diagnoser {
             .map(symptom -> diagnose(symptom, subject, mode))
             .toList();
     return new Case(
-        subject,
         before.opened,
         own,
         evidence.isEmpty() ? null : conclude(subject, evidence, before.finding, now));
