@@ -4,6 +4,7 @@ import io.sandsweep.util.HostPath;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One thing for an operator to do. Its name is in the JSON, so it must not change. */
@@ -120,8 +121,17 @@ public sealed interface Remedy {
     }
   }
 
-  /** Has sandsweep tear the sandbox down, whatever the node's mode. */
-  record Clean(Subject subject, List<String> flags) implements Remedy {
+  /**
+   * Has sandsweep tear the sandbox down, whatever the node's mode.
+   *
+   * @param liftsAGuard whether it must get past a {@link Guard}. On the node, naming the sandbox
+   *     does that.
+   */
+  record Clean(Subject subject, List<String> flags, boolean liftsAGuard) implements Remedy {
+    public Clean(Subject subject, List<String> flags) {
+      this(subject, flags, false);
+    }
+
     @Override
     public Optional<CommandLine> command() {
       if (!CommandLine.isPlainWord(subject.id())) {
@@ -129,12 +139,13 @@ public sealed interface Remedy {
       }
       String options = flags.stream().map(flag -> " " + flag).collect(Collectors.joining());
       String onNode = "clean --mode clean" + options + " " + subject.id();
+      String ofPlugin = options + (liftsAGuard ? " --lift-guards " : " ");
       return Optional.of(
           CommandLine.podArguments(subject.name())
               .<CommandLine>map(
                   pod ->
                       new CommandLine.Sandsweep(
-                          onNode, node -> "clean --node " + node + options + " " + pod))
+                          onNode, node -> "clean --node " + node + ofPlugin + pod))
               .orElse(new CommandLine.Shell("sandsweep " + onNode)));
     }
   }
@@ -148,12 +159,22 @@ public sealed interface Remedy {
   }
 
   /** Has the driver unstage a volume that the kubelet has forgotten. */
-  record Release() implements Remedy {
+  record Release(Place staging) implements Remedy {
     @Override
     public Optional<CommandLine> command() {
-      return Optional.of(
-          new CommandLine.Sandsweep(
-              "release --dry-run VOLUME", node -> "release --node " + node + " pv/NAME"));
+      // The plugin could take a handle that has a slash for pv/NAME.
+      return Stream.concat(
+              Stream.ofNullable(staging.volume())
+                  .map(Volume::handle)
+                  .filter(handle -> !handle.contains("/")),
+              Stream.of(staging.path().toString()))
+          .filter(CommandLine::isPlainWord)
+          .findFirst()
+          .map(
+              volume ->
+                  new CommandLine.Sandsweep(
+                      "release --mode clean " + volume,
+                      node -> "release --node " + node + " " + volume));
     }
   }
 }

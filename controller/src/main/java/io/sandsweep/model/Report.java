@@ -26,6 +26,7 @@ public record Report(
    * @param due whether anything of it should be gone, and is not
    * @param kept whether an operator has asked that it be left alone
    * @param holders what keeps the sandbox as a whole in use, apart from its tasks
+   * @param guards those that hold now, and that an operator can lift
    */
   public record SandboxView(
       String orchestrator,
@@ -40,7 +41,8 @@ public record Report(
       List<MountView> mounts,
       List<CgroupView> cgroups,
       List<HolderView> holders,
-      List<StepView> plan) {
+      List<StepView> plan,
+      List<Guard> guards) {
     @JsonIgnore
     public boolean isWanted() {
       return standing.equals(Standing.WANTED.label());
@@ -55,6 +57,7 @@ public record Report(
    * A holder or a task.
    *
    * @param detail its thread, device, overlay, namespace or state, in words
+   * @param remedyType the name of its {@link Remedy}
    */
   public record HolderView(
       int pid,
@@ -62,9 +65,11 @@ public record Report(
       String how,
       String path,
       @Nullable String sandbox,
+      @Nullable String sandboxId,
       @Nullable String detail,
       String description,
-      String remedy) {}
+      String remedy,
+      String remedyType) {}
 
   public record StepView(String step, String path, String reason) {}
 

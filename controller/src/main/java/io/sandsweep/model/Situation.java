@@ -35,6 +35,11 @@ public record Situation(
     return subject == null ? List.of() : List.of(new Remedy.Clean(subject, List.of(flags)));
   }
 
+  /** The same, past a {@link Guard}. */
+  List<Remedy> cleanPastAGuard() {
+    return subject == null ? List.of() : List.of(new Remedy.Clean(subject, List.of(), true));
+  }
+
   /** In mode clean, sandsweep does that by itself. */
   List<Remedy> cleanIfObserving() {
     return mode == Mode.OBSERVE ? clean() : List.of();

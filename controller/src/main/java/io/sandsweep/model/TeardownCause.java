@@ -89,7 +89,7 @@ public sealed interface TeardownCause extends Cause {
   record InTreeBind() implements TeardownCause {
     @Override
     public List<Remedy> remedies(Situation situation) {
-      return situation.clean();
+      return situation.cleanPastAGuard();
     }
   }
 
@@ -151,7 +151,7 @@ public sealed interface TeardownCause extends Cause {
   record MayBeDead(String doubt) implements TeardownCause {
     @Override
     public List<Remedy> remedies(Situation situation) {
-      return Situation.inOrder(situation.releaseHolders(), situation.clean());
+      return Situation.inOrder(situation.releaseHolders(), situation.cleanPastAGuard());
     }
   }
 }

@@ -39,7 +39,7 @@ public sealed interface VolumeCause extends Cause {
       if (!situation.holders().isEmpty()) {
         return situation.releaseHolders();
       }
-      return isInUse ? situation.readDriverLog() : List.of(new Remedy.Release());
+      return isInUse ? situation.readDriverLog() : List.of(new Remedy.Release(situation.place()));
     }
   }
 

@@ -3,6 +3,7 @@ package io.sandsweep.orchestrator;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.sandsweep.util.Fields;
 import io.sandsweep.util.Text;
 import java.io.IOException;
 import java.net.ConnectException;

@@ -13,6 +13,7 @@ import io.sandsweep.model.text.Reader;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.Plan;
 import io.sandsweep.reconcile.plan.Step;
+import io.sandsweep.reconcile.state.Judgement;
 import io.sandsweep.reconcile.state.Phase;
 import io.sandsweep.reconcile.state.Protector;
 import io.sandsweep.reconcile.state.SandboxState;
@@ -122,7 +123,8 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
                 step ->
                     new Report.StepView(
                         step.action().label(), step.path().toString(), state.reasonFor(step)))
-            .toList());
+            .toList(),
+        Judgement.guards(state, now));
   }
 
   private static String status(SandboxState state, Instant now) {

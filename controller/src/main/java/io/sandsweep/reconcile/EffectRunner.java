@@ -10,6 +10,7 @@ import io.sandsweep.linux.thread.Host;
 import io.sandsweep.linux.thread.Poller;
 import io.sandsweep.linux.thread.Workers;
 import io.sandsweep.model.HolderKind;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.model.Report;
 import io.sandsweep.reconcile.execute.Attempt;
 import io.sandsweep.reconcile.execute.Teardown;
@@ -276,7 +277,7 @@ public final class EffectRunner implements Environment {
   }
 
   @Override
-  public void journal(List<Journal.Entry> entries, Consumer<Journal.Written> done) {
+  public void journal(List<JournalEntry> entries, Consumer<Journal.Written> done) {
     call(
         pools.store(),
         () -> writable().journal().append(entries),

@@ -3,6 +3,7 @@ package io.sandsweep.reconcile;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.thread.Poller;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.reconcile.execute.Attempt;
 import io.sandsweep.reconcile.findings.Audit;
 import io.sandsweep.reconcile.observe.Inspector;
@@ -81,7 +82,7 @@ public interface Environment extends Scheduler {
   /** Writes are made in the order in which they are asked for. */
   void save(List<Remembered> state, Runnable done, Consumer<Throwable> failed);
 
-  void journal(List<Journal.Entry> entries, Consumer<Journal.Written> done);
+  void journal(List<JournalEntry> entries, Consumer<Journal.Written> done);
 
   void forget(List<Detached> released, Runnable done, Consumer<Throwable> failed);
 

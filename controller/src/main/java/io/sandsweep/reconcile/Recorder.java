@@ -3,6 +3,7 @@ package io.sandsweep.reconcile;
 import static java.util.Objects.requireNonNull;
 
 import io.sandsweep.linux.sys.Errno;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.state.Authorization;
 import io.sandsweep.reconcile.state.Input;
@@ -12,7 +13,6 @@ import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.store.Detached;
-import io.sandsweep.store.Journal;
 import io.sandsweep.store.Remembered;
 import io.sandsweep.store.Store;
 import io.sandsweep.util.DutyCycleLimiter;
@@ -178,12 +178,12 @@ final class Recorder {
       Answer answer,
       Runnable finished) {
     Instant now = environment.time();
-    var entries = new ArrayList<Journal.Entry>();
+    var entries = new ArrayList<JournalEntry>();
     var steps = new LinkedHashMap<String, List<Step>>();
     for (SandboxState state : batch) {
       for (Step step : steps.computeIfAbsent(state.id(), id -> stepsOf.apply(state))) {
         entries.add(
-            new Journal.Entry(
+            new JournalEntry(
                 now,
                 state.id(),
                 state.verdict().name(),

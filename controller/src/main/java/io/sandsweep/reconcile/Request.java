@@ -87,7 +87,10 @@ public final class Request {
       return true;
     }
     boolean overlap = ids.isEmpty() || !Collections.disjoint(ids, otherIds);
-    return overlap && !(policy.equals(other.policy) && overridden.equals(other.overridden));
+    return overlap
+        && !(policy.equals(other.policy)
+            && overridden.equals(other.overridden)
+            && selection.keepsGuards() == other.selection.keepsGuards());
   }
 
   List<Report.Change> changes() {
@@ -124,9 +127,7 @@ public final class Request {
         all.stream().filter(state -> selection.covers(state.id()) && isOpen(state)).toList();
     progress =
         Text.count(changes.size(), "step")
-            + " taken, "
-            + Text.count(open.size(), "sandbox")
-            + " to go"
+            + " taken"
             + open.stream()
                 .findFirst()
                 .map(
@@ -134,8 +135,11 @@ public final class Request {
                         "; "
                             + state.verdict().name()
                             + ": "
-                            + (state.history().isBusy() ? "busy" : state.plan().status()))
-                .orElse("");
+                            + (state.history().isBusy()
+                                ? "a mount is still in use"
+                                : state.plan().status()))
+                .orElse("")
+            + (open.size() > 1 ? "; and " + (open.size() - 1) + " more" : "");
     return open.isEmpty()
         || isOverdue(nanos - OVERTIME.toNanos())
         || (isOverdue(nanos) && open.stream().noneMatch(this::isMoving));

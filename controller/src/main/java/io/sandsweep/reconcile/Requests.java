@@ -150,7 +150,7 @@ final class Requests {
     return new Terms(
         covering.isEmpty() ? own : policyOf(covering.get(0)),
         covering.isEmpty() ? unasked : Terms.Duty.REQUEST,
-        covering.stream().anyMatch(request -> request.selection().names(id)),
+        covering.stream().anyMatch(request -> request.selection().liftsGuardsOf(id)),
         underPressure.contains(id),
         settings.stuckAfter());
   }

@@ -82,7 +82,7 @@ public final class Scan {
             new Terms(
                 settings.policy().in(Mode.CLEAN),
                 selection.covers(id) ? Terms.Duty.PREVIEW : Terms.Duty.NONE,
-                selection.names(id),
+                selection.liftsGuardsOf(id),
                 underPressure.contains(id),
                 settings.stuckAfter());
     Map<String, Observed> observed =

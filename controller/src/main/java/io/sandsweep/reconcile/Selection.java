@@ -3,8 +3,19 @@ package io.sandsweep.reconcile;
 import io.sandsweep.util.Text;
 import java.util.Set;
 
-/** The sandboxes that a command is about: those with these ids or, if there are none, all. */
-public record Selection(Set<String> ids) {
+/**
+ * The sandboxes that a command is about: those with these ids or, if there are none, all.
+ *
+ * @param keepsGuards whether naming a sandbox lifts no {@link io.sandsweep.model.Guard}
+ */
+public record Selection(Set<String> ids, boolean keepsGuards) {
+  public Selection(Set<String> ids) {
+    this(ids, false);
+  }
+
+  boolean liftsGuardsOf(String id) {
+    return !keepsGuards && names(id);
+  }
 
   boolean covers(String id) {
     return ids.isEmpty() || names(id);

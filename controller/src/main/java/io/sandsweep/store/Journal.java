@@ -1,20 +1,13 @@
 package io.sandsweep.store;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
-import java.time.Instant;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,49 +18,10 @@ public final class Journal {
   static final HostPath CURRENT = HostPath.of("journal.jsonl");
   static final HostPath PREVIOUS = HostPath.of("journal.1.jsonl");
 
-  private static final JsonLines<Entry> FORMAT =
-      new JsonLines<>("sandsweep-journal", 1, Entry.class);
+  private static final JsonLines<JournalEntry> FORMAT =
+      new JsonLines<>("sandsweep-journal", 1, JournalEntry.class);
   private static final long FILE_BYTES = 16 << 20;
   private static final long RESERVE_BYTES = 1 << 20;
-  private static final int PIECE_CHARACTERS = 128 << 10;
-
-  /**
-   * One step that was about to be taken.
-   *
-   * @param files the text of small files that the step deletes, by path
-   */
-  public record Entry(
-      Instant time,
-      String id,
-      String name,
-      String step,
-      String path,
-      String reason,
-      Map<String, String> files) {
-    public Entry {
-      Stream.of(time, id, name, step, path, reason).forEach(Objects::requireNonNull);
-      files = requireNonNullElse(files, Map.of());
-      files.values().forEach(Objects::requireNonNull);
-    }
-
-    /** The same step once for each share of its files, so that no line is too long to read. */
-    private List<Entry> pieces() {
-      var pieces = new ArrayList<Entry>();
-      var share = new LinkedHashMap<String, String>();
-      int characters = 0;
-      for (Map.Entry<String, String> file : files.entrySet()) {
-        if (characters > PIECE_CHARACTERS) {
-          pieces.add(new Entry(time, id, name, step, path, reason, share));
-          share = new LinkedHashMap<>();
-          characters = 0;
-        }
-        share.put(file.getKey(), file.getValue());
-        characters += file.getKey().length() + file.getValue().length();
-      }
-      pieces.add(new Entry(time, id, name, step, path, reason, share));
-      return pieces;
-    }
-  }
 
   /** The first {@code entries} are on disk; {@code failure} says why the rest are not. */
   public record Written(int entries, @Nullable IOException failure) {}
@@ -90,12 +44,12 @@ public final class Journal {
   }
 
   /** Oldest first. Needs no lock. Returns how many lines are damaged. */
-  public static int read(Directory directory, Consumer<Entry> entries) throws IOException {
+  public static int read(Directory directory, Consumer<JournalEntry> entries) throws IOException {
     return FORMAT.read(directory, PREVIOUS, entries) + FORMAT.read(directory, CURRENT, entries);
   }
 
   /** Writes as many as fit, in order, under one fsync. Commands append beside the controller. */
-  public Written append(List<Entry> entries) throws IOException {
+  public Written append(List<JournalEntry> entries) throws IOException {
     try (Directory turn = directory.enter(HostPath.DOT)) {
       turn.lock();
       int written = 0;
@@ -115,7 +69,7 @@ public final class Journal {
   }
 
   /** Stops when the file has reached its size. */
-  private Written appendToCurrent(List<Entry> entries) throws IOException {
+  private Written appendToCurrent(List<JournalEntry> entries) throws IOException {
     try (Fd file = directory.appendTo(CURRENT)) {
       long size = file.status().size();
       boolean isNew = size == 0;
@@ -124,7 +78,7 @@ public final class Journal {
       try {
         size += write(file, isNew ? FORMAT.header() : endOfTornLine(file, size));
         for (; written < entries.size() && size < fileBytes; written++) {
-          for (Entry piece : entries.get(written).pieces()) {
+          for (JournalEntry piece : entries.get(written).pieces()) {
             size += write(file, JsonLines.line(piece));
           }
         }

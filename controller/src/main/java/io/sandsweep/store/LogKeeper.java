@@ -7,6 +7,7 @@ import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.FileStatus;
 import io.sandsweep.linux.sys.FileType;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.sandbox.Logs;
 import io.sandsweep.util.Durations;
 import java.io.IOException;
@@ -181,7 +182,7 @@ public final class LogKeeper {
               + Durations.format(limits.period());
       record(
           List.of(
-              new Journal.Entry(
+              new JournalEntry(
                   now, id, name, "keep_logs", store.pathOf(id).toString(), reason, Map.of())));
       announced.add(id);
     }
@@ -214,7 +215,7 @@ public final class LogKeeper {
                 drop -> {
                   KeptLog log = requireNonNull(kept.get(drop.getKey().id()));
                   String path = store.pathOf(log.id()).toString();
-                  return new Journal.Entry(
+                  return new JournalEntry(
                       now, log.id(), log.name(), "drop_logs", path, drop.getValue(), Map.of());
                 })
             .distinct()
@@ -226,7 +227,7 @@ public final class LogKeeper {
     }
   }
 
-  private void record(List<Journal.Entry> entries) throws IOException {
+  private void record(List<JournalEntry> entries) throws IOException {
     IOException failure = entries.isEmpty() ? null : journal.append(entries).failure();
     if (failure != null) {
       throw failure;

@@ -1,5 +1,6 @@
 package io.sandsweep.simulation;
 
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.store.Journal;
 import io.sandsweep.store.Remembered;
@@ -10,7 +11,7 @@ import java.util.List;
 /** The state directory: one write at a time, which can fail, stall or be cut short. */
 final class ModelDisk {
   List<Remembered> state = List.of();
-  final List<Journal.Entry> journal = new ArrayList<>();
+  final List<JournalEntry> journal = new ArrayList<>();
   boolean stateFails;
   boolean journalFails;
   boolean stalls;
@@ -21,7 +22,7 @@ final class ModelDisk {
     this.timeline = timeline;
   }
 
-  Journal.Written append(List<Journal.Entry> entries) {
+  Journal.Written append(List<JournalEntry> entries) {
     int fit =
         journalFails && !entries.isEmpty()
             ? timeline.random.nextInt(entries.size())

@@ -3,9 +3,9 @@ package io.sandsweep.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Allowance;
-import io.sandsweep.store.Journal;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -73,7 +73,7 @@ class ObstaclesTest {
     assertThat(pod.mounts).extracting(Mount::point).containsExactly(pod.root.resolve("data"));
     assertThat(world.disk.journal)
         .singleElement()
-        .extracting(Journal.Entry::reason)
+        .extracting(JournalEntry::reason)
         .asString()
         .contains("app, pid");
     world.pass(Duration.ofHours(1));

@@ -2,9 +2,9 @@ package io.sandsweep.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.model.Mode;
 import io.sandsweep.model.Reason;
-import io.sandsweep.store.Journal;
 import java.time.Duration;
 import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
@@ -79,7 +79,7 @@ class ProtectionTest {
     world.pass(Duration.ofSeconds(2));
     assertThat(pod.marked).isFalse();
     assertThat(world.disk.journal)
-        .extracting(Journal.Entry::step)
+        .extracting(JournalEntry::step)
         .containsExactly("protect", "unprotect");
   }
 

@@ -3,6 +3,7 @@ package io.sandsweep.simulation;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.model.HolderKind;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.model.NodeCounts;
 import io.sandsweep.reconcile.Controller;
 import io.sandsweep.reconcile.Environment;
@@ -331,7 +332,7 @@ final class SimulatedProcess implements Environment {
   }
 
   @Override
-  public void journal(List<Journal.Entry> entries, Consumer<Journal.Written> done) {
+  public void journal(List<JournalEntry> entries, Consumer<Journal.Written> done) {
     boolean ofMarkers = entries.stream().anyMatch(entry -> entry.step().endsWith("protect"));
     String kind = ofMarkers ? "markers" : "journal";
     invariants.callBegins(kind);

@@ -2,6 +2,7 @@ package io.sandsweep.store;
 
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.util.Json;
 import org.junit.jupiter.api.Test;
 import tools.jackson.core.JacksonException;
@@ -17,6 +18,6 @@ class JournalEntryTest {
         """;
 
     assertThatExceptionOfType(JacksonException.class)
-        .isThrownBy(() -> Json.MAPPER.readValue(line, Journal.Entry.class));
+        .isThrownBy(() -> Json.MAPPER.readValue(line, JournalEntry.class));
   }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.Scratch;
 import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.util.Json;
 import java.io.IOException;
 import java.time.Instant;
@@ -25,7 +26,7 @@ class JournalTest {
     assertThat(new Journal(state, 1000).append(entries(0, 100)))
         .isEqualTo(new Journal.Written(100, null));
 
-    List<Journal.Entry> kept = read(state);
+    List<JournalEntry> kept = read(state);
     assertThat(kept).hasSizeBetween(8, 20).isEqualTo(entries(100 - kept.size(), 100));
   }
 
@@ -37,7 +38,7 @@ class JournalTest {
 
     Journal.open(state).append(entries(3, 4));
 
-    assertThat(read(state)).extracting(Journal.Entry::id).containsExactly("0", "1", "3");
+    assertThat(read(state)).extracting(JournalEntry::id).containsExactly("0", "1", "3");
   }
 
   @Test
@@ -96,7 +97,7 @@ class JournalTest {
     Directory state = scratch.open("state");
     var files = new HashMap<String, String>();
     IntStream.range(0, 200).forEach(i -> files.put("/pv-" + i, "\1".repeat(16 << 10)));
-    var entry = new Journal.Entry(Instant.EPOCH, "a", "shop/db", "remove", "/k", "gone", files);
+    var entry = new JournalEntry(Instant.EPOCH, "a", "shop/db", "remove", "/k", "gone", files);
 
     assertThat(Journal.open(state).append(List.of(entry))).isEqualTo(new Journal.Written(1, null));
 
@@ -108,7 +109,7 @@ class JournalTest {
   @Test
   void readsALongLineOfAnEarlierRelease(Scratch scratch) throws Exception {
     var entry =
-        new Journal.Entry(
+        new JournalEntry(
             Instant.EPOCH,
             "a",
             "shop/db",
@@ -122,17 +123,17 @@ class JournalTest {
     assertThat(read(scratch.open("state")).size()).isOne();
   }
 
-  private static List<Journal.Entry> entries(int from, int to) {
+  private static List<JournalEntry> entries(int from, int to) {
     return IntStream.range(from, to)
         .mapToObj(
             i ->
-                new Journal.Entry(
+                new JournalEntry(
                     Instant.EPOCH, "" + i, "shop/db", "unmount", "/k/pod", "gone", Map.of()))
         .toList();
   }
 
-  private static List<Journal.Entry> read(Directory state) throws IOException {
-    var entries = new ArrayList<Journal.Entry>();
+  private static List<JournalEntry> read(Directory state) throws IOException {
+    var entries = new ArrayList<JournalEntry>();
     Journal.read(state, entries::add);
     return entries;
   }

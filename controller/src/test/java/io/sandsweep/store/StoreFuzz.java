@@ -4,6 +4,7 @@ import static io.sandsweep.Fuzzing.check;
 
 import io.sandsweep.Fuzzing;
 import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.model.JournalEntry;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -15,11 +16,11 @@ public final class StoreFuzz {
 
   /** Whatever a file holds, what is appended to it is read back. */
   public static void journal(byte[] input) throws IOException {
-    var entry = new Journal.Entry(Instant.EPOCH, "id", "name", "step", "/", "why", Map.of());
+    var entry = new JournalEntry(Instant.EPOCH, "id", "name", "step", "/", "why", Map.of());
     try (Directory state = Directory.at(Fuzzing.file("journal.jsonl", input).parent())) {
       var journal = new Journal(state, Long.MAX_VALUE);
       journal.append(List.of(entry));
-      var entries = new ArrayList<Journal.Entry>();
+      var entries = new ArrayList<JournalEntry>();
       Journal.read(state, entries::add);
       check(entries.get(entries.size() - 1).equals(entry), "the new entry is whole");
       entries.forEach(

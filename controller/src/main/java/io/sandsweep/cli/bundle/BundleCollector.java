@@ -6,6 +6,7 @@ import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.proc.Proc;
 import io.sandsweep.linux.sys.IoTask;
 import io.sandsweep.linux.thread.Host;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.model.Report;
 import io.sandsweep.model.Report.HolderView;
 import io.sandsweep.model.Volume;
@@ -20,7 +21,6 @@ import io.sandsweep.model.bundle.Software;
 import io.sandsweep.orchestrator.kubernetes.probe.NodeProbe;
 import io.sandsweep.orchestrator.kubernetes.probe.NodeProbe.Container;
 import io.sandsweep.sandbox.Survey;
-import io.sandsweep.store.Journal;
 import io.sandsweep.util.HostPath;
 import io.sandsweep.util.console.Output;
 import io.sandsweep.util.console.Version;
@@ -74,7 +74,7 @@ public final class BundleCollector {
     missing.add(what);
   }
 
-  public Bundle collect(String subject, String orchestrator, Collection<Journal.Entry> journal) {
+  public Bundle collect(String subject, String orchestrator, Collection<JournalEntry> journal) {
     if (!report.known()) {
       missing.add(
           "holders and findings, since the node cannot know what should run; doctor says why");
@@ -104,7 +104,7 @@ public final class BundleCollector {
   }
 
   /** A reason is the verdict, a semicolon and the step's details, which quote a mount's source. */
-  private static JournalStep withoutContent(Journal.Entry entry) {
+  private static JournalStep withoutContent(JournalEntry entry) {
     return new JournalStep(
         entry.time(),
         entry.id(),

@@ -2,6 +2,7 @@ package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.bundle.BundleCollector;
 import io.sandsweep.cli.config.NodeOptions;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.model.Report;
 import io.sandsweep.model.bundle.Bundle;
 import io.sandsweep.model.print.BundlePrinter;
@@ -63,8 +64,8 @@ public final class BundleCommand implements Callable<Integer> {
     return BundlePrinter.deliver(bundle, destination, output);
   }
 
-  private Deque<Journal.Entry> journal(ThisNode node, BundleCollector collector) {
-    Deque<Journal.Entry> newest = new ArrayDeque<>();
+  private Deque<JournalEntry> journal(ThisNode node, BundleCollector collector) {
+    Deque<JournalEntry> newest = new ArrayDeque<>();
     try {
       node.readState(
           state -> {
@@ -77,7 +78,7 @@ public final class BundleCommand implements Callable<Integer> {
     return newest;
   }
 
-  private void keep(Journal.Entry entry, Deque<Journal.Entry> newest, BundleCollector collector) {
+  private void keep(JournalEntry entry, Deque<JournalEntry> newest, BundleCollector collector) {
     if (subject.equals(entry.id()) || subject.equals(entry.name())) {
       newest.add(entry);
       if (newest.size() > MAX_STEPS) {

@@ -9,6 +9,7 @@ import io.sandsweep.reconcile.EffectRunner;
 import io.sandsweep.reconcile.Request;
 import io.sandsweep.reconcile.Selection;
 import io.sandsweep.reconcile.Settings;
+import io.sandsweep.reconcile.plan.Policy;
 import io.sandsweep.report.Logging;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.desired.Orchestrator;
@@ -18,6 +19,7 @@ import io.sandsweep.util.console.Exit;
 import io.sandsweep.util.console.Output;
 import io.sandsweep.util.console.Progress;
 import java.io.IOException;
+import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -35,7 +37,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
-      "Tear down what is due: wait out the grace, and retry until the timeout.",
+      "Finish the teardowns that are left. It waits for --grace, and retries until --timeout.",
       "If a controller runs on this node, it does the work."
     },
     footer = {
@@ -55,7 +57,7 @@ public final class CleanCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "ID",
       description =
-          "Only these, by id or namespace/name. Naming one that may be a static pod says that it is dead.")
+          "Only these, by id or namespace/name. Naming one lifts the guards for a static pod, an in-tree volume and a CSI volume's record.")
   List<String> ids = new ArrayList<>();
 
   @Option(names = "--dry-run", description = "Print the plan, and change nothing.")
@@ -63,8 +65,19 @@ public final class CleanCommand implements Callable<Integer> {
 
   @Option(
       names = "--now",
-      description = "With ids: skip every timer, and no guard. It allows no escalation by itself.")
+      description =
+          "With ids: do not wait for the grace or the retention. It allows no escalation.")
   boolean now;
+
+  @Option(
+      names = "--keep-guards",
+      description = "Do not take an id as your word that a guard may be lifted.")
+  boolean keepGuards;
+
+  @Option(
+      names = "--progress",
+      description = "Print a line on standard error whenever the progress changes.")
+  boolean printsProgress;
 
   @Option(names = "--timeout", paramLabel = "DURATION", description = "Default: 1m.")
   Duration timeout = Duration.ofMinutes(1);
@@ -72,7 +85,7 @@ public final class CleanCommand implements Callable<Integer> {
   @Mixin Output output;
   @Mixin NodeOptions options;
 
-  private volatile Supplier<String> progress = () -> "starting";
+  private volatile Supplier<String> progress = () -> "";
 
   @Override
   public Integer call() throws IOException, InterruptedException {
@@ -80,7 +93,7 @@ public final class CleanCommand implements Callable<Integer> {
       throw new Exit.Failure(Exit.USAGE, "--now needs the ids of the sandboxes to hurry");
     }
     Settings settings = options.settings(DEFAULT_GRACE, now, Settings.Role.ON_REQUEST);
-    var selection = new Selection(Set.copyOf(SandboxNames.toIds(options, ids)));
+    var selection = new Selection(Set.copyOf(SandboxNames.toIds(options, ids)), keepGuards);
     if (dryRun) {
       return preview(settings, selection);
     }
@@ -91,7 +104,10 @@ public final class CleanCommand implements Callable<Integer> {
     Logging.start(options.logFormat, false);
     ThisNode node = ThisNode.openToChange(options);
     Report report;
-    try (var shown = new Progress(() -> progress.get())) {
+    try (var shown =
+        printsProgress
+            ? Progress.inLines(Progress.MARK, () -> progress.get())
+            : new Progress(() -> progress.get())) {
       report = clean(node, node.withControllersRetention(settings), selection);
     } catch (Request.OnlyObservingException label) {
       return onlyObserve(settings, selection, label.getMessage() + ", so clean has stopped");
@@ -134,8 +150,16 @@ public final class CleanCommand implements Callable<Integer> {
     while (true) {
       Duration left =
           Collections.max(List.of(Duration.ZERO, timeout.minusNanos(System.nanoTime() - began)));
+      Policy policy = settings.policy();
       var order =
-          ControlSocket.Order.of(scope, selection, settings.policy(), overriddenBrakes(), left);
+          new CleanOrder(
+              selection,
+              policy.grace(),
+              policy.retention(),
+              policy.skipTimers(),
+              policy.allowance(),
+              overriddenBrakes(),
+              left);
 
       Optional<StateLock> lock = node.tryLock(state, "clean");
       if (lock.isPresent()) {
@@ -147,10 +171,9 @@ public final class CleanCommand implements Callable<Integer> {
               order.request());
         }
       }
-      Optional<Report> handedOver =
-          ControlSocket.ask(node.host(), state, order, text -> progress = () -> text);
-      if (handedOver.isPresent()) {
-        return handedOver.get();
+      Optional<SocketChannel> listening = node.host().call(() -> ControlSocket.connect(state));
+      if (listening.isPresent()) {
+        return order.handTo(listening.get(), scope, text -> progress = () -> text);
       }
       String holder = node.host().call(() -> StateLock.holder(state));
       if (System.nanoTime() - deadline > 0) {
@@ -173,7 +196,7 @@ public final class CleanCommand implements Callable<Integer> {
     } catch (CompletionException refused) {
       throw refused.getCause() instanceof Request.OnlyObservingException label
           ? label
-          : ControlSocket.failureOf(refused.getCause());
+          : CleanOrder.failureOf(refused.getCause());
     } finally {
       RunCommand.stop(controller);
     }

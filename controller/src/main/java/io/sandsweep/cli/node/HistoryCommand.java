@@ -2,6 +2,7 @@ package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.model.Workload;
 import io.sandsweep.records.Hold;
 import io.sandsweep.records.HoldRecord;
@@ -41,7 +42,7 @@ import picocli.CommandLine.Parameters;
     })
 public final class HistoryCommand implements Callable<Integer> {
 
-  private record History(int version, Iterable<Journal.Entry> entries, List<Hold> holds) {}
+  private record History(int version, Iterable<JournalEntry> entries, List<Hold> holds) {}
 
   @Parameters(
       paramLabel = "ID",
@@ -94,7 +95,7 @@ public final class HistoryCommand implements Callable<Integer> {
     return Exit.DONE;
   }
 
-  private void keep(Journal.Entry entry, Instant from) {
+  private void keep(JournalEntry entry, Instant from) {
     if (!entry.time().isBefore(from)
         && (sandbox == null || sandbox.equals(entry.id()) || sandbox.equals(entry.name()))) {
       packed.add(Json.MAPPER.writeValueAsBytes(entry));
@@ -105,13 +106,13 @@ public final class HistoryCommand implements Callable<Integer> {
     }
   }
 
-  private Stream<Journal.Entry> entries() {
-    return packed.stream().map(json -> Json.MAPPER.readValue(json, Journal.Entry.class));
+  private Stream<JournalEntry> entries() {
+    return packed.stream().map(json -> Json.MAPPER.readValue(json, JournalEntry.class));
   }
 
   /** A step is journaled before it is tried, and so before its holder is known. */
   private List<Hold> holdsOfTheEntries(Directory state) {
-    Set<String> ids = entries().map(Journal.Entry::id).collect(Collectors.toSet());
+    Set<String> ids = entries().map(JournalEntry::id).collect(Collectors.toSet());
     try {
       return HoldRecord.read(state).holds().stream().filter(it -> ids.contains(it.id())).toList();
     } catch (IOException unreadable) {
@@ -158,7 +159,7 @@ public final class HistoryCommand implements Callable<Integer> {
             });
   }
 
-  private static String[] cells(Journal.Entry entry) {
+  private static String[] cells(JournalEntry entry) {
     return new String[] {Output.time(entry.time()), entry.name(), entry.step(), entry.path()};
   }
 }

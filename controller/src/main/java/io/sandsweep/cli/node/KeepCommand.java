@@ -3,6 +3,7 @@ package io.sandsweep.cli.node;
 import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.IoTask;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.store.Journal;
@@ -144,9 +145,9 @@ public final class KeepCommand implements Callable<Integer> {
     return mark.isPresent();
   }
 
-  private Journal.Entry journal(KeepList list, String name, String step, Instant now)
+  private JournalEntry journal(KeepList list, String name, String step, Instant now)
       throws IOException {
-    var entry = new Journal.Entry(now, id, name, step, "", "the operator asked for it", Map.of());
+    var entry = new JournalEntry(now, id, name, step, "", "the operator asked for it", Map.of());
     IOException failure = Journal.open(list.state()).append(List.of(entry)).failure();
     if (failure != null) {
       throw failure;

@@ -5,6 +5,7 @@ import io.sandsweep.linux.proc.Capability;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.tree.TreeCopy;
 import io.sandsweep.linux.tree.TreeRemover;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.model.QuarantineEntry;
 import io.sandsweep.store.Journal;
 import io.sandsweep.store.Quarantine;
@@ -280,7 +281,7 @@ public final class QuarantineCommand {
                     doomed.stream()
                         .map(
                             entry ->
-                                new Journal.Entry(
+                                new JournalEntry(
                                     now,
                                     entry.id(),
                                     entry.name(),

@@ -2,6 +2,7 @@ package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.model.JournalEntry;
 import io.sandsweep.model.Mode;
 import io.sandsweep.orchestrator.kubernetes.KubernetesOptions;
 import io.sandsweep.orchestrator.kubernetes.release.StagedVolume;
@@ -107,7 +108,7 @@ public final class ReleaseCommand implements Callable<Integer> {
 
   private static void journal(ThisNode node, StagedVolume staged) throws IOException {
     var entry =
-        new Journal.Entry(
+        new JournalEntry(
             Instant.now(),
             staged.volume().handle(),
             staged.uniqueName(),

@@ -164,8 +164,8 @@ public final class RunCommand implements Callable<Integer> {
           node.host(),
           state,
           scope,
-          started,
           List.of(
+              CleanOrder.carriedOutBy(started),
               CurrentReport.from(started),
               health.handler(),
               PlanCommand.QUESTION.answeredBy(keeper::plan),

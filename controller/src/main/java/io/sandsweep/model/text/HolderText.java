@@ -27,21 +27,31 @@ public final class HolderText {
     if (holder.pid() == 0) {
       return hold;
     }
-    String sandbox = holder.sandbox();
-    if (sandbox != null && !reader.mayName().test(sandbox)) {
-      return "a process (pid %d) of another %s: %s"
-          .formatted(holder.pid(), reader.noun(), phrase(holder.how()));
+    String who = process(holder, reader);
+    if (isHidden(holder, reader)) {
+      return who + ": " + phrase(holder.how());
     }
-    String who =
-        "%s (pid %d%s)"
-            .formatted(
-                holder.command(),
-                holder.pid(),
-                sandbox == null ? "" : ", " + reader.noun() + " " + sandbox);
     if (holder.how() == HolderKind.TASK) {
       return holder.detail() == null ? who : who + ", " + phrase(holder.detail());
     }
     return who + ": " + hold;
+  }
+
+  /** "filebeat (pid 4121, pod logging/filebeat-x7k2p)". */
+  public static String process(TracedHolder holder, Reader reader) {
+    String sandbox = holder.sandbox();
+    return isHidden(holder, reader)
+        ? "a process (pid %d) of another %s".formatted(holder.pid(), reader.noun())
+        : "%s (pid %d%s)"
+            .formatted(
+                holder.command(),
+                holder.pid(),
+                sandbox == null ? "" : ", " + reader.noun() + " " + sandbox);
+  }
+
+  private static boolean isHidden(TracedHolder holder, Reader reader) {
+    String sandbox = holder.sandbox();
+    return sandbox != null && !reader.mayName().test(sandbox);
   }
 
   /** The first few, and how many more there are. */
@@ -70,9 +80,11 @@ public final class HolderText {
         holder.how().label(),
         holder.path().toString(),
         holder.sandbox(),
+        holder.owner().sandboxId(),
         holder.detail() == null ? null : phrase(holder.detail()),
         describe(holder, reader),
-        RemedyText.of(Remedy.against(holder), reader));
+        RemedyText.of(Remedy.against(holder), reader),
+        Remedy.against(holder).name());
   }
 
   private static String phrase(HolderKind how) {

@@ -67,8 +67,10 @@ public final class RemedyText {
           : "Read the log of the driver's pod " + log.pod() + run;
     }
     if (remedy instanceof Remedy.CleanMeanwhile) {
-      return "A restarted holder may take hold again before the kubelet's next try, so first have sandsweep wait for it"
-          + run;
+      return Sentences.join(
+          "A restarted holder may take hold again before the kubelet's next try, so first have sandsweep wait for it"
+              + run,
+          reader.node() == null ? "" : "If the holder is a pod, that offers to evict it.");
     }
     return remedy instanceof Remedy.Release
         ? "Cordon the node, then have the driver unstage the volume" + run

@@ -19,7 +19,8 @@ public final class VolumeMessages {
           return cause.isInUse()
               ? kept
               : kept.advising(
-                  "That asks the driver. To give up on the driver instead, use --allow none.");
+                  "That asks the driver. To give up on the driver instead, use --allow none%s.",
+                  at.reader().node() == null ? "" : " --lift-guards");
         });
     all.add(
         VolumeCause.StagedForNoPod.class,

@@ -2,7 +2,6 @@ package io.sandsweep.orchestrator.kubernetes;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
 import io.sandsweep.orchestrator.kubernetes.api.ApiFailure;
@@ -10,6 +9,7 @@ import io.sandsweep.orchestrator.kubernetes.api.ApiRefusal;
 import io.sandsweep.orchestrator.kubernetes.api.PodFacts;
 import io.sandsweep.orchestrator.kubernetes.kubelet.SeenRecords;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.util.Fields;
 import io.sandsweep.util.Json;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,7 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes;
 
 import io.sandsweep.model.Workload;
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.kubernetes.api.ApiCache;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
 import io.sandsweep.orchestrator.kubernetes.api.ApiConnection;
@@ -25,6 +24,7 @@ import io.sandsweep.sandbox.desired.Inquiry;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.sandbox.status.OpenEvents;
 import io.sandsweep.sandbox.status.Reporter;
+import io.sandsweep.util.Fields;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

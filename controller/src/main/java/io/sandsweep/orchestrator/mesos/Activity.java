@@ -1,6 +1,6 @@
 package io.sandsweep.orchestrator.mesos;
 
-import io.sandsweep.orchestrator.Fields;
+import io.sandsweep.util.Fields;
 import java.util.Comparator;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;

@@ -1,7 +1,7 @@
 package io.sandsweep.orchestrator.mesos;
 
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
+import io.sandsweep.util.Fields;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.time.Duration;

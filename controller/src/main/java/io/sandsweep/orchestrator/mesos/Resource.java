@@ -1,6 +1,6 @@
 package io.sandsweep.orchestrator.mesos;
 
-import io.sandsweep.orchestrator.Fields;
+import io.sandsweep.util.Fields;
 import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Text;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.sandsweep.orchestrator.nomad;
 
-import io.sandsweep.orchestrator.Fields;
+import io.sandsweep.util.Fields;
 import java.util.Set;
 import tools.jackson.databind.JsonNode;
 

@@ -1,6 +1,6 @@
 package io.sandsweep.orchestrator.nomad;
 
-import io.sandsweep.orchestrator.Fields;
+import io.sandsweep.util.Fields;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,12 +1,12 @@
 package io.sandsweep.orchestrator.nomad;
 
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.nomad.BlockingQuery.Result;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.sandbox.desired.Orchestrator;
+import io.sandsweep.util.Fields;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashSet;

@@ -1,7 +1,7 @@
 package io.sandsweep.orchestrator.nomad;
 
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
+import io.sandsweep.util.Fields;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -1,5 +1,6 @@
 package io.sandsweep.reconcile.state;
 
+import io.sandsweep.model.Guard;
 import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.Timers;
@@ -9,10 +10,13 @@ import io.sandsweep.store.KeepMark;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Asks the orchestrator's view for a sandbox's verdict, and keeps the timers in step. Pure. */
-final class Judgement {
+public final class Judgement {
   private Judgement() {}
 
   /** Leaves the verdict as it is, and {@code desired} null, if the view may be behind the node. */
@@ -21,7 +25,7 @@ final class Judgement {
     if (desired == null || (!desired.watched() && desired.readBegan() < grounds.watchEvent())) {
       return state.with(null, state.verdict(), state.timers());
     }
-    Verdict verdict = ask(state, desired.known(), now.time());
+    Verdict verdict = ask(state, desired.known(), state.terms().named(), now.time());
     if (!(verdict instanceof Verdict.Over over)) {
       return state
           .with(desired, verdict, Timers.NONE)
@@ -65,14 +69,36 @@ final class Judgement {
         && was.keptMounts().equals(is.keptMounts());
   }
 
-  private static Verdict ask(SandboxState state, Desired.Known known, Instant now) {
+  /** The guards that hold now, and that naming the sandbox would lift. */
+  public static List<Guard> guards(SandboxState state, Instant now) {
+    var guards = new ArrayList<Guard>();
+    DesiredView desired = state.desired();
+    if (state.verdict() instanceof Verdict.Over over) {
+      if (!over.keptMounts().isEmpty()) {
+        guards.add(Guard.IN_TREE_BIND);
+      }
+      if (!over.listed()
+          && over.disposal().publications().stream()
+              .flatMap(it -> Stream.ofNullable(it.kept()))
+              .anyMatch(kept -> !kept.isInUse())) {
+        guards.add(Guard.RECORD_KEPT);
+      }
+    } else if (state.verdict() instanceof Verdict.Unknown
+        && desired != null
+        && ask(state, desired.known(), true, now) instanceof Verdict.Over) {
+      guards.add(Guard.MAY_STILL_RUN);
+    }
+    return guards;
+  }
+
+  private static Verdict ask(SandboxState state, Desired.Known known, boolean named, Instant now) {
     Verdict verdict =
         known.judge(
             new Desired.Question(
                 state.sandbox(),
                 state.assessment().parts(),
                 state.verdict().facts(),
-                state.terms().named(),
+                named,
                 now,
                 Duration.ZERO.equals(state.terms().policy().retention()),
                 state.history().unpublished()));

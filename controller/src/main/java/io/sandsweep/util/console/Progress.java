@@ -8,12 +8,16 @@ import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One line on standard error that keeps itself up to date: only on a terminal, and only for long
  * work.
  */
 public final class Progress implements AutoCloseable {
+  /** Begins each line of progress that a node prints for the plugin. */
+  public static final String MARK = "sandsweep: progress: ";
+
   private static final int DELAY_MILLIS = 500;
   private static final int PERIOD_MILLIS = 200;
   private static final int WIDTH = 78;
@@ -22,16 +26,37 @@ public final class Progress implements AutoCloseable {
   private static final String ERASE = "\r\u001b[K";
 
   private final Supplier<String> text;
+  private final @Nullable String linePrefix;
+  private String lastLine = "";
   private boolean shown;
   private boolean closed;
 
-  @SuppressWarnings("FutureReturnValueIgnored") // It draws until the command ends.
+  /** Draws nothing unless standard error is a terminal. */
   public Progress(Supplier<String> text) {
+    this(text, null);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It draws until it is closed.
+  private Progress(Supplier<String> text, @Nullable String linePrefix) {
     this.text = text;
-    if (isTerminal(2) && !"dumb".equals(System.getenv("TERM"))) {
+    this.linePrefix = linePrefix;
+    if (linePrefix != null || canRedraw()) {
       Threads.scheduler("progress")
-          .scheduleWithFixedDelay(this::draw, DELAY_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
+          .scheduleWithFixedDelay(
+              this::draw,
+              linePrefix == null ? DELAY_MILLIS : 0,
+              PERIOD_MILLIS,
+              TimeUnit.MILLISECONDS);
     }
+  }
+
+  /** Prints a new line whenever the text changes, for a log or another program. */
+  public static Progress inLines(String prefix, Supplier<String> text) {
+    return new Progress(text, prefix);
+  }
+
+  private static boolean canRedraw() {
+    return isTerminal(2) && !"dumb".equals(System.getenv("TERM"));
   }
 
   public static boolean isTerminal(int descriptor) {
@@ -54,11 +79,17 @@ public final class Progress implements AutoCloseable {
   }
 
   private synchronized void draw() {
-    if (!closed) {
-      String line = Text.inert(text.get());
+    if (closed) {
+      return;
+    }
+    String line = Text.inert(text.get());
+    if (linePrefix == null) {
       shown = true;
       Output.ERR.append(ERASE).append(line, 0, Math.min(line.length(), WIDTH)).flush();
+    } else if (!line.equals(lastLine)) {
+      Output.ERR.append(linePrefix + line + "\n").flush();
     }
+    lastLine = line;
   }
 
   @Override

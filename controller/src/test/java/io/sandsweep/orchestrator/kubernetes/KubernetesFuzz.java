@@ -6,10 +6,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fabric8.kubernetes.api.model.events.v1.EventBuilder;
 import io.sandsweep.Fuzzing;
+import io.sandsweep.model.EventMarks;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterVerdict;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterView;
-import io.sandsweep.orchestrator.kubernetes.events.EventMarks;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodCgroups;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodFiles;
 import io.sandsweep.sandbox.Part;

@@ -3,7 +3,7 @@ package io.sandsweep.orchestrator.mesos;
 import static io.sandsweep.Fuzzing.check;
 import static io.sandsweep.Fuzzing.checkInert;
 
-import io.sandsweep.orchestrator.Fields;
+import io.sandsweep.util.Fields;
 import io.sandsweep.util.HostPath;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

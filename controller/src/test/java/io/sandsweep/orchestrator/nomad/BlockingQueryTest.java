@@ -3,9 +3,9 @@ package io.sandsweep.orchestrator.nomad;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.ScriptedServer;
+import io.sandsweep.util.Fields;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;

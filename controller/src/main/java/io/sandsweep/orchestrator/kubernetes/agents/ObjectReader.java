@@ -1,11 +1,11 @@
 package io.sandsweep.orchestrator.kubernetes.agents;
 
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
 import io.sandsweep.orchestrator.kubernetes.api.ApiFailure;
 import io.sandsweep.orchestrator.kubernetes.api.ApiList;
 import io.sandsweep.orchestrator.kubernetes.api.ApiRefusal;
+import io.sandsweep.util.Fields;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.util.ArrayList;

@@ -1,11 +1,11 @@
 package io.sandsweep.orchestrator.kubernetes.agents;
 
-import static io.sandsweep.orchestrator.Fields.text;
+import static io.sandsweep.util.Fields.text;
 import static java.util.stream.Collectors.groupingBy;
 
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.kubernetes.api.ApiList;
+import io.sandsweep.util.Fields;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;

@@ -1,14 +1,14 @@
 package io.sandsweep.orchestrator.kubernetes.agents;
 
-import static io.sandsweep.orchestrator.Fields.each;
-import static io.sandsweep.orchestrator.Fields.text;
+import static io.sandsweep.util.Fields.each;
+import static io.sandsweep.util.Fields.text;
 
 import io.sandsweep.model.Volume;
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.kubernetes.api.ApiList;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
-import io.sandsweep.orchestrator.kubernetes.api.Timestamps;
+import io.sandsweep.util.Fields;
+import io.sandsweep.util.Timestamps;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.sandsweep.orchestrator.kubernetes.api;
 
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.ReplyBody;
+import io.sandsweep.util.Fields;
 import java.io.IOException;
 import java.net.http.HttpTimeoutException;
 import java.util.function.Supplier;

@@ -1,6 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes.api;
 
-import io.sandsweep.orchestrator.Fields;
+import io.sandsweep.util.Fields;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;

@@ -1,9 +1,9 @@
 package io.sandsweep.orchestrator.kubernetes.api;
 
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.ReplyBody;
 import io.sandsweep.util.Backoff;
+import io.sandsweep.util.Fields;
 import io.sandsweep.util.Threads;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,8 +1,8 @@
 package io.sandsweep.orchestrator.kubernetes.api;
 
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.util.Fields;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;

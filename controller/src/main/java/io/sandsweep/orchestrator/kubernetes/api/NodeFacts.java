@@ -1,9 +1,10 @@
 package io.sandsweep.orchestrator.kubernetes.api;
 
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.NodeMarks;
 import io.sandsweep.model.Volume;
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
+import io.sandsweep.util.Fields;
 import io.sandsweep.util.Json;
 import java.util.Optional;
 import java.util.Set;
@@ -31,7 +32,7 @@ public record NodeFacts(
     SILENT
   }
 
-  public static final String MODE_LABEL = "sandsweep/mode";
+  public static final String MODE_LABEL = NodeMarks.MODE_LABEL;
 
   /** The kubelet keeps this beside the CSINode object, which would cost a third watch. */
   private static final String DRIVERS_ANNOTATION = "csi.volume.kubernetes.io/nodeid";
@@ -90,7 +91,7 @@ public record NodeFacts(
 
   /** How {@link #volumesInUse} spells a CSI volume. */
   public static String uniqueName(Volume volume) {
-    return "kubernetes.io/csi/" + volume.driver() + "^" + volume.handle();
+    return NodeMarks.uniqueName(volume);
   }
 
   /** A misspelt label must not be what switches cleaning on, or leaves it on. */

@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.fabric8.kubernetes.client.http.WebSocket;
 import io.fabric8.kubernetes.client.http.WebSocketHandshakeException;
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.util.Durations;
+import io.sandsweep.util.Fields;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

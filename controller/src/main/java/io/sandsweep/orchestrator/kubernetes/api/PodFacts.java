@@ -1,7 +1,8 @@
 package io.sandsweep.orchestrator.kubernetes.api;
 
 import io.sandsweep.model.Reason;
-import io.sandsweep.orchestrator.Fields;
+import io.sandsweep.util.Fields;
+import io.sandsweep.util.Timestamps;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,16 +1,16 @@
 package io.sandsweep.orchestrator.kubernetes.cluster;
 
-import io.sandsweep.orchestrator.Fields;
+import io.sandsweep.model.EventMarks;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
 import io.sandsweep.orchestrator.kubernetes.api.ApiFailure;
 import io.sandsweep.orchestrator.kubernetes.api.ApiList;
-import io.sandsweep.orchestrator.kubernetes.api.Timestamps;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterView.Agent;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterView.Erased;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterView.Machine;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterView.Report;
-import io.sandsweep.orchestrator.kubernetes.events.EventMarks;
+import io.sandsweep.util.Fields;
+import io.sandsweep.util.Timestamps;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package io.sandsweep.orchestrator.kubernetes.cluster;
 
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterView.Report;
+import io.sandsweep.util.Fields;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;

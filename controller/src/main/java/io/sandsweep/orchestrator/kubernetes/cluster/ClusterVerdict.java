@@ -2,8 +2,8 @@ package io.sandsweep.orchestrator.kubernetes.cluster;
 
 import static java.util.stream.Collectors.groupingBy;
 
+import io.sandsweep.model.EventMarks;
 import io.sandsweep.model.Mode;
-import io.sandsweep.orchestrator.kubernetes.api.Timestamps;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.Blind;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.NodeMode;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.Open;
@@ -11,10 +11,10 @@ import io.sandsweep.orchestrator.kubernetes.cluster.ClusterView.Agent;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterView.Erased;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterView.Machine;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterView.Report;
-import io.sandsweep.orchestrator.kubernetes.events.EventMarks;
 import io.sandsweep.orchestrator.kubernetes.events.FindingEvents;
 import io.sandsweep.orchestrator.kubernetes.events.NodeCondition;
 import io.sandsweep.util.Durations;
+import io.sandsweep.util.Timestamps;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

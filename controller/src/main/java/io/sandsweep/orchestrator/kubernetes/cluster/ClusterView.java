@@ -1,14 +1,14 @@
 package io.sandsweep.orchestrator.kubernetes.cluster;
 
+import io.sandsweep.model.EventMarks;
 import io.sandsweep.model.Mode;
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
-import io.sandsweep.orchestrator.kubernetes.api.Timestamps;
-import io.sandsweep.orchestrator.kubernetes.events.EventMarks;
 import io.sandsweep.orchestrator.kubernetes.events.EventText;
 import io.sandsweep.orchestrator.kubernetes.events.NodeCondition;
 import io.sandsweep.util.Durations;
+import io.sandsweep.util.Fields;
 import io.sandsweep.util.Text;
+import io.sandsweep.util.Timestamps;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.sandsweep.orchestrator.kubernetes.events;
 
 import io.sandsweep.model.Subject;
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
 import io.sandsweep.orchestrator.kubernetes.api.ApiFailure;
 import io.sandsweep.orchestrator.kubernetes.api.ApiRefusal;
+import io.sandsweep.util.Fields;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;

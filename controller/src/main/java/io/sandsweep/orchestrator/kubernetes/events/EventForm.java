@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.events.v1.Event;
 import io.fabric8.kubernetes.api.model.events.v1.EventSeries;
+import io.sandsweep.model.EventMarks;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
 import io.sandsweep.model.text.FindingText;
@@ -106,6 +107,7 @@ public record EventForm(String nodeName, boolean hideOtherNamespaces) {
     }
     if (text instanceof EventText.Lasting lasting) {
       marks.put(EventMarks.STATE, draft.open() ? EventMarks.OPEN : EventMarks.RESOLVED);
+      marks.put(EventMarks.SUMMARY, text.story(reader));
       marks.put(EventMarks.NEXT_STEP, text.advice(reader));
       marks.put(EventMarks.FINDING, key(lasting.key()));
       marks.put(EventMarks.SINCE, seconds(lasting.since()));
@@ -117,6 +119,14 @@ public record EventForm(String nodeName, boolean hideOtherNamespaces) {
     if (text instanceof EventText.OfFinding one) {
       marks.put(EventMarks.CAUSE, one.finding().cause().name());
       marks.put(EventMarks.HOLDER, HolderText.describe(one.finding().holders(), reader));
+      marks.put(
+          EventMarks.PROCESS,
+          one.finding().holders().stream()
+              .limit(1)
+              .filter(it -> it.pid() != 0)
+              .map(it -> HolderText.process(it, reader))
+              .findFirst()
+              .orElse(""));
     } else if (text instanceof EventText.OfMany many) {
       marks.put(EventMarks.COUNT, Integer.toString(many.count()));
     }

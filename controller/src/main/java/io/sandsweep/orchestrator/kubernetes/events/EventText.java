@@ -2,6 +2,7 @@ package io.sandsweep.orchestrator.kubernetes.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sandsweep.model.EventMarks;
 import io.sandsweep.model.Finding;
 import io.sandsweep.model.Notice;
 import io.sandsweep.model.Reason;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What an Event says, before it is known where it goes and so what its readers may see. */
 public sealed interface EventText {
-  int NOTE_BYTES = 1024;
+  int NOTE_BYTES = EventMarks.TEXT_BYTES;
 
   Reason reason();
 

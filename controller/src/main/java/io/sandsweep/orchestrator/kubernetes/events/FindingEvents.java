@@ -1,5 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes.events;
 
+import io.sandsweep.model.EventMarks;
 import io.sandsweep.model.Finding;
 import io.sandsweep.model.Notice;
 import io.sandsweep.model.Reason;
@@ -28,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * I/O and has no clock.
  */
 public final class FindingEvents {
-  public static final Duration REFRESH = Duration.ofMinutes(10);
+  public static final Duration REFRESH = EventMarks.REFRESH;
 
   /** For each reason, so that a flood of one kind hides no finding of another. */
   static final int NAMED_PER_REASON = 10;

@@ -1,5 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes.events;
 
+import io.sandsweep.model.NodeMarks;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
 import io.sandsweep.orchestrator.kubernetes.api.ClockReading;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
@@ -15,7 +16,7 @@ import tools.jackson.databind.JsonNode;
 
 /** Keeps the Node's SandboxTeardownStuck condition, from a thread of its own. */
 public final class NodeCondition implements Reporter {
-  public static final String TYPE = "SandboxTeardownStuck";
+  public static final String TYPE = NodeMarks.STUCK_CONDITION;
   private static final long TICK_MILLIS = 1000;
 
   private final ApiClient client;

@@ -1,13 +1,13 @@
 package io.sandsweep.orchestrator.kubernetes.inquiry;
 
 import io.sandsweep.model.Subject;
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
 import io.sandsweep.orchestrator.kubernetes.api.ApiFailure;
 import io.sandsweep.orchestrator.kubernetes.api.ApiList;
 import io.sandsweep.orchestrator.kubernetes.api.ApiRefusal;
-import io.sandsweep.orchestrator.kubernetes.api.Timestamps;
+import io.sandsweep.util.Fields;
+import io.sandsweep.util.Timestamps;
 import io.sandsweep.util.TokenBucket;
 import java.io.IOException;
 import java.time.Duration;

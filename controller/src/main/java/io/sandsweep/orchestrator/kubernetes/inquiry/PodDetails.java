@@ -1,6 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes.inquiry;
 
-import io.sandsweep.orchestrator.Fields;
+import io.sandsweep.util.Fields;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

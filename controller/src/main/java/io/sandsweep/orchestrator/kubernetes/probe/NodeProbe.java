@@ -1,13 +1,13 @@
 package io.sandsweep.orchestrator.kubernetes.probe;
 
 import io.sandsweep.model.bundle.Software;
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
 import io.sandsweep.orchestrator.kubernetes.api.ApiList;
 import io.sandsweep.orchestrator.kubernetes.api.ListedPods;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.api.PodFacts;
+import io.sandsweep.util.Fields;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

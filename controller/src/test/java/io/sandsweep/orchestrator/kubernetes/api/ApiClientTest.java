@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fabric8.kubernetes.client.Config;
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.ScriptedServer;
 import io.sandsweep.orchestrator.ScriptedServer.Call;
+import io.sandsweep.util.Fields;
 import java.io.IOException;
 import java.net.http.HttpTimeoutException;
 import java.security.GeneralSecurityException;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.model.Mode;
-import io.sandsweep.orchestrator.Fields;
+import io.sandsweep.util.Fields;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.time.Instant;

@@ -3,10 +3,10 @@ package io.sandsweep.orchestrator.kubernetes.api;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.orchestrator.Fields;
 import io.sandsweep.orchestrator.ScriptedServer;
 import io.sandsweep.orchestrator.ScriptedServer.Call;
 import io.sandsweep.util.Backoff;
+import io.sandsweep.util.Fields;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;

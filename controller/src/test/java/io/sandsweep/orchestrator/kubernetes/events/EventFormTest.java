@@ -51,7 +51,10 @@ class EventFormTest {
     assertThat(event.getEventTime().getTime()).isEqualTo("2026-03-01T12:00:00.000000Z");
     assertThat(event.getNote()).isEqualTo(text.message());
     assertThat(event.getMetadata().getAnnotations())
-        .isEqualTo(
+        .hasSize(11)
+        .containsEntry("sandsweep.io/summary", text.summary())
+        .containsEntry("sandsweep.io/process", "filebeat (pid 41, pod logs/a)")
+        .containsAllEntriesOf(
             Map.of(
                 "sandsweep.io/version",
                 "1",

@@ -1,6 +1,5 @@
-package io.sandsweep.orchestrator;
+package io.sandsweep.util;
 
-import io.sandsweep.util.Json;
 import java.io.IOException;
 import java.io.Reader;
 import java.util.HashSet;

@@ -1,8 +1,7 @@
-package io.sandsweep.orchestrator;
+package io.sandsweep.util;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sandsweep.util.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;

@@ -1,4 +1,4 @@
-package io.sandsweep.orchestrator.kubernetes.api;
+package io.sandsweep.util;
 
 import java.time.Instant;
 import java.time.OffsetDateTime;
