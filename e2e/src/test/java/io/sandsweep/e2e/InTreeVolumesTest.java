@@ -27,10 +27,11 @@ class InTreeVolumesTest {
             assertThat(node.api().events("UnmountStuck"))
                 .anyMatch(
                     event ->
-                        event.note().contains("only record")
+                        event.note().contains("in-tree device")
                             && event
                                 .note()
-                                .contains("sandsweep clean --node node-1 -n shop db-0")));
+                                .contains(
+                                    "sandsweep clean --node node-1 --lift-guards -n shop db-0")));
     assertThat(node.clean()).isStuck();
     assertThat(pod.mount("token")).isNotMounted();
     assertThat(binds).allMatch(NodePath::isMounted);
