@@ -19,7 +19,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description =
-        "Write one archive about a pod, to send to a vendor. It holds no secret, environment or file content.",
+        "Write an archive for a vendor: what to change, and the evidence from one pod. It contains no secret, environment or file content.",
     footer = {
       "",
       "Examples:",
@@ -33,7 +33,8 @@ public final class ClusterBundleCommand implements Callable<Integer> {
   @Option(
       names = "--node",
       paramLabel = "NAME",
-      description = "Default: wherever it is left. Needed once only its journal is.")
+      description =
+          "The pod's node. By default, every node is searched. Give it if the pod has been removed.")
   @Nullable String node;
 
   @Mixin ArchiveOutput destination;

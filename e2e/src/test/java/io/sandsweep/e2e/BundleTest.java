@@ -73,6 +73,9 @@ class BundleTest {
         .containsExactly("sandsweep-bundle/summary.txt", "sandsweep-bundle/bundle.json");
     assertThat(node.host().exec("tar", "-xzOf", archive)).doesNotContain(SECRET);
     assertThat(node.host().exec("tar", "-xzOf", archive, "sandsweep-bundle/summary.txt"))
+        .startsWith("What to change\n")
+        .containsSubsequence(
+            "in logging/filebeat (filebeat:8.1)", "narrow its hostPath", " on node ")
         .contains(
             "Holder, pid " + holder.pid(),
             "runs in: logging/filebeat",
@@ -83,6 +86,22 @@ class BundleTest {
         .contains("- tmpfs (omitted) rw,size=1024k", "unmount " + pod.mount("data"))
         .containsPattern("its mount: .*remote/mount master:\\d+");
     assertThat(node.cli("bundle", pod.id(), "--file", archive)).isRefused("exists already");
+  }
+
+  @Test
+  void namesTheCauseAndTheDriverOfStrandedFiles(TestNode node) {
+    var pod = node.gonePod().unmountedCsi("data");
+    pod.mount("data").resolve("only-copy").write(SECRET);
+
+    Result bundle = node.json("bundle", pod.name());
+
+    assertThat(bundle.column("changes", "software"))
+        .singleElement()
+        .asString()
+        .startsWith("CSI driver ");
+    assertThat(bundle.json().at("/sandboxes/0/findings/0/cause").asString())
+        .isEqualTo("StrandedFiles");
+    assertThat(bundle.out()).doesNotContain(SECRET);
   }
 
   @Test
@@ -98,6 +117,6 @@ class BundleTest {
     assertThat(bundle).isDone();
     assertThat(bundle.out()).doesNotContain(SECRET);
     assertThat(bundle.json().findValues("files").toString()).contains("vol_data.json");
-    assertThat(node.json("bundle", "shop/typo")).isRefused("no sandbox shop/typo");
+    assertThat(node.json("bundle", "shop/typo")).isRefused("no pod shop/typo");
   }
 }

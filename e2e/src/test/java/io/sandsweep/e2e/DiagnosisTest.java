@@ -44,6 +44,9 @@ class DiagnosisTest {
     assertThat(onlyWarning(pod, "NetworkTeardownFails").note())
         .contains("pool is \\x1b[2J'locked'");
     assertThat(node.scan().column("findings", "cause")).containsExactly("NetworkTeardownFails");
+    assertThat(node.json("bundle", pod.name()).out())
+        .contains("NetworkTeardownFails", "CNI")
+        .doesNotContain("pool is");
   }
 
   @Test

@@ -18,6 +18,7 @@ import io.sandsweep.model.bundle.Bundle.JournalStep;
 import io.sandsweep.model.bundle.Bundle.SandboxFacts;
 import io.sandsweep.model.bundle.MountRow;
 import io.sandsweep.model.bundle.Software;
+import io.sandsweep.model.bundle.VendorChanges;
 import io.sandsweep.orchestrator.kubernetes.probe.NodeProbe;
 import io.sandsweep.orchestrator.kubernetes.probe.NodeProbe.Container;
 import io.sandsweep.sandbox.Survey;
@@ -77,7 +78,7 @@ public final class BundleCollector {
   public Bundle collect(String subject, String orchestrator, Collection<JournalEntry> journal) {
     if (!report.known()) {
       missing.add(
-          "holders and findings, since the node cannot know what should run; doctor says why");
+          "holders and findings, because the node cannot know which pods should run. For the reason, run doctor");
     }
     List<SandboxFacts> sandboxes =
         report.sandboxes().stream()
@@ -97,6 +98,7 @@ public final class BundleCollector {
         Instant.now().truncatedTo(ChronoUnit.SECONDS),
         report.node(),
         subject,
+        VendorChanges.of(sandboxes),
         versions,
         sandboxes,
         journal.stream().map(BundleCollector::withoutContent).toList(),
@@ -144,9 +146,22 @@ public final class BundleCollector {
             .toList(),
         hostRows(sandbox.id()),
         sandbox.cgroups().stream().map(Report.CgroupView::path).toList(),
-        findings.stream().map(it -> new FindingFacts(it.kind(), it.path())).toList(),
+        findings.stream().map(BundleCollector::withoutMessages).toList(),
         atMost(MAX_HOLDERS, "holders", holds).stream()
             .map(it -> describe(it, sandbox.id()))
+            .toList());
+  }
+
+  private static FindingFacts withoutMessages(Report.FindingView finding) {
+    return new FindingFacts(
+        finding.kind(),
+        finding.cause(),
+        finding.alsoBlocking(),
+        finding.path(),
+        finding.volumes().stream()
+            .map(Volume::driver)
+            .filter(it -> !it.isEmpty())
+            .distinct()
             .toList());
   }
 

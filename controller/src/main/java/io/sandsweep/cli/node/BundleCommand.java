@@ -25,7 +25,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description =
-        "Write one archive about a sandbox, to send to a vendor. It holds no secret, environment or file content.",
+        "Write an archive for a vendor: what to change, and the evidence from one pod. It contains no secret, environment or file content.",
     footer = {
       "",
       "Examples:",
@@ -35,7 +35,7 @@ import picocli.CommandLine.Parameters;
 public final class BundleCommand implements Callable<Integer> {
   private static final int MAX_STEPS = 500;
 
-  @Parameters(paramLabel = "ID", description = "The sandbox, by id or by name.")
+  @Parameters(paramLabel = "ID", description = "The pod or allocation, by its name or its id.")
   String subject = "";
 
   @Mixin ArchiveOutput destination;
@@ -59,7 +59,11 @@ public final class BundleCommand implements Callable<Integer> {
     if (bundle.sandboxes().isEmpty() && bundle.journal().isEmpty()) {
       throw new Exit.Failure(
           report.known() ? Exit.USAGE : Exit.CANNOT_KNOW,
-          "there is no sandbox " + subject + " on this node or in its journal");
+          "there is no "
+              + node.layout().noun()
+              + " "
+              + subject
+              + " on this node or in its journal");
     }
     return BundlePrinter.deliver(bundle, destination, output);
   }
@@ -73,7 +77,7 @@ public final class BundleCommand implements Callable<Integer> {
             return newest;
           });
     } catch (IOException unreadable) {
-      collector.noteMissing("the journal, which could not be read; history says why");
+      collector.noteMissing("the journal, which could not be read. For the reason, run history");
     }
     return newest;
   }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * hold a credential. These fields are JSON that stays compatible.
  *
  * @param subject the name or id that was asked for
+ * @param changes what the vendors of the software at fault should change
  * @param sandboxes all on the node that have it; a pod and its replacement can share a name
  * @param missing what could not be read, or was cut short
  */
@@ -20,6 +21,7 @@ public record Bundle(
     Instant time,
     String node,
     String subject,
+    List<Change> changes,
     Versions versions,
     List<SandboxFacts> sandboxes,
     List<JournalStep> journal,
@@ -27,9 +29,17 @@ public record Bundle(
 
   public Bundle {
     Stream.of(time, node, subject, versions).forEach(Objects::requireNonNull);
+    changes = List.copyOf(changes);
     sandboxes = List.copyOf(sandboxes);
     journal = List.copyOf(journal);
     missing = List.copyOf(missing);
+  }
+
+  /** {@code software} is as the bundle's other fields name it. */
+  public record Change(String software, String problem, String change) {
+    public Change {
+      Stream.of(software, problem, change).forEach(Objects::requireNonNull);
+    }
   }
 
   public record Versions(
@@ -57,7 +67,9 @@ public record Bundle(
       List<FindingFacts> findings,
       List<HolderFacts> holders) {}
 
-  public record FindingFacts(String kind, String path) {}
+  /** The causes are names from a fixed list. {@code drivers} are those of the volumes at fault. */
+  public record FindingFacts(
+      String kind, String cause, List<String> alsoBlocking, String path, List<String> drivers) {}
 
   /**
    * One holder.

@@ -26,6 +26,7 @@ final class BundleSummary {
   }
 
   private String summary() {
+    changes();
     Bundle.Versions versions = bundle.versions();
     lines.add("%s on node %s, at %s".formatted(bundle.subject(), bundle.node(), bundle.time()));
     lines.add(
@@ -52,13 +53,29 @@ final class BundleSummary {
     return lines.stream().map(Text::inert).collect(Collectors.joining("\n", "", "\n"));
   }
 
+  private void changes() {
+    lines.add("What to change");
+    for (Bundle.Change change : bundle.changes()) {
+      lines.add("  " + change.software());
+      lines.add("    Problem: " + change.problem());
+      lines.add("    Change: " + change.change());
+    }
+    if (bundle.changes().isEmpty()) {
+      lines.add("  sandsweep found no software to blame. The facts below show what is left.");
+    }
+    lines.add("");
+  }
+
   private void describe(SandboxFacts sandbox) {
     lines.add("");
     lines.add(
         "%s (%s) is %s: %s"
             .formatted(sandbox.name(), sandbox.id(), sandbox.standing(), sandbox.reason()));
     section(
-        "Findings", sandbox.findings().stream().map(it -> it.kind() + " " + it.path()).toList());
+        "Findings",
+        sandbox.findings().stream()
+            .map(it -> "%s (%s) %s".formatted(it.kind(), it.cause(), it.path()))
+            .toList());
     sandbox.holders().forEach(this::describe);
     section("Volume drivers", sandbox.drivers());
     section("Mounts on the host", sandbox.mounts().stream().map(MountRow::line).toList());
