@@ -9,6 +9,7 @@ import io.sandsweep.e2e.node.ChartRole;
 import io.sandsweep.e2e.node.Needs;
 import io.sandsweep.e2e.node.Result;
 import io.sandsweep.e2e.node.TestNode;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -78,6 +79,20 @@ class DoctorTest {
     assertThat(wrongRoot.get("desired-state")).contains("failed");
     assertThat(wrongRoot.get("pod-logs-dir")).contains("warning", "podLogsDir");
     assertThat(wrongRoot.get("processes")).contains("failed", "hostPID");
+  }
+
+  @Test
+  void onlyWarnsIfTheAgentMayNotListEvents(TestNode node) {
+    var rules = new ArrayList<>(ChartRole.DEFAULT);
+    rules.replaceAll(
+        it ->
+            it.resources().contains("events")
+                ? Rule.of("events.k8s.io", "events", "create", "patch")
+                : it);
+    node.api().enforce(rules);
+
+    assertThat(problems(node.json("doctor")).get("rbac"))
+        .contains("warning", "list events.events.k8s.io");
   }
 
   @Test
