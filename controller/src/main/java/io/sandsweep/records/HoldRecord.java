@@ -2,14 +2,11 @@ package io.sandsweep.records;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.model.Subject;
 import io.sandsweep.model.Workload;
 import io.sandsweep.model.text.HolderText;
 import io.sandsweep.model.text.Reader;
 import io.sandsweep.sandbox.status.Forecast;
-import io.sandsweep.store.RecordFile;
-import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,7 +18,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,11 +33,6 @@ public record HoldRecord(@Nullable Instant from, List<Hold> holds) {
   /** A program that takes a new name every time must not fill the record. */
   static final int MAX_OF_A_SANDBOX = 8;
 
-  static final RecordFile<Line> FILE = new RecordFile<>("holders", 1, Line.class);
-
-  /** The first line has the time, and each other a hold. */
-  record Line(@Nullable Instant from, @Nullable Hold hold) {}
-
   /** Never blocks. */
   interface Manifests {
     /** Empty if it is not known, or not yet. */
@@ -51,27 +42,6 @@ public record HoldRecord(@Nullable Instant from, List<Hold> holds) {
     default Optional<Workload.Manifest> known(String sandboxId) {
       return Optional.empty();
     }
-  }
-
-  public static HoldRecord read(Directory state) throws IOException {
-    var head = new ArrayList<>(List.of(new Line(null, null)));
-    var holds = new ArrayList<Hold>();
-    FILE.read(
-        state,
-        line -> {
-          if (line.hold == null) {
-            head.set(0, line);
-          } else if (holds.size() < MAX_HOLDS) {
-            holds.add(line.hold);
-          }
-        });
-    return new HoldRecord(head.get(0).from, List.copyOf(holds));
-  }
-
-  List<Line> lines() {
-    return Stream.concat(
-            Stream.of(new Line(from, null)), holds.stream().map(it -> new Line(null, it)))
-        .toList();
   }
 
   boolean differsFrom(HoldRecord saved) {

@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record NodeState(String name, @Nullable Mode mode, @Nullable String unknown) {
   public static NodeState stopped(String name) {
-    return new NodeState(
-        name, null, "no controller is running, so this is only what one last saved");
+    return new NodeState(name, null, "no controller is running, so this is what was last saved");
   }
 }

@@ -2,11 +2,9 @@ package io.sandsweep.records;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.linux.tree.TreeSize;
 import io.sandsweep.model.Action;
 import io.sandsweep.sandbox.status.Forecast;
-import io.sandsweep.store.RecordFile;
-import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -17,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,17 +31,12 @@ public record PlanRecord(@Nullable Instant from, Instant seen, List<PlannedStep>
   /** So that one sandbox with thousands of mounts or stray files cannot fill the record. */
   static final int MAX_OF_A_KIND = 32;
 
-  static final RecordFile<Line> FILE = new RecordFile<>("planned", 1, Line.class);
-
-  /** The first line has the times, and each other a step. */
-  record Line(@Nullable Instant from, @Nullable Instant seen, @Nullable PlannedStep planned) {}
-
   /**
    * The record after one forecast.
    *
    * @param counts all the forecast's steps, recorded or not
    * @param unrecorded those for which there was no room
-   * @param unmeasured some of those whose bytes are not known yet
+   * @param unmeasured some of those whose files have not been counted yet
    */
   record Update(
       PlanRecord next,
@@ -53,30 +45,6 @@ public record PlanRecord(@Nullable Instant from, Instant seen, List<PlannedStep>
       List<Forecast.Previewed> unmeasured) {}
 
   private static final int MEASURED_AT_ONCE = 500;
-
-  public static PlanRecord read(Directory state) throws IOException {
-    var times = new ArrayList<>(List.of(new Line(null, null, null)));
-    var steps = new ArrayList<PlannedStep>();
-    FILE.read(
-        state,
-        line -> {
-          if (line.planned == null) {
-            times.set(0, line);
-          } else if (steps.size() < MAX_STEPS) {
-            steps.add(line.planned);
-          }
-        });
-    Line head = times.get(0);
-    return new PlanRecord(
-        head.from, requireNonNullElse(head.seen, Instant.EPOCH), List.copyOf(steps));
-  }
-
-  List<Line> lines() {
-    return Stream.concat(
-            Stream.of(new Line(from, seen, null)),
-            steps.stream().map(it -> new Line(null, null, it)))
-        .toList();
-  }
 
   /** Whether a restart would lose something, if {@code saved} is what is on disk. */
   boolean differsFrom(PlanRecord saved) {
@@ -117,7 +85,9 @@ public record PlanRecord(@Nullable Instant from, Instant seen, List<PlannedStep>
       }
       PlannedStep step = planned(preview, isOpen ? old : null, now);
       next.put(key, step.equals(old) ? old : step);
-      if (step.bytes() == null && unmeasured.size() < MEASURED_AT_ONCE) {
+      if (step.files() == null
+          && !preview.files().isEmpty()
+          && unmeasured.size() < MEASURED_AT_ONCE) {
         unmeasured.add(preview);
       }
     }
@@ -177,15 +147,16 @@ public record PlanRecord(@Nullable Instant from, Instant seen, List<PlannedStep>
         clearSince,
         due,
         null,
-        preview.files().isEmpty() ? Long.valueOf(0) : measured);
+        preview.files().isEmpty() ? Long.valueOf(0) : measured,
+        old == null ? null : old.files());
   }
 
-  PlanRecord measured(Map<PlannedStep.Key, Long> bytes) {
+  PlanRecord measured(Map<PlannedStep.Key, TreeSize.Total> sizes) {
     return new PlanRecord(
         from,
         seen,
         steps.stream()
-            .map(it -> bytes.containsKey(it.key()) ? it.measured(bytes.get(it.key())) : it)
+            .map(it -> sizes.containsKey(it.key()) ? it.measured(sizes.get(it.key())) : it)
             .toList());
   }
 }

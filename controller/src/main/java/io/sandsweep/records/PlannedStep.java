@@ -1,5 +1,6 @@
 package io.sandsweep.records;
 
+import io.sandsweep.linux.tree.TreeSize;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param ended when it ceased to be planned, because something else had done it or it was no longer
  *     called for
  * @param bytes of the files that it deletes or moves; null until they are measured
+ * @param files how many it deletes, moves or protects; null unless they have been counted
  */
 public record PlannedStep(
     String id,
@@ -25,7 +27,8 @@ public record PlannedStep(
     @Nullable Instant clearSince,
     @Nullable Instant due,
     @Nullable Instant ended,
-    @Nullable Long bytes) {
+    @Nullable Long bytes,
+    @Nullable Long files) {
 
   public PlannedStep {
     Stream.of(id, name, step, path, reason).forEach(Objects::requireNonNull);
@@ -43,11 +46,22 @@ public record PlannedStep(
 
   PlannedStep endedAt(Instant time) {
     return new PlannedStep(
-        id, name, step, path, reason, heldBy, waitsFor, clearSince, due, time, bytes);
+        id, name, step, path, reason, heldBy, waitsFor, clearSince, due, time, bytes, files);
   }
 
-  PlannedStep measured(long size) {
+  PlannedStep measured(TreeSize.Total size) {
     return new PlannedStep(
-        id, name, step, path, reason, heldBy, waitsFor, clearSince, due, ended, size);
+        id,
+        name,
+        step,
+        path,
+        reason,
+        heldBy,
+        waitsFor,
+        clearSince,
+        due,
+        ended,
+        size.bytes(),
+        size.files());
   }
 }

@@ -1,6 +1,5 @@
 package io.sandsweep.records;
 
-import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.thread.Host;
 import io.sandsweep.linux.thread.Workers;
 import io.sandsweep.model.Action;
@@ -13,7 +12,6 @@ import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.sandbox.status.NodeStatus;
 import io.sandsweep.sandbox.status.Reporter;
-import io.sandsweep.store.RecordFile;
 import io.sandsweep.store.Store;
 import io.sandsweep.util.Threads;
 import java.io.IOException;
@@ -30,15 +28,14 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps both records up, on a thread of its own. The controller only leaves its latest forecast
- * here. The disk and the API are asked from further threads, so the records can be read while
- * either hangs.
+ * Keeps the {@link Records} up to date, on a thread of its own. The controller only leaves its
+ * latest forecast here. The disk and the API are asked from further threads, so the records can be
+ * read while either hangs.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Every result comes back as a task.
 public final class RecordKeeper implements Reporter {
@@ -67,14 +64,14 @@ public final class RecordKeeper implements Reporter {
   private final Workers writes;
   private final Workers measures;
   private final BiConsumer<Map<Action, Integer>, Map<Workload, Integer>> gauges;
-  private final RecordWriter<PlanRecord> planWriter;
-  private final RecordWriter<HoldRecord> holdWriter;
+  private final RecordWriter writer;
 
   private volatile @Nullable Input latest;
   private volatile long notBefore = System.nanoTime();
 
   // Only its own thread touches these.
   private PlanRecord plan;
+  private StuckRecord stuck;
   private HoldRecord holds;
   private int unrecorded;
   private List<String> unrecordedHolds = List.of();
@@ -96,49 +93,36 @@ public final class RecordKeeper implements Reporter {
     manifests = new ManifestCache(orchestrator, thread, this::updateSoon);
     writes = new Workers(host, "record", ONE_THREAD, thread);
     measures = new Workers(host, "measure", ONE_THREAD, thread);
-    plan = load(host, PlanRecord::read, PlanRecord.EMPTY);
-    holds = load(host, HoldRecord::read, HoldRecord.EMPTY);
-    planWriter =
-        new RecordWriter<>(
-            "the record of planned steps",
-            plan,
-            PlanRecord::differsFrom,
-            writeTo(PlanRecord.FILE, PlanRecord::lines),
-            thread);
-    holdWriter =
-        new RecordWriter<>(
-            "the record of holders",
-            holds,
-            HoldRecord::differsFrom,
-            writeTo(HoldRecord.FILE, HoldRecord::lines),
-            thread);
+    Records saved = load(host);
+    plan = saved.plan();
+    stuck = saved.stuck();
+    holds = saved.holds();
+    writer = new RecordWriter(saved, this::write, thread);
   }
 
-  private interface Reader<R> {
-    R read(Directory state) throws IOException;
-  }
-
-  private <R> R load(Host host, Reader<R> reader, R empty) {
+  private Records load(Host host) {
     try {
       return store instanceof Store.Writable writable
-          ? host.call(() -> reader.read(writable.directory()))
-          : empty;
+          ? host.call(() -> Records.read(writable.directory()))
+          : Records.EMPTY;
     } catch (IOException failure) {
-      LOG.warn("a record starts afresh: {}", failure.getMessage());
-      return empty;
+      LOG.warn("the records of plan and holders start empty: {}", failure.getMessage());
+      return Records.EMPTY;
     }
   }
 
-  private <R, L> Function<R, CompletableFuture<?>> writeTo(
-      RecordFile<L> file, Function<R, List<L>> lines) {
-    return record ->
-        writes.submit(
-            () -> {
-              if (store instanceof Store.Writable writable) {
-                file.replace(writable.directory(), lines.apply(record));
-              }
-              return record;
-            });
+  private CompletableFuture<Records> write(Records records) {
+    return writes.submit(
+        () -> {
+          if (store instanceof Store.Writable writable) {
+            records.write(writable.directory());
+          }
+          return records;
+        });
+  }
+
+  private Records records() {
+    return new Records(plan, stuck, holds);
   }
 
   @Override
@@ -168,7 +152,7 @@ public final class RecordKeeper implements Reporter {
   private NodeState update() {
     Input input = latest;
     if (input == null) {
-      return new NodeState(nodeName, null, "no pass has ended yet");
+      return new NodeState(nodeName, null, "its agent has not finished its first pass");
     }
     long began = System.nanoTime();
     String unknown = input.status.unknown();
@@ -182,7 +166,7 @@ public final class RecordKeeper implements Reporter {
       saveAndRemind();
     } catch (RuntimeException bug) {
       LOG.error("cannot keep the records up", bug);
-      unknown = "the records cannot be kept up: " + bug;
+      unknown = "its agent cannot update its records: " + bug;
     }
     long ended = System.nanoTime();
     notBefore =
@@ -198,7 +182,13 @@ public final class RecordKeeper implements Reporter {
     if (input.status.mode() == Mode.OBSERVE || plan.from() != null) {
       PlanRecord.Update update = plan.after(input.forecast, now);
       plan = update.next();
-      unrecorded = update.unrecorded();
+      StuckRecord.Update outcomes =
+          stuck.after(
+              input.status.mode() == Mode.OBSERVE ? input.forecast.stuck().toList() : List.of(),
+              input.forecast.undecided(),
+              now);
+      stuck = outcomes.next();
+      unrecorded = update.unrecorded() + outcomes.unrecorded();
       planned = update.counts();
       measure(update.unmeasured());
     }
@@ -213,13 +203,11 @@ public final class RecordKeeper implements Reporter {
 
   /** Time alone makes a step due, and lets a write or a request be made again. */
   private void saveAndRemind() {
-    boolean planUnsaved = planWriter.saveIfDue(plan);
-    boolean holdsUnsaved = holdWriter.saveIfDue(holds);
+    boolean isUnsaved = writer.saveIfDue(records());
     if (reminder != null) {
       reminder.cancel(false);
     }
-    if (planUnsaved
-        || holdsUnsaved
+    if (isUnsaved
         || plan.steps().stream().anyMatch(it -> it.due() != null && !it.isDueAt(plan.seen()))) {
       reminder = thread.schedule(this::updateSoon, WHILE_PENDING.toNanos(), TimeUnit.NANOSECONDS);
     }
@@ -249,7 +237,7 @@ public final class RecordKeeper implements Reporter {
     return CompletableFuture.supplyAsync(
         () -> {
           NodeState node = update();
-          return RecordReports.plan(plan, node, unrecorded, query, Instant.now());
+          return RecordReports.plan(plan, stuck, node, unrecorded, query, Instant.now());
         },
         thread);
   }
@@ -263,11 +251,9 @@ public final class RecordKeeper implements Reporter {
         thread);
   }
 
-  /** Completes when both records are on disk, or cannot be. */
-  public CompletableFuture<Void> save() {
+  /** Completes when the records are on disk, or cannot be. */
+  public CompletableFuture<?> save() {
     return CompletableFuture.supplyAsync(this::update, thread)
-        .thenComposeAsync(
-            node -> CompletableFuture.allOf(planWriter.saveNow(plan), holdWriter.saveNow(holds)),
-            thread);
+        .thenComposeAsync(node -> writer.saveNow(records()), thread);
   }
 }

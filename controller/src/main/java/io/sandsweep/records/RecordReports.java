@@ -23,12 +23,22 @@ public final class RecordReports {
   private RecordReports() {}
 
   public static PlanReport plan(
-      PlanRecord record, NodeState node, int unrecorded, Query query, Instant now) {
+      PlanRecord record,
+      StuckRecord stuck,
+      NodeState node,
+      int unrecorded,
+      Query query,
+      Instant now) {
     // While nothing is known, no step comes due.
     Instant asOf = node.unknown() == null ? now : record.seen();
-    List<Item> items =
+    List<PlannedStep> steps =
         record.steps().stream()
             .filter(step -> query.covers(step.name(), step.ended(), now))
+            .toList();
+    List<StuckRecord.Entry> pods =
+        stuck.entries().stream().filter(pod -> query.covers(pod.name(), pod.ended(), now)).toList();
+    List<Item> items =
+        steps.stream()
             .map(step -> item(node.name(), step, asOf))
             .sorted(Item.RISKIEST_FIRST)
             .toList();
@@ -39,6 +49,7 @@ public final class RecordReports {
         node.unknown(),
         node.mode() == null ? null : node.mode().label(),
         record.from(),
+        Verdicts.of(node.name(), stuck.from(), steps, pods),
         Total.merge(
             items.stream()
                 .map(
@@ -50,7 +61,9 @@ public final class RecordReports {
                             requireNonNullElse(it.bytes(), 0L),
                             it.bytes() == null ? 1 : 0))),
         items.stream().limit(query.limit()).toList(),
-        unrecorded);
+        unrecorded,
+        null,
+        null);
   }
 
   private static Item item(String node, PlannedStep step, Instant now) {
@@ -89,7 +102,10 @@ public final class RecordReports {
         record.from(),
         all.stream().limit(query.limit()).toList(),
         Math.max(0, all.size() - query.limit()),
-        (int) unrecorded.stream().filter(name -> query.covers(name, null, now)).count());
+        all.stream().mapToLong(Ranked::open).sum(),
+        (int) unrecorded.stream().filter(name -> query.covers(name, null, now)).count(),
+        null,
+        null);
   }
 
   private static Ranked ranked(String node, List<Hold> holds, Instant now) {

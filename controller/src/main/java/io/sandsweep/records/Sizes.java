@@ -11,7 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Measures the files that steps would delete or move. It runs on a host thread. */
+/** Measures the files that steps would delete, move or protect. It runs on a host thread. */
 final class Sizes {
   /**
    * It hands back what it has after this long, so that a vast tree holds back no earlier result.
@@ -20,14 +20,16 @@ final class Sizes {
 
   private Sizes() {}
 
-  static Map<PlannedStep.Key, Long> of(List<Forecast.Previewed> steps) {
+  static Map<PlannedStep.Key, TreeSize.Total> of(List<Forecast.Previewed> steps) {
     Host.lowerIoPriority();
     long began = System.nanoTime();
-    var sizes = new HashMap<PlannedStep.Key, Long>();
+    var sizes = new HashMap<PlannedStep.Key, TreeSize.Total>();
     for (Forecast.Previewed step : steps) {
       sizes.put(
           PlanRecord.keyOf(step),
-          step.files().stream().mapToLong(file -> bytes(step.root(), file)).sum());
+          step.files().stream()
+              .map(file -> measure(step.root(), file))
+              .reduce(TreeSize.Total.NONE, TreeSize.Total::plus));
       if (System.nanoTime() - began > BATCH.toNanos()) {
         break;
       }
@@ -36,12 +38,12 @@ final class Sizes {
   }
 
   /** Enters no mount and follows no symlink below the root's parent. */
-  private static long bytes(HostPath root, HostPath file) {
+  private static TreeSize.Total measure(HostPath root, HostPath file) {
     try (Directory base = Directory.at(root.parent());
         Directory parent = base.descend(file.parent().relativeTo(root.parent()))) {
-      return TreeSize.bytes(parent, file.name());
+      return TreeSize.of(parent, file.name());
     } catch (IOException goneOrBehindAMount) {
-      return 0;
+      return TreeSize.Total.NONE;
     }
   }
 }

@@ -42,4 +42,9 @@ record Forecasts(List<Previewed> previewed, Set<String> undecided, List<Held> ho
   public Set<String> unprotected() {
     return Set.of();
   }
+
+  @Override
+  public Stream<Stuck> stuck() {
+    return Stream.empty();
+  }
 }

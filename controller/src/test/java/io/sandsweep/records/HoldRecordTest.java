@@ -18,10 +18,11 @@ import io.sandsweep.sandbox.HolderTracer;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.util.HostPath;
-import io.sandsweep.util.Json;
 import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.Output;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -140,17 +141,23 @@ class HoldRecordTest {
   }
 
   @Test
-  void answerOfANodeThatCountsNoUnrecordedHoldsIsRead() {
-    String answer = "{\"version\":1,\"node\":\"n\",\"known\":true,\"holders\":[],\"unlisted\":0}";
+  void aHoldOfAWorkloadBeyondTheLimitStillCounts() {
+    see(held(pod(0), "tar", HolderKind.FILE, "/"), held(pod(1), "tar", HolderKind.FILE, "/"));
+    see(held(pod(2), "rsync", HolderKind.FILE, "/"));
+    var query = new Query(Duration.ofDays(1), null, 1);
+    var node =
+        RecordReports.holders(record, List.of(), new NodeState("n", null, null), query, START);
+    var cluster = HoldersReport.ofCluster(Map.of("node-1", node), List.of(), query);
 
-    assertThat(Json.MAPPER.readValue(answer, HoldersReport.class).unrecorded()).isZero();
+    assertThat(cluster.holders()).extracting(HoldersReport.Ranked::open).containsExactly(0L);
+    assertThat(HoldersPrinter.show(cluster, query, new Output())).isEqualTo(Exit.SOMETHING_LEFT);
   }
 
   private int exitCodeOfHolders(String namespace, List<String> unrecorded) {
     var query = new Query(Duration.ofDays(1), namespace, 20);
     var report =
         RecordReports.holders(record, unrecorded, new NodeState("n", null, null), query, START);
-    return HoldersPrinter.of(List.of(report), query).finish();
+    return HoldersPrinter.show(report, query, new Output());
   }
 
   private void see(Forecast.Held... holds) {

@@ -119,7 +119,13 @@ class PlanRecordTest {
 
   private List<When> when(long minutes) {
     var node = new NodeState("node-1", Mode.OBSERVE, null);
-    return RecordReports.plan(record, node, 0, new Query(Duration.ofDays(7), null, 20), at(minutes))
+    return RecordReports.plan(
+            record,
+            StuckRecord.EMPTY,
+            node,
+            0,
+            new Query(Duration.ofDays(7), null, 20),
+            at(minutes))
         .steps()
         .stream()
         .map(PlanReport.Item::when)

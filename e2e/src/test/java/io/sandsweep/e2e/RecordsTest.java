@@ -78,6 +78,7 @@ class RecordsTest {
               "node-2 shop/db-1 remove_directory later 20",
               "node-2 shop/db-2 quarantine now 700",
               "node-2 shop/db-2 remove_directory later 20");
+      assertThat(verdict(plan)).isEqualTo("1 freed, 2 files, 0 volumes, stuck: [HeldMount 2]");
       assertThat(orphan.mount("token").resolve("token")).exists();
       assertThat(orphan.mount("cache").resolve("large")).exists();
       assertThat(stranded.mount("data").resolve("only-copy")).exists();
@@ -95,7 +96,14 @@ class RecordsTest {
       cluster.removeNode("node-4");
       assertThat(cluster.sandsweep("plan", PATIENT, "-n", "batch"))
           .exitedWith(1)
-          .prints("batch/report", "4.9 KiB", "would take 3 now and 0 later", "shorter than 7d");
+          .prints(
+              "batch/report",
+              "4.9 KiB",
+              "would take 3 now and 0 later",
+              "freed 1 stuck pod",
+              "protected 1 file",
+              "left 0 pods stuck",
+              "shorter than 7d");
       for (String command : List.of("plan", "holders")) {
         assertThat(cluster.sandsweep(command, "--context", "viewer"))
             .exitedWith(3)
@@ -103,8 +111,7 @@ class RecordsTest {
       }
 
       assertThat(cluster.laptop().kubectl("events", "-n", "shop", "--for", "pod/db-0"))
-          .prints("Volume \"pvc-3f9a\" (claim shop/data-db-0) is still mounted")
-          .prints("See: kubectl sandsweep why -n shop db-0");
+          .prints("claim shop/data-db-0");
       assertThat(cluster.api().requests())
           .filteredOn(it -> it.resource().equals("persistentvolumes"))
           .as("one read for each of the stuck volumes, of which node-3's may have gone first")
@@ -128,6 +135,8 @@ class RecordsTest {
               "node-1 batch/report quarantine past 300",
               "node-1 batch/report remove_directory past 5030",
               "node-1 batch/report unmount past 0");
+      assertThat(verdict(one.json("plan", "-n", "batch")))
+          .isEqualTo("1 freed, 1 files, 0 volumes, stuck: []");
 
       agents.get(2).stop();
       assertThat(three.cli("history", cleaned.name()))
@@ -140,8 +149,8 @@ class RecordsTest {
     try (var node = new TestNode()) {
       var pod = node.terminatingPod().csi("data", node.volumeWithCanaries());
       var holder = node.openFileIn(pod.mount("data"));
-      String newer = "{\"format\":\"sandsweep-holders\",\"version\":2}\n";
-      NodePath record = node.stateDir().resolve("holders.jsonl").write(newer);
+      String newer = "{\"format\":\"sandsweep-records\",\"version\":2}\n";
+      NodePath record = node.stateDir().resolve("records.jsonl").write(newer);
       node.api()
           .enforce(
               ChartRole.DEFAULT.stream()
@@ -151,15 +160,64 @@ class RecordsTest {
       var controller = node.run("--stuck-after=0s");
 
       assertThat(node.awaitEvent("UnmountStuck").note())
-          .contains("Volume \"data\" is still mounted");
+          .contains("\"data\"")
+          .doesNotContain("claim");
       assertThat(node.api().denied()).hasSize(1);
-      eventually(() -> assertThat(controller.log()).contains("cannot save the record of holders"));
+      eventually(() -> assertThat(controller.log()).contains("cannot save the records"));
       holder.exit();
       eventually(() -> assertThat(pod).hasNoMounts());
       assertThat(node.cli("holders")).prints("filebeat", pod.name());
       controller.stop();
       assertThat(record.read()).isEqualTo(newer);
     }
+  }
+
+  /** The verdict is a forecast, so the same node is then cleaned to see that it comes true. */
+  @Test
+  void verdictComesTrueWhenTheNodeIsCleaned(TestNode node) {
+    var left = node.gonePod().csi("data", node.volumeWithCanaries());
+    // A held token is detached only while its pod is in the API.
+    var listed = node.terminatingPod().secret("token");
+    var gone = node.gonePod().secret("token");
+    List.of(listed, gone)
+        .forEach(pod -> node.process("agent").open(pod.mount("token").resolve("token")));
+    var held = node.gonePod().csi("data", node.volumeWithCanaries());
+    node.openFileIn(held.mount("data"));
+    var stranded = node.terminatingPod().unmountedCsi("data");
+    List.of("a", "b", "c").forEach(name -> stranded.mount("data").resolve(name).write(name));
+    var sharing = node.terminatingPod().emptyDir("work");
+    var share = node.volumeWithCanaries();
+    sharing.mount("work").resolve("share").bind(share.directory());
+    var controller = node.run("--mode=observe", "--stuck-after=1s", "--resync=1s");
+
+    eventually(
+        () ->
+            assertThat(verdict(node.json("plan")))
+                .isEqualTo("4 freed, 3 files, 1 volumes, stuck: [HeldMount 2]"));
+    controller.stop();
+
+    Result cleaned = node.clean("--timeout=5s");
+
+    assertThat(cleaned.items("sandboxes").stream().filter(it -> it.get("due").asBoolean()))
+        .map(it -> text(it, "/name"))
+        .containsExactlyInAnyOrder(held.name(), gone.name());
+    assertThat(left).isRemoved();
+    assertThat(node.json("quarantine", "list").column("entries", "bytes")).containsExactly("3");
+    assertThat(share).isIntact();
+  }
+
+  private static String verdict(Result plan) {
+    JsonNode verdict = plan.json().get("verdict");
+    return "%s freed, %s files, %s volumes, stuck: %s"
+        .formatted(
+            verdict.get("freedPods"),
+            verdict.get("protectedFiles"),
+            verdict.get("protectedVolumes"),
+            verdict
+                .get("stillStuck")
+                .valueStream()
+                .map(it -> text(it, "/cause") + " " + it.get("pods"))
+                .toList());
   }
 
   private static void awaitHolder(Controller agent, String... labels) {

@@ -14,7 +14,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -26,6 +29,8 @@ class StoredFormatsTest {
   private static final String KEPT = "44444444-0000-4000-8000-000000000004";
   private static final String DETACHED = "55555555-0000-4000-8000-000000000005";
   private static final String KILLED = "66666666-0000-4000-8000-000000000006";
+  private static final String STORED = "e2e/src/test/resources/stored/v1/";
+  private static final String RECORDED_ON = "2026-12-31";
   private static final Instant RETAINED_FROM = Instant.parse("2026-12-25T19:19:25Z");
 
   @Test
@@ -183,6 +188,47 @@ class StoredFormatsTest {
     assertThat(state).hasContent("THAWED\n");
   }
 
+  /** Entries are dropped 30 days after they end, so the test moves them to yesterday. */
+  @Test
+  void planAndHoldersPrintWhatTheirWriterDidAndAControllerKeepsItAll(TestNode node)
+      throws IOException {
+    String yesterday = LocalDate.now(ZoneOffset.UTC).minusDays(1).toString();
+    install(node, "records", node.stateDir());
+    List<NodePath> files =
+        Stream.of("planned.jsonl", "holders.jsonl").map(node.stateDir()::resolve).toList();
+    files.forEach(file -> file.write(file.read().replace(RECORDED_ON, yesterday)));
+    JsonNode plan = printed(node, "plan", yesterday);
+    JsonNode holders = printed(node, "holders", yesterday);
+
+    assertHasValuesOf(plan, node.json("plan"), "/recordedSince", "/totals", "/steps");
+    assertHasValuesOf(holders, node.json("holders"), "/recordedSince", "/holders");
+
+    node.run("--mode=observe", "--resync=1s").awaitPass().stop();
+    files.forEach(file -> node.host().exec("rm", file));
+
+    // The pods are not on this node, so the steps that had not come due are no longer planned.
+    Result kept = node.json("plan");
+    assertThat(kept.column("steps", "step")).containsExactly("quarantine", "unmount");
+    assertThat(kept.items("steps").get(1)).isEqualTo(plan.at("/steps/3"));
+    assertHasValuesOf(plan, kept, "/recordedSince", "/steps/0/bytes");
+    assertHasValuesOf(holders, node.json("holders"), "/recordedSince", "/holders");
+  }
+
+  private static JsonNode printed(TestNode node, String command, String day) throws IOException {
+    Path file = TestNode.repository().resolve(STORED + "records-printed/" + command + ".json");
+    return Json.parse(
+        Files.readString(file)
+            .replace(RECORDED_ON, day)
+            .replace("/scratch/", node.host().tree() + "/")
+            .replace("\"node-2\"", "\"" + node.name() + "\""));
+  }
+
+  private static void assertHasValuesOf(JsonNode expected, Result actual, String... pointers) {
+    for (String pointer : pointers) {
+      assertThat(actual.json().at(pointer)).as(pointer).isEqualTo(expected.requiredAt(pointer));
+    }
+  }
+
   /** Git keeps no modes, and sandsweep refuses a directory that others can enter. */
   private static void install(TestNode node, String fixture, NodePath target) {
     node.host()
@@ -192,7 +238,7 @@ class StoredFormatsTest {
             chmod -R go= "$2"
             find "$2" -name '*.jsonl' -exec sed -i "s|/scratch/|$3/|g" {} +
             """,
-            TestNode.repository().resolve("e2e/src/test/resources/stored/v1/" + fixture),
+            TestNode.repository().resolve(STORED + fixture),
             target,
             node.host().tree());
   }

@@ -5,7 +5,7 @@ import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.model.JournalEntry;
 import io.sandsweep.model.Workload;
 import io.sandsweep.records.Hold;
-import io.sandsweep.records.HoldRecord;
+import io.sandsweep.records.Records;
 import io.sandsweep.store.Journal;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.Json;
@@ -114,7 +114,9 @@ public final class HistoryCommand implements Callable<Integer> {
   private List<Hold> holdsOfTheEntries(Directory state) {
     Set<String> ids = entries().map(JournalEntry::id).collect(Collectors.toSet());
     try {
-      return HoldRecord.read(state).holds().stream().filter(it -> ids.contains(it.id())).toList();
+      return Records.read(state).holds().holds().stream()
+          .filter(it -> ids.contains(it.id()))
+          .toList();
     } catch (IOException unreadable) {
       Output.warn("holders are not shown: " + unreadable.getMessage());
       return List.of();

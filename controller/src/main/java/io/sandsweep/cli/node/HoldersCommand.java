@@ -8,6 +8,7 @@ import io.sandsweep.model.records.QueryOptions;
 import io.sandsweep.records.HoldRecord;
 import io.sandsweep.records.NodeState;
 import io.sandsweep.records.RecordReports;
+import io.sandsweep.records.Records;
 import io.sandsweep.util.console.Output;
 import java.io.IOException;
 import java.time.Instant;
@@ -19,7 +20,8 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
-    description = "Rank the workloads that have held up teardowns on this node, each with its fix.",
+    description =
+        "Show which workloads have kept pods' volumes busy on this node, and how to fix each.",
     footer = {"", "Examples:", "  sandsweep holders", "  sandsweep holders --since 24h -o json"})
 public final class HoldersCommand implements Callable<Integer> {
   static final Question<Query, HoldersReport> QUESTION =
@@ -28,7 +30,7 @@ public final class HoldersCommand implements Callable<Integer> {
   @Option(
       names = {"-n", "--namespace"},
       paramLabel = "NAME",
-      description = "Only the holders of this namespace's sandboxes.")
+      description = "Show only what has held the pods of this namespace.")
   @Nullable String namespace;
 
   @Mixin QueryOptions asked;
@@ -41,13 +43,11 @@ public final class HoldersCommand implements Callable<Integer> {
     ThisNode node = ThisNode.openToLook(options);
     HoldersReport report = node.ask(QUESTION, query).orElse(null);
     if (report == null) {
-      HoldRecord saved = node.readState(HoldRecord::read).orElse(HoldRecord.EMPTY);
+      HoldRecord saved = node.readState(Records::read).orElse(Records.EMPTY).holds();
       report =
           RecordReports.holders(
               saved, List.of(), NodeState.stopped(node.name()), query, Instant.now());
     }
-    var printer = HoldersPrinter.of(List.of(report), query);
-    output.print(report, printer::print);
-    return printer.finish();
+    return HoldersPrinter.show(report, query, output);
   }
 }

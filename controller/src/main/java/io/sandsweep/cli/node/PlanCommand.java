@@ -6,12 +6,11 @@ import io.sandsweep.model.records.PlanReport;
 import io.sandsweep.model.records.Query;
 import io.sandsweep.model.records.QueryOptions;
 import io.sandsweep.records.NodeState;
-import io.sandsweep.records.PlanRecord;
 import io.sandsweep.records.RecordReports;
+import io.sandsweep.records.Records;
 import io.sandsweep.util.console.Output;
 import java.io.IOException;
 import java.time.Instant;
-import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -19,7 +18,8 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
-    description = "Say what clean would have done on this node in mode observe, and would do now.",
+    description =
+        "Show what clean mode would have done on this node: pods freed, files protected, and pods still stuck.",
     footer = {"", "Examples:", "  sandsweep plan", "  sandsweep plan --since 24h -n shop -o json"})
 public final class PlanCommand implements Callable<Integer> {
   static final Question<Query, PlanReport> QUESTION =
@@ -28,7 +28,7 @@ public final class PlanCommand implements Callable<Integer> {
   @Option(
       names = {"-n", "--namespace"},
       paramLabel = "NAME",
-      description = "Only the sandboxes of this namespace.")
+      description = "Show only the pods of this namespace.")
   @Nullable String namespace;
 
   @Mixin QueryOptions asked;
@@ -41,11 +41,11 @@ public final class PlanCommand implements Callable<Integer> {
     ThisNode node = ThisNode.openToLook(options);
     PlanReport report = node.ask(QUESTION, query).orElse(null);
     if (report == null) {
-      PlanRecord saved = node.readState(PlanRecord::read).orElse(PlanRecord.EMPTY);
-      report = RecordReports.plan(saved, NodeState.stopped(node.name()), 0, query, Instant.now());
+      Records saved = node.readState(Records::read).orElse(Records.EMPTY);
+      report =
+          RecordReports.plan(
+              saved.plan(), saved.stuck(), NodeState.stopped(node.name()), 0, query, Instant.now());
     }
-    var printer = PlanPrinter.of(List.of(report), query);
-    output.print(report, printer::print);
-    return printer.finish();
+    return PlanPrinter.show(report, query, output);
   }
 }

@@ -287,7 +287,7 @@ public final class RunCommand implements Callable<Integer> {
     LookupProbe.killAll();
   }
 
-  private static void awaitBriefly(CompletableFuture<Void> saving) {
+  private static void awaitBriefly(CompletableFuture<?> saving) {
     saving.completeOnTimeout(null, SAVE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS).join();
   }
 

@@ -16,11 +16,25 @@ public final class TreeSize implements TreeWalk.Visitor {
     this.enough = enough;
   }
 
-  /** The sum of the files' lengths. Mounts, and whatever cannot be read, add nothing. */
-  public static long bytes(Directory parent, HostPath name) throws IOException {
+  /** How many files a tree has, and the sum of their lengths. */
+  public record Total(long files, long bytes) {
+    public static final Total NONE = new Total(0, 0);
+
+    public Total plus(Total other) {
+      return new Total(files + other.files, bytes + other.bytes);
+    }
+  }
+
+  /** Mounts add nothing. What cannot be read counts as one empty file. */
+  public static Total of(Directory parent, HostPath name) throws IOException {
     var size = new TreeSize(Long.MAX_VALUE);
     TreeWalk.walk(parent, name, size);
-    return size.bytes;
+    return new Total(size.files, size.bytes);
+  }
+
+  /** The sum of the files' lengths. Mounts, and whatever cannot be read, add nothing. */
+  public static long bytes(Directory parent, HostPath name) throws IOException {
+    return of(parent, name).bytes();
   }
 
   /** False only if the tree was seen whole, and holds nothing but directories. */

@@ -18,7 +18,7 @@ final class Coverage {
         recordedSince.filter(since -> since.isAfter(now.minus(query.since()))).sorted().toList();
     if (!late.isEmpty()) {
       Output.line(
-          "The record is shorter than %s on %s; the shortest covers %s."
+          "The record is shorter than %s on %s. The shortest goes back only %s."
               .formatted(
                   Durations.format(query.since()),
                   Text.count(late.size(), "node"),

@@ -13,55 +13,48 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
-/**
- * The holders of one node or of many, ranked together.
- *
- * @param all worst first
- */
-public record HoldersPrinter(List<HoldersReport> nodes, List<Ranked> all, Query query) {
+/** Prints the holders of one node or of a cluster. */
+public final class HoldersPrinter {
+  private final HoldersReport report;
+  private final List<HoldersReport.Node> nodes;
+  private final Query query;
 
-  public static HoldersPrinter of(List<HoldersReport> nodes, Query query) {
-    return new HoldersPrinter(
-        nodes, Ranked.merge(nodes.stream().flatMap(node -> node.holders().stream())), query);
+  private HoldersPrinter(HoldersReport report, Query query) {
+    this.report = report;
+    this.query = query;
+    nodes = report.byNode();
   }
 
-  public List<Ranked> listed() {
-    return all.stream().limit(query.limit()).toList();
+  /** Returns the exit code, which does not allow for nodes that gave no answer. */
+  public static int show(HoldersReport report, Query query, Output output) {
+    var printer = new HoldersPrinter(report, query);
+    output.print(report, printer::print);
+    return printer.finish();
   }
 
-  /** At least so many workloads are not listed. */
-  public int unlisted() {
-    return nodes.stream()
-        .mapToInt(HoldersReport::unlisted)
-        .reduce(all.size() - listed().size(), Math::max);
-  }
-
-  public int unrecorded() {
-    return nodes.stream().mapToInt(HoldersReport::unrecorded).sum();
-  }
-
-  public void print() {
+  private void print() {
     if (nodes.isEmpty()) {
       return;
     }
-    if (all.isEmpty() && unrecorded() == 0) {
+    if (report.holders().isEmpty() && report.unrecorded() == 0) {
       Output.line(
-          "No holder is on record for the last %s, on %s."
+          "Nothing has held up a teardown in the last %s, on %s."
               .formatted(Durations.format(query.since()), Text.count(nodes.size(), "node")));
-    } else if (!all.isEmpty()) {
+    } else if (!report.holders().isEmpty()) {
       var table = new Table("KIND", "WORKLOAD", "TEARDOWNS", "STILL HELD", "NODES", "LONGEST");
-      listed().forEach(ranked -> row(table, ranked));
+      report.holders().forEach(ranked -> row(table, ranked));
       table.print();
     }
-    for (HoldersReport node : nodes) {
+    for (HoldersReport.Node node : nodes) {
       if (node.unrecorded() > 0) {
         Output.line(
             "The record of %s is full, and lacks %s. To see who holds them, run sandsweep scan there."
                 .formatted(node.node(), Text.count(node.unrecorded(), "held teardown")));
       }
     }
-    if (unlisted() > 0) {
-      Output.line("and " + Text.count(unlisted(), "more workload") + "; raise --limit to see them");
+    if (report.unlisted() > 0) {
+      Output.line(
+          "and " + Text.count(report.unlisted(), "more workload") + "; raise --limit to see them");
     }
     Coverage.print(nodes.stream().flatMap(it -> Stream.ofNullable(it.recordedSince())), query);
   }
@@ -91,15 +84,19 @@ public record HoldersPrinter(List<HoldersReport> nodes, List<Ranked> all, Query 
   }
 
   /** Says what is out of date, and gives the exit code. */
-  public int finish() {
+  private int finish() {
     nodes.stream()
         .filter(node -> !node.known())
-        .forEach(node -> Output.warn(node.node() + " cannot know: " + node.unknown()));
-    if (!nodes.stream().allMatch(HoldersReport::known)) {
+        .forEach(
+            node ->
+                Output.warn(
+                    "the holders of "
+                        + node.node()
+                        + " may be out of date, because it cannot know: "
+                        + node.unknown()));
+    if (!nodes.stream().allMatch(HoldersReport.Node::known)) {
       return Exit.CANNOT_KNOW;
     }
-    return unrecorded() > 0 || all.stream().anyMatch(it -> it.open() > 0)
-        ? Exit.SOMETHING_LEFT
-        : Exit.DONE;
+    return report.unrecorded() > 0 || report.open() > 0 ? Exit.SOMETHING_LEFT : Exit.DONE;
   }
 }

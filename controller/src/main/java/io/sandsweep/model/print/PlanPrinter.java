@@ -6,6 +6,7 @@ import io.sandsweep.model.records.PlanReport;
 import io.sandsweep.model.records.PlanReport.Item;
 import io.sandsweep.model.records.PlanReport.Total;
 import io.sandsweep.model.records.PlanReport.When;
+import io.sandsweep.model.records.PlanVerdict;
 import io.sandsweep.model.records.Query;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.Text;
@@ -17,27 +18,28 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
-/**
- * The plans of one node or of many, added up.
- *
- * @param steps the riskiest, up to the query's limit
- */
-public record PlanPrinter(
-    List<PlanReport> nodes, List<Total> totals, List<Item> steps, Query query) {
+/** Prints the plan of one node or of a cluster. */
+public final class PlanPrinter {
+  private final PlanReport report;
+  private final List<PlanReport.Node> nodes;
+  private final List<Total> totals;
+  private final Query query;
 
-  public static PlanPrinter of(List<PlanReport> nodes, Query query) {
-    return new PlanPrinter(
-        nodes,
-        Total.merge(nodes.stream().flatMap(node -> node.totals().stream())),
-        nodes.stream()
-            .flatMap(node -> node.steps().stream())
-            .sorted(Item.RISKIEST_FIRST)
-            .limit(query.limit())
-            .toList(),
-        query);
+  private PlanPrinter(PlanReport report, Query query) {
+    this.report = report;
+    this.query = query;
+    nodes = report.byNode();
+    totals = report.totals();
   }
 
-  public void print() {
+  /** Returns the exit code, which does not allow for nodes that gave no answer. */
+  public static int show(PlanReport report, Query query, Output output) {
+    var printer = new PlanPrinter(report, query);
+    output.print(report, printer::print);
+    return printer.finish();
+  }
+
+  private void print() {
     if (nodes.isEmpty()) {
       return;
     }
@@ -47,6 +49,7 @@ public record PlanPrinter(
       oneByOne();
     }
     summary();
+    verdict();
   }
 
   private void byStep() {
@@ -66,12 +69,12 @@ public record PlanPrinter(
 
   private void byNode() {
     var table = new Table("NODE", "MODE", "PAST", "NOW", "LATER", "DELETES", "QUARANTINES");
-    List<PlanReport> busy =
+    List<PlanReport.Node> busy =
         nodes.stream()
             .filter(node -> !node.totals().isEmpty())
-            .sorted(Comparator.comparingLong((PlanReport node) -> -all(node.totals())))
+            .sorted(Comparator.comparingLong((PlanReport.Node node) -> -all(node.totals())))
             .toList();
-    for (PlanReport node : busy.stream().limit(query.limit()).toList()) {
+    for (PlanReport.Node node : busy.stream().limit(query.limit()).toList()) {
       table.row(
           node.node(),
           node.mode() == null ? "" : node.mode(),
@@ -86,8 +89,8 @@ public record PlanPrinter(
   }
 
   private void oneByOne() {
-    var table = new Table("WHEN", "NODE", "SANDBOX", "STEP", "BYTES", "PATH");
-    for (Item item : steps) {
+    var table = new Table("WHEN", "NODE", "NAME", "STEP", "BYTES", "PATH");
+    for (Item item : report.steps()) {
       Long bytes = item.bytes();
       String size = bytes == null ? "?" : bytes == 0 ? "" : Output.bytes(bytes);
       table.row(when(item), item.node(), item.name(), item.step(), size, item.path());
@@ -102,7 +105,7 @@ public record PlanPrinter(
       }
     }
     table.print();
-    more(all(totals) - steps.size(), "step");
+    more(all(totals) - report.steps().size(), "step");
   }
 
   private static String when(Item item) {
@@ -132,30 +135,73 @@ public record PlanPrinter(
                 PlanReport.count(totals, When.NOW),
                 PlanReport.count(totals, When.LATER)));
     if (of(Action.REMOVE_DIRECTORY, totals).anyMatch(it -> it.when() == When.NOW)) {
-      Output.line("When you turn clean on, each directory first waits out its whole retention.");
+      Output.line("After you turn clean on, each directory is still kept for its whole retention.");
     }
     long cleaning = nodes.stream().filter(it -> Mode.CLEAN.label().equals(it.mode())).count();
     if (cleaning > 0) {
       Output.line(
-          "Mode clean is already on for %s, where sandsweep history has the real steps."
+          "Already in clean mode: %s. To see the steps that were taken there, run: sandsweep history"
               .formatted(Text.count(cleaning, "node")));
     }
-    Coverage.print(nodes.stream().flatMap(it -> Stream.ofNullable(it.recordedSince())), query);
+    // After an upgrade, the steps may have been recorded for longer than the stuck pods.
+    Coverage.print(
+        nodes.stream()
+            .flatMap(
+                it ->
+                    Stream.concat(
+                        Stream.ofNullable(it.recordedSince()),
+                        Stream.ofNullable(it.verdict().recordedSince()))
+                        .max(Comparator.naturalOrder())
+                        .stream()),
+        query);
+  }
+
+  private void verdict() {
+    PlanVerdict verdict = report.verdict();
+    if (verdict.recordedSince() == null) {
+      return;
+    }
+    String volumes =
+        verdict.protectedVolumes() == 0
+            ? ""
+            : ", and %s whose files were not counted"
+                .formatted(Text.count(verdict.protectedVolumes(), "volume"));
+    Output.line("");
+    Output.line("Verdict: in clean mode, sandsweep would have");
+    Output.line("  freed " + Text.count(verdict.freedPods(), "stuck pod"));
+    Output.line("  protected " + Text.count(verdict.protectedFiles(), "file") + volumes);
+    Output.line("  left " + Text.count(verdict.stillStuckPods(), "pod") + " stuck");
+    if (!verdict.stillStuck().isEmpty()) {
+      var table = new Table("STAYS STUCK BECAUSE", "PODS", "STUCK NOW", "FOR EXAMPLE");
+      for (PlanVerdict.StillStuck stuck : verdict.stillStuck()) {
+        table.row(
+            stuck.cause(),
+            Long.toString(stuck.pods()),
+            Long.toString(stuck.open()),
+            stuck.example() + " on " + stuck.node());
+      }
+      Output.line("");
+      table.print();
+    }
   }
 
   /** Says what is missing or out of date, and gives the exit code. */
-  public int finish() {
-    for (PlanReport node : nodes) {
+  private int finish() {
+    for (PlanReport.Node node : nodes) {
       if (!node.known()) {
-        Output.warn(node.node() + " cannot know: " + node.unknown());
+        Output.warn(
+            "the plan of "
+                + node.node()
+                + " may be out of date, because it cannot know: "
+                + node.unknown());
       }
       if (node.unrecorded() > 0) {
         Output.warn(
-            "%s has %s that its record has no room for; run sandsweep clean --dry-run there"
-                .formatted(node.node(), Text.count(node.unrecorded(), "more step")));
+            "the record of %s is full, and lacks %d steps or stuck pods. To see them, run there: sandsweep clean --dry-run"
+                .formatted(node.node(), node.unrecorded()));
       }
     }
-    if (!nodes.stream().allMatch(PlanReport::known)) {
+    if (!nodes.stream().allMatch(PlanReport.Node::known)) {
       return Exit.CANNOT_KNOW;
     }
     if (PlanReport.count(totals, When.NOW) > 0) {

@@ -2,39 +2,51 @@ package io.sandsweep.model.records;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.annotation.JsonSetter;
-import com.fasterxml.jackson.annotation.Nulls;
 import io.sandsweep.model.Workload;
+import io.sandsweep.util.console.Output;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One node's answer to {@code holders}.
+ * The answer to {@code holders}, of one node or of a cluster.
  *
+ * @param node null for a cluster, which has {@code nodes} and {@code unanswered} instead
  * @param unknown why the holds that are still open may be out of date
  * @param holders the first few, worst first
- * @param unlisted how many more workloads there are
+ * @param unlisted how many more workloads there are, at least
+ * @param open the holds that last, of all workloads, listed or not
  * @param unrecorded held teardowns for which the record has no room, and which no entry counts
  */
 public record HoldersReport(
     int version,
-    String node,
+    @Nullable String node,
     boolean known,
     @Nullable String unknown,
     @Nullable Instant recordedSince,
     List<Ranked> holders,
     int unlisted,
-    @JsonSetter(nulls = Nulls.AS_EMPTY) int unrecorded) {
+    long open,
+    int unrecorded,
+    @Nullable List<Node> nodes,
+    @Nullable List<NoAnswer> unanswered) {
 
   public HoldersReport {
-    requireNonNull(node);
     holders = List.copyOf(holders);
   }
+
+  /** One node's share of a report. */
+  public record Node(
+      String node,
+      boolean known,
+      @Nullable String unknown,
+      @Nullable Instant recordedSince,
+      int unrecorded) {}
 
   /** One teardown that a workload held. {@code ended} is null while it still does. */
   public record Example(
@@ -120,10 +132,40 @@ public record HoldersReport(
     }
   }
 
-  /** Under the name by which its reader knows the node, whatever it calls itself. */
-  public HoldersReport on(String name) {
-    List<Ranked> renamed = holders.stream().map(ranked -> ranked.on(name)).toList();
+  /**
+   * {@code answers} are by the name that the cluster has for each node, whatever it calls itself.
+   */
+  public static HoldersReport ofCluster(
+      Map<String, HoldersReport> answers, List<NoAnswer> unanswered, Query query) {
+    List<Node> nodes =
+        answers.entrySet().stream().map(it -> it.getValue().asNode(it.getKey())).toList();
+    List<Ranked> all =
+        Ranked.merge(
+            answers.entrySet().stream()
+                .flatMap(
+                    it -> it.getValue().holders.stream().map(ranked -> ranked.on(it.getKey()))));
     return new HoldersReport(
-        version, name, known, unknown, recordedSince, renamed, unlisted, unrecorded);
+        Output.VERSION,
+        null,
+        unanswered.isEmpty() && nodes.stream().allMatch(Node::known),
+        null,
+        null,
+        all.stream().limit(query.limit()).toList(),
+        answers.values().stream()
+            .mapToInt(HoldersReport::unlisted)
+            .reduce(Math.max(0, all.size() - query.limit()), Math::max),
+        answers.values().stream().mapToLong(HoldersReport::open).sum(),
+        nodes.stream().mapToInt(Node::unrecorded).sum(),
+        nodes,
+        unanswered);
+  }
+
+  /** Every node that has answered. */
+  public List<Node> byNode() {
+    return nodes != null ? nodes : List.of(asNode(requireNonNull(node)));
+  }
+
+  private Node asNode(String name) {
+    return new Node(name, known, unknown, recordedSince, unrecorded);
   }
 }

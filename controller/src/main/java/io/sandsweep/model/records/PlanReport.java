@@ -5,41 +5,59 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 import io.sandsweep.model.Action;
+import io.sandsweep.util.console.Output;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One node's answer to {@code plan}.
+ * The answer to {@code plan}, of one node or of a cluster.
  *
+ * @param node null for a cluster, which has {@code nodes} and {@code unanswered} instead
  * @param unknown why the steps that are still open may be out of date
  * @param mode null if no controller has said
  * @param recordedSince null if the node has never observed
  * @param steps the first few, in the order of {@link Item#RISKIEST_FIRST}
- * @param unrecorded open steps for which the record had no room, and which no total counts
+ * @param unrecorded open steps and stuck pods for which the record had no room, and which no total
+ *     counts
  */
 public record PlanReport(
     int version,
-    String node,
+    @Nullable String node,
     boolean known,
     @Nullable String unknown,
     @Nullable String mode,
     @Nullable Instant recordedSince,
+    PlanVerdict verdict,
     List<Total> totals,
     List<Item> steps,
-    int unrecorded) {
+    int unrecorded,
+    @Nullable List<Node> nodes,
+    @Nullable List<NoAnswer> unanswered) {
 
   public PlanReport {
-    requireNonNull(node);
+    requireNonNull(verdict);
     totals = List.copyOf(totals);
     steps = List.copyOf(steps);
   }
+
+  /** One node's share of a report. */
+  public record Node(
+      String node,
+      boolean known,
+      @Nullable String unknown,
+      @Nullable String mode,
+      @Nullable Instant recordedSince,
+      PlanVerdict verdict,
+      List<Total> totals,
+      int unrecorded) {}
 
   public enum When {
     /** It came due, and has since ceased to be planned. */
@@ -120,11 +138,40 @@ public record PlanReport(
     }
   }
 
-  /** Under the name by which its reader knows the node, whatever it calls itself. */
-  public PlanReport on(String name) {
-    List<Item> renamed = steps.stream().map(item -> item.on(name)).toList();
+  /**
+   * {@code answers} are by the name that the cluster has for each node, whatever it calls itself.
+   */
+  public static PlanReport ofCluster(
+      Map<String, PlanReport> answers, List<NoAnswer> unanswered, Query query) {
+    List<Node> nodes =
+        answers.entrySet().stream().map(it -> it.getValue().asNode(it.getKey())).toList();
     return new PlanReport(
-        version, name, known, unknown, mode, recordedSince, totals, renamed, unrecorded);
+        Output.VERSION,
+        null,
+        unanswered.isEmpty() && nodes.stream().allMatch(Node::known),
+        null,
+        null,
+        null,
+        PlanVerdict.sum(nodes.stream().map(Node::verdict).toList()),
+        Total.merge(nodes.stream().flatMap(it -> it.totals.stream())),
+        answers.entrySet().stream()
+            .flatMap(it -> it.getValue().steps.stream().map(step -> step.on(it.getKey())))
+            .sorted(Item.RISKIEST_FIRST)
+            .limit(query.limit())
+            .toList(),
+        nodes.stream().mapToInt(Node::unrecorded).sum(),
+        nodes,
+        unanswered);
+  }
+
+  /** Every node that has answered. */
+  public List<Node> byNode() {
+    return nodes != null ? nodes : List.of(asNode(requireNonNull(node)));
+  }
+
+  private Node asNode(String name) {
+    return new Node(
+        name, known, unknown, mode, recordedSince, verdict.on(name), totals, unrecorded);
   }
 
   public static long count(Collection<Total> totals, When when) {

@@ -12,13 +12,14 @@ public final class QueryOptions {
   @Option(
       names = "--since",
       paramLabel = "DURATION",
-      description = "Leave out what ended longer ago than this. Default: 7d.")
+      description = "How far back to look. Default: 7d.")
   Duration since = Duration.ofDays(7);
 
   @Option(
       names = "--limit",
       paramLabel = "N",
-      description = "List at most N entries. The totals count them all. Default: 20.")
+      description =
+          "Show at most N rows in each list. The totals still count everything. Default: 20.")
   int limit = 20;
 
   public Query query(@Nullable String namespace) {

@@ -8,6 +8,7 @@ import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.Action;
 import io.sandsweep.model.Finding;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.Subject;
 import io.sandsweep.model.TracedHolder;
 import io.sandsweep.model.text.HolderText;
 import io.sandsweep.model.text.Reader;
@@ -20,6 +21,7 @@ import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.plan.Timers;
 import io.sandsweep.reconcile.state.Protector;
 import io.sandsweep.reconcile.state.SandboxState;
+import io.sandsweep.sandbox.Hazard;
 import io.sandsweep.sandbox.HolderTracer;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Outcome;
@@ -100,6 +102,19 @@ public final class Forecaster implements Forecast {
   }
 
   @Override
+  public Stream<Stuck> stuck() {
+    return findings.stream()
+        .filter(Finding::isStuck)
+        .flatMap(finding -> Stream.ofNullable(finding.subject()).map(it -> outcome(it, finding)));
+  }
+
+  private Stuck outcome(Subject subject, Finding finding) {
+    SandboxState state = states.get(subject.id());
+    List<Previewed> steps = state == null ? List.of() : stepsOf(state).toList();
+    return new Stuck(subject, Cures.remaining(finding, steps).orElse(null));
+  }
+
+  @Override
   public Set<String> undecided() {
     return states.values().stream()
         .filter(state -> state.verdict() instanceof Verdict.Unknown || isUnexamined(state))
@@ -170,8 +185,13 @@ public final class Forecaster implements Forecast {
         Duration.ZERO,
         null,
         null,
-        step.path(),
-        List.of());
+        step instanceof Step.OnMarker marker ? marker.root() : step.path(),
+        // The files on another filesystem, or beneath a mount, cannot be seen without entering it.
+        step instanceof Step.Protect protect
+                && protect.hazard().foreign() == null
+                && protect.hazard().kind() != Hazard.Kind.COVERED_FILES
+            ? List.of(protect.hazard().path())
+            : List.of());
   }
 
   private Stream<Previewed> teardownOf(SandboxState state) {

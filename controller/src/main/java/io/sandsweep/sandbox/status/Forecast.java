@@ -1,6 +1,7 @@
 package io.sandsweep.sandbox.status;
 
 import io.sandsweep.model.Action;
+import io.sandsweep.model.Cause;
 import io.sandsweep.model.Subject;
 import io.sandsweep.model.TracedHolder;
 import io.sandsweep.util.HostPath;
@@ -19,6 +20,9 @@ public interface Forecast {
 
   /** A sandbox's steps come together, in the order in which they would be taken. */
   Stream<Previewed> steps();
+
+  /** One for each sandbox that is stuck now, as if its node observed. */
+  Stream<Stuck> stuck();
 
   /** The sandboxes of which it cannot be said just now whether they have steps or holders. */
   Set<String> undecided();
@@ -43,7 +47,7 @@ public interface Forecast {
    * @param retention how long it waits once nothing else is in its way
    * @param waitsFor what is in its way, other than time
    * @param heldBy who would make it fail
-   * @param files the trees that it deletes or moves, each below {@code root}
+   * @param files the trees that it deletes, moves or protects, each below {@code root}
    */
   record Previewed(
       Subject subject,
@@ -56,6 +60,13 @@ public interface Forecast {
       @Nullable String heldBy,
       HostPath root,
       List<HostPath> files) {}
+
+  /**
+   * What {@code clean} would do for a stuck sandbox.
+   *
+   * @param remaining the cause that would keep it stuck; null if it would be freed
+   */
+  record Stuck(Subject subject, @Nullable Cause remaining) {}
 
   /**
    * One holder of something that should have gone.

@@ -6,9 +6,10 @@ import io.sandsweep.model.records.Query;
 import io.sandsweep.records.NodeState;
 import io.sandsweep.records.PlanRecord;
 import io.sandsweep.records.RecordReports;
+import io.sandsweep.records.Records;
+import io.sandsweep.util.console.Output;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -19,8 +20,13 @@ class PlanPrinterTest {
     var query = new Query(Duration.ofDays(1), null, 20);
     var report =
         RecordReports.plan(
-            PlanRecord.EMPTY, new NodeState("n", null, null), unrecorded, query, Instant.EPOCH);
+            PlanRecord.EMPTY,
+            Records.EMPTY.stuck(),
+            new NodeState("n", null, null),
+            unrecorded,
+            query,
+            Instant.EPOCH);
 
-    assertThat(PlanPrinter.of(List.of(report), query).finish()).isEqualTo(exitCode);
+    assertThat(PlanPrinter.show(report, query, new Output())).isEqualTo(exitCode);
   }
 }
