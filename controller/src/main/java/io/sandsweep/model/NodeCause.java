@@ -16,7 +16,7 @@ import java.util.List;
 
 /** Something has been left behind on the node, outside any sandbox's directory. */
 public sealed interface NodeCause extends Cause {
-  /** A mount is named after a pod that is over. */
+  /** A mount is named after a pod that is over, or binds a part of its directory. */
   @Rank(reason = LEAKED_POD_MOUNT, stage = UNSTAGE)
   record PodMountLeft(boolean isRawBlockBind) implements NodeCause {}
 
@@ -27,6 +27,10 @@ public sealed interface NodeCause extends Cause {
       return new ContainerCause.RuntimeMountHeld();
     }
   }
+
+  /** A mount shows a container's {@code layer}, which the runtime has removed. */
+  @Rank(reason = LEAKED_RUNTIME_MOUNT, stage = GARBAGE_COLLECTION)
+  record LayerMountLeft(HostPath layer) implements NodeCause {}
 
   @Rank(reason = LEAKED_NETWORK_NAMESPACE, stage = GARBAGE_COLLECTION)
   record NetworkNamespaceLeft() implements NodeCause {}

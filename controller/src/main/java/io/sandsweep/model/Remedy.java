@@ -52,10 +52,10 @@ public sealed interface Remedy {
   }
 
   /** {@code hasACopy}, here and below: the host's unmounts do not reach its namespace. */
-  record RestartSandbox(String name, boolean hasACopy) implements Remedy {
+  record RestartSandbox(String sandbox, boolean hasACopy) implements Remedy {
     @Override
     public Optional<CommandLine> command() {
-      return CommandLine.podArguments(name)
+      return CommandLine.podArguments(sandbox)
           .map(pod -> new CommandLine.Kubectl("delete pod " + pod));
     }
   }
@@ -81,6 +81,21 @@ public sealed interface Remedy {
     @Override
     public Optional<CommandLine> command() {
       return CommandLine.shell("losetup -d", device.toString());
+    }
+  }
+
+  record Unmount(HostPath point) implements Remedy {
+    @Override
+    public Optional<CommandLine> command() {
+      return CommandLine.shell("umount", point.toString());
+    }
+  }
+
+  /** dmsetup refuses while the map is open. */
+  record RemoveMap(HostPath node) implements Remedy {
+    @Override
+    public Optional<CommandLine> command() {
+      return CommandLine.shell("dmsetup remove", node.toString());
     }
   }
 

@@ -10,6 +10,7 @@ import static io.sandsweep.model.Reason.VOLUME_READ_ONLY;
 import static io.sandsweep.model.Stage.DIRECTORY;
 import static io.sandsweep.model.Stage.NONE;
 import static io.sandsweep.model.Stage.UNSTAGE;
+import static io.sandsweep.model.Stage.VOLUMES;
 
 import java.util.List;
 
@@ -54,6 +55,27 @@ public sealed interface VolumeCause extends Cause {
 
   @Rank(reason = BROKEN_MOUNT, stage = NONE)
   record DaemonGone(Filesystem filesystem) implements VolumeCause {}
+
+  /** A live sandbox's mount, or a staging mount that no pod has, is of a device that has gone. */
+  @Rank(reason = BROKEN_MOUNT, stage = VOLUMES)
+  record DeviceGone(Filesystem filesystem) implements VolumeCause {
+    @Override
+    public List<Remedy> remedies(Situation situation) {
+      return situation.place().kind() == Place.Kind.STAGING
+          ? Situation.inOrder(
+              situation.releaseHolders(), List.of(new Remedy.Unmount(situation.place().path())))
+          : List.of();
+    }
+  }
+
+  /** A device-mapper map that nothing uses has no device left. The place is its node. */
+  @Rank(reason = BROKEN_MOUNT, stage = NONE)
+  record MapHasNoDevice() implements VolumeCause {
+    @Override
+    public List<Remedy> remedies(Situation situation) {
+      return List.of(new Remedy.RemoveMap(situation.place().path()));
+    }
+  }
 
   /** The kernel has made it so, as it does after an I/O error. */
   @Rank(reason = VOLUME_READ_ONLY, stage = NONE)

@@ -21,6 +21,13 @@ public record HolderTracer(Layout layout, Function<String, @Nullable String> nam
   private static final Pattern AGENTS =
       Pattern.compile("kubelet|kubelite|k3s(-server|-agent)?|nomad|mesos-(agent|slave)");
 
+  /**
+   * The services in which a distribution runs its kubelet, beside those that are named after it.
+   */
+  private static final Pattern AGENT_SERVICES =
+      Pattern.compile(
+          "rke2-(server|agent)|k0s(worker|controller)|snap\\.microk8s\\.daemon-kubel(ite|et)");
+
   private static final Pattern RUNTIMES =
       Pattern.compile("containerd(-shim)?|dockerd|cri-dockerd|crio|conmon(rs)?");
 
@@ -63,10 +70,14 @@ public record HolderTracer(Layout layout, Function<String, @Nullable String> nam
     }
     // An agent's helpers, such as du, run in its service.
     String owner = holder.systemdUnit().orElse("").replaceFirst("\\.service$", "");
-    if (AGENTS.matcher(holder.command()).matches() || AGENTS.matcher(owner).matches()) {
+    if (AGENTS.matcher(holder.command()).matches()
+        || AGENTS.matcher(owner).matches()
+        || AGENT_SERVICES.matcher(owner).matches()) {
       return new ProcessRole.NodeAgent();
     }
-    if (RUNTIMES.matcher(owner).matches() || owner.equals("docker")) {
+    if (RUNTIMES.matcher(owner).matches()
+        || owner.equals("docker")
+        || owner.endsWith("daemon-containerd")) {
       return new ProcessRole.ContainerRuntime();
     }
     return holder.pid() == 1 ? new ProcessRole.Init() : new ProcessRole.Ordinary();

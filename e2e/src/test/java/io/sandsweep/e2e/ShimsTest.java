@@ -91,6 +91,7 @@ class ShimsTest {
             IdleProcess.alone(node, RUNC, bundleOf(gone)));
     IdleProcess.withChild(node, RUNC, withoutBundle);
     IdleProcess.alone(node, RUNC, bundleOf(live.id()));
+    IdleProcess.alone(node, RUNC, node.host().path("/"));
     IdleProcess.alone(node, "containerd-shim-kata-v2", bundleOf(gone));
     IdleProcess.alone(node, RUNC, node.path("run/moby/1/config.json").write("{}").parent());
     var impostor = node.process("nested").cd(withoutBundle);

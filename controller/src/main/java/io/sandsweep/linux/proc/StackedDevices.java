@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /** Finds the devices that are built on a volume's block device. It reads sysfs alone. */
 public final class StackedDevices {
-  private static final HostPath BY_NAME = HostPath.of("/sys/class/block");
+  static final HostPath BY_NAME = HostPath.of("/sys/class/block");
   private static final HostPath DEV = HostPath.of("/dev");
 
   private StackedDevices() {}
@@ -73,14 +73,14 @@ public final class StackedDevices {
         .toList();
   }
 
-  private static HostPath nodeOf(HostPath name) {
+  static HostPath nodeOf(HostPath name) {
     return Fd.linesIn(BY_NAME.resolve(name).resolve("dm/name")).stream()
         .findFirst()
         .map(mapping -> HostPath.of("/dev/mapper/" + mapping))
         .orElse(DEV.resolve(name));
   }
 
-  private static List<HostPath> namesIn(HostPath directory) {
+  static List<HostPath> namesIn(HostPath directory) {
     try (Directory listing = Directory.at(directory)) {
       return listing.list().stream().map(Directory.Entry::name).sorted().toList();
     } catch (SystemCallException removed) {

@@ -26,13 +26,9 @@ public record Supervisor(
 
   /** How it was started. The arguments can hold secrets: never show them. */
   public record Launch(List<String> arguments, HostPath workingDirectory) {
-    /** The word after one of these. */
-    public Optional<String> valueOf(String... options) {
-      return Stream.of(options)
-          .map(arguments::indexOf)
-          .filter(at -> at >= 0 && at + 1 < arguments.size())
-          .map(at -> arguments.get(at + 1))
-          .findFirst();
+    /** The word after this one. */
+    public Optional<String> valueOf(String option) {
+      return arguments.stream().dropWhile(word -> !word.equals(option)).skip(1).findFirst();
     }
 
     /** Empty unless its working directory has been removed. */

@@ -26,6 +26,14 @@ final class NodeMessages {
                 .advising(
                     "The runtime's log on the node says why it has not removed the mount. If it has stopped trying, check that the pod has ended, then use crictl stopp and crictl rmp."));
     all.add(
+        NodeCause.LayerMountLeft.class,
+        (cause, at) ->
+            Message.of(
+                    "The mount at %s shows the files of a container that has been removed. Its layer %s has gone.",
+                    at.path(), cause.layer())
+                .advising(
+                    "A privileged container usually made the mount, such as a driver's installer. If nothing uses it, unmount it on the node."));
+    all.add(
         NodeCause.NetworkNamespaceLeft.class,
         (cause, at) ->
             Message.of(

@@ -51,6 +51,12 @@ public final class RemedyText {
     if (remedy instanceof Remedy.DetachLoop) {
       return "Stop what uses the loop device, then detach it" + run;
     }
+    if (remedy instanceof Remedy.Unmount) {
+      return "Unmount it" + run;
+    }
+    if (remedy instanceof Remedy.RemoveMap) {
+      return "If the volume has left this node, remove the map" + run;
+    }
     if (remedy instanceof Remedy.KillContainer) {
       return "If the hook need not finish, end the container" + run;
     }
@@ -81,7 +87,7 @@ public final class RemedyText {
   static Optional<CommandLine> commandFor(Remedy remedy, Reader reader) {
     String named = null;
     if (remedy instanceof Remedy.RestartSandbox restart) {
-      named = restart.name();
+      named = restart.sandbox();
     } else if (remedy instanceof Remedy.ReadDriverLog log) {
       named = log.pod();
     }

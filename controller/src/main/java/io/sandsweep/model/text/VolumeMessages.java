@@ -1,5 +1,6 @@
 package io.sandsweep.model.text;
 
+import io.sandsweep.model.Place;
 import io.sandsweep.model.Volume;
 import io.sandsweep.model.VolumeCause;
 
@@ -52,6 +53,28 @@ public final class VolumeMessages {
                 .advising(
                     "Recreate this %s, and every other on this node that uses the volume, so that it is mounted again.",
                     at.noun()));
+    all.add(
+        VolumeCause.DeviceGone.class,
+        (cause, at) ->
+            at.place().kind() == Place.Kind.STAGING
+                ? Message.of(
+                    "%s is still staged at %s, but the device of that filesystem (%s) has gone. A pod that got this mount could neither read nor write.",
+                    at.place().volume() == null ? "A volume" : at.placeName(),
+                    at.path(),
+                    Sentences.describe(cause.filesystem()))
+                : Message.of(
+                        "%s is dead: the device of its filesystem (%s) has gone, so reads and writes fail.",
+                        at.placeName(), Sentences.describe(cause.filesystem()))
+                    .advising(
+                        "Read dmesg on the node to see why. Then stop every %s on this node that uses the volume, and start them once it is unmounted.",
+                        at.noun()));
+    all.add(
+        VolumeCause.MapHasNoDevice.class,
+        (cause, at) ->
+            Message.of(
+                    "The device-mapper map %s is still set up, but every device beneath it has gone. A volume that needs that name cannot be mounted on this node.",
+                    at.path())
+                .advising("If the storage is only out of reach, restore the connection instead."));
     all.add(
         VolumeCause.TurnedReadOnly.class,
         (cause, at) ->

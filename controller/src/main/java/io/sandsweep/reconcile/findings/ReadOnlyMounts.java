@@ -1,6 +1,7 @@
 package io.sandsweep.reconcile.findings;
 
 import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.model.Place;
 import io.sandsweep.model.VolumeCause;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
@@ -32,6 +33,7 @@ record ReadOnlyMounts(Layout layout, Survey survey) {
       for (Mount mount : survey.mountsOf(sandbox)) {
         if (live.contains(sandbox.id())
             && hasTurned(mount)
+            && wasAskedForWriting(mount)
             && devices.add(mount.source().device())) {
           symptoms.add(symptom(sandbox, mount).about(sandbox.id()));
         }
@@ -47,6 +49,18 @@ record ReadOnlyMounts(Layout layout, Survey survey) {
         && !mount.isFuse()
         && !NEVER_WRITABLE.contains(mount.type())
         && READ_ONLY.matcher(mount.options()).find();
+  }
+
+  /** Up to 1.32 the kubelet binds a subPath for writing, even if its volume is read-only. */
+  private boolean wasAskedForWriting(Mount mount) {
+    return !isSubPath(mount)
+        || survey.table().mounts().stream()
+            .anyMatch(
+                it -> mount.source().isWithin(it.source()) && !it.readOnly() && !isSubPath(it));
+  }
+
+  private boolean isSubPath(Mount mount) {
+    return layout.placeOf(mount.point(), List.of()).kind() == Place.Kind.SUB_PATH;
   }
 
   private Symptom symptom(Sandbox sandbox, Mount mount) {

@@ -10,6 +10,7 @@ import io.sandsweep.linux.proc.HolderSearch;
 import io.sandsweep.linux.proc.Namespaces;
 import io.sandsweep.linux.proc.Namespaces.Extent;
 import io.sandsweep.linux.proc.StandingProcesses;
+import io.sandsweep.linux.proc.StorageServices;
 import io.sandsweep.linux.proc.TaskSearch;
 import io.sandsweep.linux.proc.Tasks;
 import io.sandsweep.reconcile.plan.Inspection;
@@ -202,6 +203,7 @@ public final class Inspector {
         use.occupants(toRemove.stream().map(Sandbox::id).collect(Collectors.toSet()));
     var indirect = new IndirectUsers(toRemove, index);
     var sharing = new SharingSearch(layout, index, detached);
+    var services = new StorageServices(survey.table());
     var byId = new HashMap<String, Inspection>();
     var unused = new HashMap<Sandbox, Inspection.Made>();
     for (Order order : orders) {
@@ -215,8 +217,8 @@ public final class Inspector {
                 index.unmounts(sandbox, layout, Set.of()).after(sharing.loopsOf(sandbox)),
                 own.cgroups,
                 own.tasks,
-                use.users(id),
-                order.forRemoval ? occupantsOf(id, use, occupants, indirect) : null,
+                services.identify(use.users(id)),
+                order.forRemoval ? occupantsOf(id, use, occupants, indirect, services) : null,
                 sharing.of(sandbox, order.forEscalation));
         byId.put(id, seen);
         if (order.unmountDue
@@ -238,14 +240,19 @@ public final class Inspector {
   }
 
   private static Inspection.Occupants occupantsOf(
-      String id, UserSearch use, HolderSearch.Result<String> search, IndirectUsers indirect) {
+      String id,
+      UserSearch use,
+      HolderSearch.Result<String> search,
+      IndirectUsers indirect,
+      StorageServices services) {
     return new Inspection.Occupants(
-        Stream.of(
-                search.of(id).stream().map(Holder::inFull),
-                use.privateCopies(id).stream(),
-                indirect.of(id).stream())
-            .flatMap(holders -> holders)
-            .toList(),
+        services.identify(
+            Stream.of(
+                    search.of(id).stream().map(Holder::inFull),
+                    use.privateCopies(id).stream(),
+                    indirect.of(id).stream())
+                .flatMap(holders -> holders)
+                .toList()),
         use.possibleOccupants(id, search));
   }
 

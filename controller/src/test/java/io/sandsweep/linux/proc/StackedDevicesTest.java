@@ -7,6 +7,7 @@ import io.sandsweep.linux.Scratch;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountInfo;
 import java.io.IOException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -54,6 +55,28 @@ class StackedDevicesTest {
         .as("a number that has gone to another mapping")
         .isEmpty();
     assertThat(StackedDevices.mappingOf(mount("8:32 / /m rw - ext4 /dev/sdc"))).isEmpty();
+  }
+
+  @Test
+  void deviceHasGoneOnlyIfSysfsShowsBlockDevicesAndNotThatOne(Scratch scratch) throws Exception {
+    scratch.sh(SYSFS + "echo CRYPT-LUKS2 >devices/dm-3/dm/uuid");
+    Mount detached = mount("8:96 / /m rw - ext4 /dev/sdg");
+
+    assertThat(
+            List.of(
+                detached,
+                mount("0:5 /sdg /m rw - devtmpfs x"),
+                mount("253:3 / /m rw - xfs /dev/mapper/luks-data")))
+        .allMatch(new VanishedDevices()::isUnder);
+    assertThat(
+            List.of(
+                mount("8:16 / /m rw - ext4 /dev/sdg"),
+                mount("0:5 /sdb /m rw - devtmpfs x"),
+                mount("0:41 / /m rw - tmpfs /dev/shm")))
+        .noneMatch(new VanishedDevices()::isUnder);
+
+    scratch.sh("mount -t tmpfs empty /sys");
+    assertThat(new VanishedDevices().isUnder(detached)).isFalse();
   }
 
   private static Mount mount(String row) throws IOException {

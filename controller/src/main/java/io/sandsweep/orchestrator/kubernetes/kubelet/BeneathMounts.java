@@ -1,6 +1,10 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
+import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.linux.sys.FileType;
+import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
@@ -23,14 +27,29 @@ final class BeneathMounts implements AutoCloseable {
 
   /** Empty if the kernel does not show it. */
   Optional<Boolean> holdsData(HostPath mountPoint) {
-    try {
-      view = view == null ? top.withoutMounts() : view;
-      try (Directory parent = view.descend(mountPoint.parent().relativeTo(top.path()))) {
-        return Optional.of(Listing.holdsData(parent, mountPoint.name()));
-      }
+    try (Directory parent = parentOf(mountPoint)) {
+      return Optional.of(Listing.holdsData(parent, mountPoint.name()));
     } catch (IOException unseen) {
       return Optional.empty();
     }
+  }
+
+  /** Whether this is known to be a mount of one file. It asks the mounted filesystem nothing. */
+  boolean coversAFile(Mount mount, MountTable table) {
+    // Below another mount, the same path names another file in this view.
+    if (!table.parentOf(mount).equals(table.containing(top.path()))) {
+      return false;
+    }
+    try (Directory parent = parentOf(mount.point())) {
+      return parent.statusOf(mount.point().name()).type() == FileType.REGULAR;
+    } catch (IOException unseen) {
+      return false;
+    }
+  }
+
+  private Directory parentOf(HostPath mountPoint) throws SystemCallException {
+    view = view == null ? top.withoutMounts() : view;
+    return view.descend(mountPoint.parent().relativeTo(top.path()));
   }
 
   @Override

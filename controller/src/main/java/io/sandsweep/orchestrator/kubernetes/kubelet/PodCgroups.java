@@ -3,63 +3,162 @@ package io.sandsweep.orchestrator.kubernetes.kubelet;
 import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.util.HostPath;
+import io.sandsweep.util.Uuids;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Finds pod cgroups at exactly the depths where this node's kubelet makes them, under either
- * driver. A search at any depth would find a nested cluster's live pods.
+ * driver. Taking every cgroup with such a name would take a nested cluster's live pods too.
+ *
+ * <p>A kubelet with a {@code --cgroup-root} of its own, or a runtime in another service, puts them
+ * below an unusual parent. That parent counts only while one of its pods has a directory here.
  */
 public final class PodCgroups {
   private static final String QOS = "(?:burstable|besteffort)";
 
   /** kind puts {@code kubelet} before every level. */
-  private static final List<String> TOPS =
-      List.of(
-          "kubepods", "kubepods.slice", "kubelet/kubepods", "kubelet.slice/kubelet-kubepods.slice");
+  private static final List<HostPath> USUAL_PARENTS =
+      Stream.of(
+              ".",
+              "system.slice/containerd.service",
+              "kubepods",
+              "kubepods.slice",
+              "kubelet/kubepods",
+              "kubelet.slice/kubelet-kubepods.slice")
+          .map(HostPath::of)
+          .toList();
+
+  /** systemd puts the names of a slice's ancestors before its own. */
+  private static final String SLICE = "(?:[\\w.-]+-)?kubepods";
+
+  private static final Pattern TOP = Pattern.compile("kubepods|" + SLICE + "\\.slice");
+  private static final Pattern QOS_CLASS =
+      Pattern.compile(QOS + "|" + SLICE + "-" + QOS + "\\.slice");
+  private static final Pattern CGROUPFS_POD = Pattern.compile("pod([0-9a-f]{8}[0-9a-f-]*)");
+  private static final Pattern SYSTEMD_POD =
+      Pattern.compile(SLICE + "-(?:" + QOS + "-)?pod([^-]+)\\.slice(?::.*)?");
+  private static final Pattern CONTAINER = Pattern.compile("[0-9a-f]{64}");
+
+  private static final int DEEPEST_PARENT = 6;
+  private static final int MOST_SEARCHED = 5000;
+
+  /**
+   * Replaced whole, since an abandoned survey may still be running.
+   *
+   * @param pods those that had a directory
+   * @param unusualParents relative to a hierarchy
+   */
+  private record Last(Set<String> pods, Set<HostPath> unusualParents) {}
+
+  private final HostPath cgroupRoot;
+  private volatile Last last = new Last(Set.of(), Set.of());
+
+  PodCgroups(HostPath cgroupRoot) {
+    this.cgroupRoot = cgroupRoot;
+  }
+
+  /** By pod id. {@code pods} are the ids that have a directory, which comes after the cgroup. */
+  Map<String, List<HostPath>> find(Set<String> pods) throws IOException {
+    List<HostPath> hierarchies = Cgroup.hierarchies(Fd.realPath(cgroupRoot));
+    Last before = last;
+    Set<HostPath> unusual = before.unusualParents;
+    Map<String, List<HostPath>> found = read(hierarchies, unusual, pods);
+    Set<String> placed = found.keySet();
+    // Once for each pod that is first seen with no cgroup. On most nodes that is only at the start.
+    if (pods.stream().anyMatch(id -> !placed.contains(id) && !before.pods.contains(id))) {
+      unusual = searchForParents(hierarchies);
+      found = read(hierarchies, unusual, pods);
+    }
+    last = new Last(Set.copyOf(pods), unusual);
+    return found;
+  }
+
+  private static Map<String, List<HostPath>> read(
+      List<HostPath> hierarchies, Set<HostPath> unusualParents, Set<String> pods)
+      throws IOException {
+    var cgroups = new ArrayList<HostPath>();
+    for (HostPath hierarchy : hierarchies) {
+      for (HostPath parent : USUAL_PARENTS) {
+        cgroups.addAll(podsIn(hierarchy, parent));
+      }
+      for (HostPath parent : unusualParents) {
+        List<HostPath> candidates = podsIn(hierarchy, parent);
+        // Two clusters can have a static pod with the same id, but never a pod with the same UUID.
+        if (candidates.stream()
+            .map(PodCgroups::idOf)
+            .anyMatch(id -> pods.contains(id) && Uuids.isUuid(id))) {
+          cgroups.addAll(candidates);
+        }
+      }
+    }
+    return cgroups.stream()
+        .collect(Collectors.groupingBy(PodCgroups::idOf, TreeMap::new, Collectors.toList()));
+  }
+
+  private static List<HostPath> podsIn(HostPath hierarchy, HostPath parent) throws IOException {
+    List<HostPath> children = Cgroup.childrenOf(hierarchy.resolve(parent));
+    if (!isNamed(parent, TOP)) {
+      return children.stream().filter(PodCgroups::isMisplaced).toList();
+    }
+    var found = new ArrayList<HostPath>();
+    for (HostPath child : children) {
+      found.addAll(isNamed(child, QOS_CLASS) ? Cgroup.childrenOf(child) : List.of(child));
+    }
+    found.removeIf(cgroup -> idOf(cgroup).isEmpty());
+    return found;
+  }
+
+  /** Every other parent of pod cgroups, whoever's. It does not look inside a pod or a container. */
+  private static Set<HostPath> searchForParents(List<HostPath> hierarchies) throws IOException {
+    var parents = new TreeSet<HostPath>();
+    for (HostPath hierarchy : hierarchies) {
+      var queue = new ArrayList<>(List.of(HostPath.DOT));
+      for (int i = 0; i < Math.min(queue.size(), MOST_SEARCHED); i++) {
+        HostPath parent = queue.get(i);
+        for (HostPath child : Cgroup.childrenOf(hierarchy.resolve(parent))) {
+          HostPath relative = child.relativeTo(hierarchy);
+          if (isNamed(child, TOP)) {
+            parents.add(relative);
+          } else if (isMisplaced(child)) {
+            parents.add(parent);
+          } else if (idOf(child).isEmpty()
+              && !CONTAINER.matcher(child.name().toString()).find()
+              && relative.names().size() < DEEPEST_PARENT) {
+            queue.add(relative);
+          }
+        }
+      }
+    }
+    USUAL_PARENTS.forEach(parents::remove);
+    return parents;
+  }
 
   /**
    * A runtime that does not use systemd takes the kubelet's {@code <slice>:<runtime>:<id>} for a
    * plain name, and makes that cgroup at the top of the tree or below its own.
    */
-  private static final List<String> MISPLACED_IN = List.of(".", "system.slice/containerd.service");
+  private static boolean isMisplaced(HostPath cgroup) {
+    return cgroup.name().toString().contains(".slice:") && !idOf(cgroup).isEmpty();
+  }
 
-  private static final Pattern QOS_CLASS =
-      Pattern.compile(QOS + "|(?:kubelet-)?kubepods-" + QOS + "\\.slice");
-  private static final Pattern CGROUPFS_POD = Pattern.compile("pod([0-9a-f]{8}[0-9a-f-]*)");
-  private static final Pattern SYSTEMD_POD =
-      Pattern.compile("(?:kubelet-)?kubepods-(?:" + QOS + "-)?pod([^-]+)\\.slice(?::.*)?");
+  private static boolean isNamed(HostPath cgroup, Pattern name) {
+    return name.matcher(cgroup.name().toString()).matches();
+  }
 
-  private PodCgroups() {}
-
-  static Map<String, List<HostPath>> find(HostPath cgroupRoot) throws IOException {
-    var found = new TreeMap<String, List<HostPath>>();
-    for (HostPath hierarchy : Cgroup.hierarchies(Fd.realPath(cgroupRoot))) {
-      for (String parent : MISPLACED_IN) {
-        for (HostPath child : Cgroup.childrenOf(hierarchy.resolve(parent))) {
-          String name = child.name().toString();
-          podOf(name)
-              .filter(id -> name.contains(".slice:"))
-              .ifPresent(id -> found.computeIfAbsent(id, key -> new ArrayList<>()).add(child));
-        }
-      }
-      for (String top : TOPS) {
-        for (HostPath child : Cgroup.childrenOf(hierarchy.resolve(top))) {
-          boolean isClass = QOS_CLASS.matcher(child.name().toString()).matches();
-          for (HostPath pod : isClass ? Cgroup.childrenOf(child) : List.of(child)) {
-            podOf(pod.name().toString())
-                .ifPresent(id -> found.computeIfAbsent(id, key -> new ArrayList<>()).add(pod));
-          }
-        }
-      }
-    }
-    return found;
+  /** Empty unless it is a pod's. */
+  private static String idOf(HostPath cgroup) {
+    return podOf(cgroup.name().toString()).orElse("");
   }
 
   public static Optional<String> podOf(String cgroupName) {

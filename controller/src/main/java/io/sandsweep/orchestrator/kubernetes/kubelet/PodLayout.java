@@ -43,6 +43,8 @@ public final class PodLayout implements Layout {
   private final HostPath root;
   private final HostPath logs;
   private final HostPath cgroupRoot;
+  private final PodCgroups podCgroups;
+  private final LayerOwners layerOwners = new LayerOwners();
   private final MountedVolumes mountedVolumes = new MountedVolumes();
   private final PodRisks podRisks = new PodRisks();
   private final UnreleasedVolumes unreleasedVolumes = new UnreleasedVolumes();
@@ -51,6 +53,7 @@ public final class PodLayout implements Layout {
     this.root = root;
     this.logs = logs;
     this.cgroupRoot = cgroupRoot;
+    podCgroups = new PodCgroups(cgroupRoot);
   }
 
   @Override
@@ -70,7 +73,7 @@ public final class PodLayout implements Layout {
 
   @Override
   public List<Sandbox> find(MountTable table) throws IOException {
-    Map<String, List<HostPath>> cgroups = PodCgroups.find(cgroupRoot);
+    Map<String, List<HostPath>> cgroups;
     Map<String, String> names = names();
     var roots = new LinkedHashMap<String, List<HostPath>>();
     Map<String, List<VolumeRecord>> records;
@@ -83,6 +86,7 @@ public final class PodLayout implements Layout {
           roots.put(entry.name().toString(), List.of(pods.path().resolve(entry.name())));
         }
       }
+      cgroups = podCgroups.find(roots.keySet());
       risks = podRisks.find(pods, roots.keySet(), cgroups, table);
       for (String id : cgroups.keySet()) {
         evidence.put(id, SeenRecords.evidence(pods, id, records.getOrDefault(id, List.of())));
@@ -130,9 +134,9 @@ public final class PodLayout implements Layout {
 
   @Override
   public List<Symptom> symptoms(Survey survey) throws IOException {
-    var symptoms = new ArrayList<>(HazardSymptoms.of(survey));
-    symptoms.addAll(RuntimeLeaks.symptoms(survey));
-    symptoms.addAll(new PodLeaks(survey, names().keySet()).symptoms());
+    var symptoms = new ArrayList<>(new HazardSymptoms(survey).symptoms());
+    symptoms.addAll(RuntimeLeaks.symptoms(survey, layerOwners));
+    symptoms.addAll(new PodLeaks(survey, pods(), names().keySet()).symptoms());
     return symptoms;
   }
 
@@ -141,6 +145,8 @@ public final class PodLayout implements Layout {
     var index = new VolumeIndex(root, survey);
     var symptoms = new ArrayList<>(new UnstagedVolumes(this, survey, index).symptoms());
     symptoms.addAll(new OrphanedStagings(survey, index, concerns.attached()).symptoms());
+    symptoms.addAll(
+        new DeadStagings(survey, index, Fd.realPath(root).resolve("plugins")).symptoms());
     symptoms.addAll(new SharedDevices(index).symptoms());
     symptoms.addAll(unreleasedVolumes.symptoms(survey, index, concerns.attached()));
     symptoms.addAll(new Shims(this, survey, pods(), cgroupRoot).symptoms(concerns.ending()));

@@ -1,6 +1,7 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
 import io.sandsweep.linux.cgroup.Cgroup;
+import io.sandsweep.linux.mount.DeadFuse;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.Directory;
@@ -15,6 +16,7 @@ import io.sandsweep.sandbox.Risks;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -62,7 +64,8 @@ final class PodRisks {
     try (var beneath = new BeneathMounts(pods)) {
       for (String id : ids) {
         var pod = new Pod(pods, HostPath.parse(id), cgroups.getOrDefault(id, List.of()));
-        var hazards = new ArrayList<>(pod.foreignMounts(mounts.getOrDefault(id, List.of()), table));
+        var hazards =
+            new ArrayList<>(pod.foreignMounts(mounts.getOrDefault(id, List.of()), table, beneath));
         Set<HostPath> markers = Set.of();
         if (!pod.cgroups.isEmpty() || !hazards.isEmpty() || !before.dormant.contains(id)) {
           markers = pod.markers();
@@ -85,6 +88,20 @@ final class PodRisks {
     return found;
   }
 
+  /** The first few of each of a pod's cgroups. None if it has too many cgroups to read. */
+  static List<Integer> processesIn(List<HostPath> cgroups, int ofEach, int inAll) {
+    try {
+      Optional<Cgroup> tree = cgroups.isEmpty() ? Optional.empty() : Cgroup.read(cgroups.get(0));
+      return tree.stream()
+          .flatMap(Cgroup::leavesFirst)
+          .flatMap(cgroup -> cgroup.processes().stream().limit(ofEach))
+          .limit(inAll)
+          .toList();
+    } catch (SystemCallException tooLarge) {
+      return List.of();
+    }
+  }
+
   /** What cannot be read of one pod is left to its inspection, which reports that. */
   private record Pod(Directory pods, HostPath id, List<HostPath> cgroups) {
     private HostPath root() {
@@ -95,13 +112,18 @@ final class PodRisks {
       return root().resolve(PodFiles.SUBPATHS).resolve(volume).resolve(MARKER);
     }
 
-    /** One for each volume, however many mounts a workload has made in it. */
-    List<Hazard> foreignMounts(List<Mount> mounts, MountTable table) {
+    /**
+     * One for each volume, however many mounts a workload has made in it. FUSE mounts come last,
+     * because {@link HazardSymptoms} may find them harmless.
+     */
+    List<Hazard> foreignMounts(List<Mount> mounts, MountTable table, BeneathMounts beneath) {
       var hazards = new TreeMap<HostPath, Hazard>();
-      for (Mount mount : mounts) {
+      for (Mount mount : mounts.stream().sorted(Comparator.comparing(Mount::isFuse)).toList()) {
         VolumePlace.of(mount.point(), id.toString())
             .filter(place -> !hazards.containsKey(place.top()) && isAtRisk(mount, place, table))
-            .ifPresent(place -> hazards.put(place.top(), foreignMount(mount, place)));
+            // The kubelet cannot unlink a file that is bound here, as KubeVirt's disks are.
+            .filter(place -> !beneath.coversAFile(mount, table))
+            .ifPresent(place -> hazards.put(place.top(), foreignMount(mount, place, table)));
       }
       return List.copyOf(hazards.values());
     }
@@ -119,10 +141,10 @@ final class PodRisks {
       return !isOutOfReach && table.locate(root()).filter(mount.source()::isWithin).isEmpty();
     }
 
-    private Hazard foreignMount(Mount mount, VolumePlace place) {
-
+    private Hazard foreignMount(Mount mount, VolumePlace place, MountTable table) {
+      boolean isLost = hasBeenDeleted(place) && DeadFuse.among(List.of(mount), table).isEmpty();
       return new Hazard(
-          hasBeenDeleted(place) ? Hazard.Kind.DELETED_THROUGH : Hazard.Kind.FOREIGN_MOUNT,
+          isLost ? Hazard.Kind.DELETED_THROUGH : Hazard.Kind.FOREIGN_MOUNT,
           place.toPlace(List.of()),
           markerOf(place.name()),
           new Hazard.Foreign(mount.filesystem(), mount.point()));
@@ -187,16 +209,7 @@ final class PodRisks {
     }
 
     List<Integer> processes() {
-      try {
-        Optional<Cgroup> tree = cgroups.isEmpty() ? Optional.empty() : Cgroup.read(cgroups.get(0));
-        return tree.stream()
-            .flatMap(Cgroup::leavesFirst)
-            .flatMap(cgroup -> cgroup.processes().stream().limit(1))
-            .limit(MAX_PROCESSES)
-            .toList();
-      } catch (SystemCallException tooLarge) {
-        return List.of();
-      }
+      return processesIn(cgroups, 1, MAX_PROCESSES);
     }
 
     private void eachIn(HostPath directory, Listing.Visitor visitor) {

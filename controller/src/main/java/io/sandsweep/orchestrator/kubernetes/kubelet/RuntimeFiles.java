@@ -50,7 +50,7 @@ record RuntimeFiles(Survey survey) {
   /** Whether its parent is there, and it is not. */
   boolean isRemoved(HostPath path) {
     try (Directory parent = open(path.parent())) {
-      return Listing.isAbsent(parent, path.name());
+      return !path.isRoot() && Listing.isAbsent(parent, path.name());
     } catch (SystemCallException unknown) {
       return false;
     }

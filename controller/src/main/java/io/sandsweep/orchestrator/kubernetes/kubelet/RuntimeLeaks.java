@@ -43,7 +43,7 @@ final class RuntimeLeaks {
 
   private RuntimeLeaks() {}
 
-  static List<Symptom> symptoms(Survey survey) throws IOException {
+  static List<Symptom> symptoms(Survey survey, LayerOwners layers) throws IOException {
     MountTable table = survey.table();
     List<Mount> networks = table.mounts().stream().filter(RuntimeLeaks::isNetwork).toList();
     List<Named> named =
@@ -60,13 +60,32 @@ final class RuntimeLeaks {
             named.stream().flatMap(it -> it.ids.stream()).collect(Collectors.toSet()));
     var symptoms = new ArrayList<Symptom>();
     networks.stream().filter(running::isDeserted).forEach(mount -> symptoms.add(network(mount)));
-    withoutThoseInContainers(unused(named, running, table), table)
-        .forEach(it -> symptoms.add(leak(it.mount, new RuntimeFiles(survey))));
+    List<Mount> left =
+        withoutThoseInContainers(unused(named, running, table), table).stream()
+            .map(Named::mount)
+            .toList();
+    var files = new RuntimeFiles(survey);
+    Map<HostPath, String> owners = layers.of(left.stream().map(Mount::point).toList(), files);
+    for (Mount mount : left) {
+      Optional<String> pod =
+          Optional.ofNullable(owners.get(mount.point()))
+              .or(
+                  () ->
+                      bundleOf(mount.point())
+                          .flatMap(files::bundleIn)
+                          .map(RuntimeFiles.Bundle::pod));
+      symptoms.add(leak(mount, pod));
+    }
     return symptoms;
   }
 
   private static boolean isNetwork(Mount mount) {
     return mount.type().equals("nsfs") && NETWORK.matcher(mount.point().toString()).matches();
+  }
+
+  /** Whether a mount here is named after a container, and so is for this class to judge. */
+  static boolean isTheRuntimes(HostPath point) {
+    return !idsIn(point.toString()).isEmpty();
   }
 
   private static List<String> idsIn(String path) {
@@ -132,9 +151,7 @@ final class RuntimeLeaks {
   }
 
   /** A container in a virtual machine has no process here, so a wanted pod's is never a leak. */
-  private static Symptom leak(Mount mount, RuntimeFiles files) {
-    Optional<String> pod =
-        bundleOf(mount.point()).flatMap(files::bundleIn).map(RuntimeFiles.Bundle::pod);
+  private static Symptom leak(Mount mount, Optional<String> pod) {
     return Symptom.of(new NodeCause.RuntimeMountLeft(), mount.point())
         .about(pod.orElse(null))
         .unlessWanted(pod.map(Set::of).orElse(Set.of()))

@@ -32,6 +32,8 @@ record Shims(Layout layout, Survey survey, HostPath pods, HostPath cgroupRoot) {
   /** As the kernel shows them, cut to 15 characters. */
   private static final Pattern NAMES = Pattern.compile("containerd-shim|conmon(rs)?");
 
+  private static final String BUNDLE_OPTION = "-b";
+
   List<Symptom> symptoms(Set<String> ending) throws IOException {
     List<Supervisor> shims =
         Supervisor.named(NAMES).stream().filter(Supervisor::runsAsRoot).toList();
@@ -81,8 +83,12 @@ record Shims(Layout layout, Survey survey, HostPath pods, HostPath cgroupRoot) {
   private Optional<Symptom> leak(Supervisor shim, Supervisor.Launch launch) {
     var files = new RuntimeFiles(survey);
     HostPath bundle = bundleOf(launch);
+    boolean hasNoBundle =
+        launch.valueOf(BUNDLE_OPTION).isPresent()
+            ? files.isRemoved(bundle)
+            : launch.removedDirectory().isPresent();
     boolean isLeft =
-        files.isRemoved(bundle)
+        hasNoBundle
             || (launch.arguments().get(0).contains("containerd-shim-runc")
                 // A root that is still mounted is reported itself, and is the runtime's to remove.
                 && survey.table().at(bundle.resolve("rootfs")).isEmpty()
@@ -95,7 +101,7 @@ record Shims(Layout layout, Survey survey, HostPath pods, HostPath cgroupRoot) {
   /** conmon is told its bundle, and containerd starts a shim in it. */
   private static HostPath bundleOf(Supervisor.Launch launch) {
     return launch
-        .valueOf("-b", "--bundle")
+        .valueOf(BUNDLE_OPTION)
         .map(HostPath::ofOctets)
         .or(launch::removedDirectory)
         .orElse(launch.workingDirectory());

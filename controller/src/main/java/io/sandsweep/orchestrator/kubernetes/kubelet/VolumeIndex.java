@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Errno;
@@ -29,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -174,12 +176,22 @@ final class VolumeIndex {
 
   /**
    * The host's mounts of this that belong to no pod and to no staged volume. The kubelet does not
-   * unstage a volume while there is one.
+   * unstage a volume while there is one. It ignores a second view of the staging mount itself, such
+   * as GKE's, and unmounting that would unmount the original.
    */
   List<Holder> otherMountsOf(Location source) {
-    return survey.table().mounts().stream()
-        .filter(mount -> mount.source().isWithin(source))
-        .filter(mount -> !mount.point().isWithin(csi) && !survey.claims().containsKey(mount))
+    MountTable table = survey.table();
+    List<Mount> all =
+        table.mounts().stream().filter(mount -> mount.source().isWithin(source)).toList();
+    Set<Optional<Location>> stagedOn =
+        all.stream()
+            .filter(mount -> mount.point().isWithin(csi))
+            .map(table::anchorOf)
+            .collect(Collectors.toSet());
+    return all.stream()
+        .filter(
+            mount ->
+                !stagedOn.contains(table.anchorOf(mount)) && !survey.claims().containsKey(mount))
         .map(Mount::point)
         .distinct()
         .limit(REFERENCES_NAMED)
