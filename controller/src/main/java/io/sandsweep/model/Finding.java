@@ -23,7 +23,7 @@ public record Finding(
     boolean isStuck,
     Diagnosis diagnosis,
     List<Diagnosis> alsoBlocking,
-    @Nullable String refusal) {
+    @Nullable ForceRefusal refusal) {
 
   public Cause cause() {
     return diagnosis.cause();

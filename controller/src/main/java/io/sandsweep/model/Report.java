@@ -22,7 +22,9 @@ public record Report(
   /**
    * One sandbox.
    *
-   * @param status what it waits for
+   * @param status what it waits for, in sentences
+   * @param statusType the {@link Status#name} of that; null from an agent of the first release
+   * @param cause that of its one finding, if its teardown is stuck
    * @param due whether anything of it should be gone, and is not
    * @param kept whether an operator has asked that it be left alone
    * @param holders what keeps the sandbox as a whole in use, apart from its tasks
@@ -35,6 +37,8 @@ public record Report(
       String standing,
       String reason,
       String status,
+      @Nullable String statusType,
+      @Nullable String cause,
       boolean due,
       boolean kept,
       List<Volume> volumes,

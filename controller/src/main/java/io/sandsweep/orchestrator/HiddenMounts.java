@@ -5,6 +5,7 @@ import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.proc.Proc;
 import io.sandsweep.linux.proc.Processes;
+import io.sandsweep.model.text.UnknownText;
 import io.sandsweep.sandbox.Survey;
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -35,8 +36,8 @@ public final class HiddenMounts {
       }
       if (!unseen.isEmpty()) {
         return Optional.of(
-            "%s (pid %d) has mounts that this mount namespace lacks, such as %s; set --host-namespace to /proc/%2$d/ns/mnt"
-                .formatted(agent, process.pid(), unseen.values().iterator().next().point()));
+            UnknownText.hiddenMounts(
+                agent, process.pid(), unseen.values().iterator().next().point()));
       }
     }
     return Optional.empty();

@@ -5,11 +5,13 @@ import io.sandsweep.model.Action;
 import io.sandsweep.model.Finding;
 import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Report;
+import io.sandsweep.model.Status;
 import io.sandsweep.model.Subject;
 import io.sandsweep.model.TeardownCause;
 import io.sandsweep.model.text.FindingText;
 import io.sandsweep.model.text.HolderText;
 import io.sandsweep.model.text.Reader;
+import io.sandsweep.model.text.StatusText;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.Plan;
 import io.sandsweep.reconcile.plan.Step;
@@ -20,11 +22,12 @@ import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.sandbox.HolderTracer;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Outcome;
+import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.desired.Orchestrator;
-import io.sandsweep.util.Durations;
 import io.sandsweep.util.HostPath;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -49,6 +52,12 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
             .flatMap(finding -> Stream.ofNullable(finding.subject()))
             .map(Subject::id)
             .collect(Collectors.toSet());
+    var causes = new HashMap<String, String>();
+    for (Finding finding : findings) {
+      if (finding.isStuck() && finding.subject() != null) {
+        causes.put(finding.subject().id(), finding.cause().name());
+      }
+    }
     return new Report(
         Report.VERSION,
         orchestrator.nodeName(),
@@ -57,7 +66,11 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
         selected.stream()
             .map(
                 state ->
-                    view(state, selection.names(state.id()) || stuck.contains(state.id()), now))
+                    view(
+                        state,
+                        selection.names(state.id()) || stuck.contains(state.id()),
+                        causes.get(state.id()),
+                        now))
             .toList(),
         List.copyOf(changes),
         findings.stream()
@@ -75,7 +88,9 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
     return FindingText.view(finding, orchestrator.layout().platform(), orchestrator.nodeName());
   }
 
-  private Report.SandboxView view(SandboxState state, boolean isExpectedToGo, Instant now) {
+  private Report.SandboxView view(
+      SandboxState state, boolean isExpectedToGo, @Nullable String cause, Instant now) {
+    Status status = status(state);
 
     List<Holder> blockers =
         state.plan() instanceof Plan.Blocked blocked ? blocked.holders() : List.of();
@@ -85,9 +100,14 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
         state.verdict().name(),
         state.verdict().standing().label(),
         state.verdict().reason(),
-        status(state, now)
-            + (state.assessment().refusal() == null ? "" : ". " + state.assessment().refusal()),
-        // An operator has named a sandbox that is left alone, or one looks dead and is in doubt.
+        new StatusText(orchestrator.layout().platform(), now)
+            .of(
+                status,
+                status instanceof Status.Blocked ? state.assessment().blocker() : null,
+                state.assessment().refusal()),
+        status.name(),
+        cause,
+        // A sandbox that is left alone is due too, if an operator has named it or it looks dead.
         state.plan().isDue() || (isExpectedToGo && !state.isOver()),
         state.node().isKept(),
         state.sandbox().volumes(),
@@ -127,24 +147,18 @@ record Describer(Orchestrator orchestrator, SandboxCache sandboxes) {
         Judgement.guards(state, now));
   }
 
-  private static String status(SandboxState state, Instant now) {
+  private static Status status(SandboxState state) {
     Optional<Outcome.Failed> failure =
         state.history().hardFailure().or(() -> state.history().failures().stream().findFirst());
     if (failure.isPresent()) {
-      return failure.get().action().label() + " failed: " + failure.get().message();
+      return new Status.StepFailed(failure.get().action(), failure.get().message());
     }
-    if (state.phase() instanceof Phase.Running) {
-      return "being torn down";
+    if (state.verdict() instanceof Verdict.Unknown doubt && doubt.needsConfirmation()) {
+      return new Status.NeedsConfirmation(state.subject());
     }
-    if (state.plan() instanceof Plan.Grace grace) {
-      return grace.status() + " (" + Durations.between(now, grace.until()) + " left)";
-    }
-    if (state.plan() instanceof Plan.Retention retention && retention.until() != null) {
-      return retention.status() + " (" + Durations.between(now, retention.until()) + " left)";
-    }
-    return state.plan() instanceof Plan.Act
-        ? "due: " + state.plan().status()
-        : state.assessment().status();
+    return state.phase() instanceof Phase.Running
+        ? new Status.TearingDown()
+        : state.plan().status();
   }
 
   private static List<Holder> tasksIn(SandboxState state, HostPath path) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.text.UnknownText;
 import io.sandsweep.reconcile.observe.Inspector;
 import io.sandsweep.reconcile.state.Authorization;
 import io.sandsweep.reconcile.state.DesiredView;
@@ -176,9 +177,9 @@ final class NodeLoop implements Environment.Listener {
     if (Collections.max(List.of(surveys.inFlightFor(), inspections.inFlightFor()))
             .compareTo(Authorization.LIFETIME)
         > 0) {
-      return Optional.of("the node's own disk or procfs");
+      return Optional.of(UnknownText.nodeHangs(Authorization.LIFETIME));
     }
-    return Optional.of("the orchestrator")
+    return Optional.of(UnknownText.apiHangs(Authorization.LIFETIME))
         .filter(it -> reads.inFlightFor().compareTo(Authorization.LIFETIME) > 0);
   }
 
@@ -319,7 +320,7 @@ final class NodeLoop implements Environment.Listener {
           environment.lastHeard().orElse(answer).about(requireNonNull(survey))
                   instanceof Desired.Unknown unknown
               ? unknown.reason()
-              : "the desired state changed while it was read");
+              : UnknownText.changedWhileRead());
       return;
     }
     updateTerms(List.of());
@@ -396,13 +397,13 @@ final class NodeLoop implements Environment.Listener {
 
   private static String reasonFor(Throwable failure) {
     if (failure instanceof IOException) {
-      return "cannot look at the node: " + failure.getMessage();
+      return UnknownText.nodeUnreadable(String.valueOf(failure.getMessage()));
     }
     if (failure instanceof TimeoutException) {
-      return "the node's own disk does not answer";
+      return UnknownText.diskHangs();
     }
-    LOG.error("cannot look at the node", failure);
-    return "cannot look at the node: " + failure;
+    LOG.error("cannot examine the node", failure);
+    return UnknownText.nodeUnreadable(failure.toString());
   }
 
   // What the watch and the kernel say.

@@ -4,13 +4,17 @@ import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.model.Action;
 import io.sandsweep.model.Finding;
+import io.sandsweep.model.FirstHolder;
 import io.sandsweep.model.Mode;
 import io.sandsweep.model.Notice;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Report;
 import io.sandsweep.model.Standing;
+import io.sandsweep.model.Status;
+import io.sandsweep.model.text.LogText;
 import io.sandsweep.model.text.NoticeText;
 import io.sandsweep.model.text.Reader;
+import io.sandsweep.model.text.StatusText;
 import io.sandsweep.reconcile.findings.Diagnoser;
 import io.sandsweep.reconcile.findings.OverduePods;
 import io.sandsweep.reconcile.plan.Plan;
@@ -28,6 +32,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -46,7 +51,8 @@ final class Notifier {
   /** What has been said of one sandbox. No decision depends on it. */
   private static final class Said {
     Standing standing = Standing.WANTED;
-    String status = "";
+    @Nullable Status status;
+    @Nullable FirstHolder blocker;
 
     /** The mount that an {@code Unmounted} notice is owed for. */
     @Nullable HostPath awaitedMount;
@@ -85,7 +91,7 @@ final class Notifier {
     } else if (event instanceof Effect.Attempted attempted) {
       tell(reporter -> reporter.attempted(attempted.outcome()));
       if (attempted.outcome() instanceof Outcome.Failed failure && !attempted.again()) {
-        about(state).log("{}; will try again", failure.message());
+        about(state).log("{}", LogText.willRetry(failure.message()));
       }
     } else if (event instanceof Effect.Lost lost) {
       var notice =
@@ -134,16 +140,21 @@ final class Notifier {
       about(after).log("{}: {}", last.standing.label(), after.verdict().reason());
     }
     if (after.assessment().isCurrent() && !after.assessment().equals(before.assessment())) {
-      planned(after, last);
+      planned(after, last, now);
     }
     after
         .holders()
         .byMount()
         .forEach(
             (mount, holders) -> {
-              String who = Holder.inBrief(holders);
-              if (!who.equals(Holder.inBrief(before.holders().of(mount)))) {
-                about(after).log("{} is held{}", mount.point(), who);
+              FirstHolder first = Holder.firstOf(holders);
+              if (!Objects.equals(first, Holder.firstOf(before.holders().of(mount)))) {
+                about(after)
+                    .log(
+                        "{}",
+                        first == null
+                            ? LogText.released(mount.point())
+                            : LogText.held(mount.point(), first));
               }
             });
     if (before.isRetrying() && after.phase() instanceof Phase.Looking) {
@@ -152,26 +163,35 @@ final class Notifier {
     followTeardown(before, after, last, now);
   }
 
-  private static void planned(SandboxState state, Said last) {
+  private void planned(SandboxState state, Said last, Now now) {
     boolean acts = state.plan() instanceof Plan.Act;
     // Steps that are taken are logged as they are journaled.
     if (state.plan() instanceof Plan.Grace
         || (acts && state.terms().policy().mode() == Mode.CLEAN)) {
       return;
     }
-    String status = (acts ? "would " : "") + state.assessment().status();
-    if (status.equals(last.status)) {
+    Status status = state.plan().status();
+    FirstHolder blocker = state.assessment().blocker();
+    if (isTheSame(status, last.status) && Objects.equals(blocker, last.blocker)) {
       return;
     }
     last.status = status;
+    last.blocker = blocker;
     if (acts) {
       state.plan().steps().stream()
           .map(Step::key)
           .distinct()
-          .forEach(step -> about(state).log("would {} {}", step.action().label(), step.path()));
+          .forEach(step -> about(state).log("{}", LogText.wouldTake(step.action(), step.path())));
     } else {
-      about(state).log("{}", status);
+      about(state)
+          .log("{}", new StatusText(layout.platform(), now.time()).of(status, blocker, null));
     }
+  }
+
+  /** The end of a retention is worked out anew at each look, and may shift a little. */
+  private static boolean isTheSame(Status status, @Nullable Status last) {
+    return status.equals(last)
+        || (status instanceof Status.InRetention && last instanceof Status.InRetention);
   }
 
   /** Whoever unmounted it, a mount that was tried or reported gets a notice when it has gone. */
@@ -204,7 +224,9 @@ final class Notifier {
     }
   }
 
-  /** The outermost. A tmpfs that is detached has a notice of its own. */
+  /**
+   * The outermost mount of the plan. A tmpfs that is detached is left out: it has its own notice.
+   */
   private static Optional<HostPath> firstToUnmount(SandboxState state) {
     Set<HostPath> paths =
         state.plan().steps().stream()

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.JournalEntry;
+import io.sandsweep.model.text.StepText;
+import io.sandsweep.model.text.UnknownText;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.state.Authorization;
 import io.sandsweep.reconcile.state.Input;
@@ -28,6 +30,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -83,7 +86,7 @@ final class Recorder {
   }
 
   Optional<String> stalled() {
-    return Optional.of("the state directory")
+    return Optional.of(UnknownText.stateDirectoryHangs(Authorization.LIFETIME))
         .filter(it -> journal.inFlightFor().compareTo(Authorization.LIFETIME) > 0);
   }
 
@@ -114,9 +117,7 @@ final class Recorder {
                   new Input.Persisted(
                       List.of(),
                       failed(
-                          state.unjournaled().get(0),
-                          "its mount points can be saved",
-                          failure.get()),
+                          state.unjournaled().get(0), StepText::mountPointsNotSaved, failure.get()),
                       began));
             } else {
               rest.add(state);
@@ -206,19 +207,17 @@ final class Recorder {
                 count == own.size()
                     ? null
                     : failed(
-                        own.get(count), "it can be journaled", requireNonNull(written.failure()));
+                        own.get(count), StepText::notJournaled, requireNonNull(written.failure()));
             controller.apply(sandbox.getKey(), answer.of(own.subList(0, count), failure));
           }
         });
   }
 
-  private static Outcome.Failed failed(Step step, String until, Throwable failure) {
+  private static Outcome.Failed failed(
+      Step step, UnaryOperator<String> message, Throwable failure) {
     Errno errno = failure instanceof IOException io ? Errno.of(io) : Errno.EIO;
     return new Outcome.Failed(
-        step.action(),
-        step.path(),
-        errno,
-        "nothing is changed until " + until + ": " + failure.getMessage());
+        step.action(), step.path(), errno, message.apply(String.valueOf(failure.getMessage())));
   }
 
   void saveSoon() {

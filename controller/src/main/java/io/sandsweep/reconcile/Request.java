@@ -1,6 +1,7 @@
 package io.sandsweep.reconcile;
 
 import io.sandsweep.model.Report;
+import io.sandsweep.model.text.StatusText;
 import io.sandsweep.reconcile.plan.Plan;
 import io.sandsweep.reconcile.plan.Policy;
 import io.sandsweep.reconcile.state.History;
@@ -122,7 +123,7 @@ public final class Request {
   }
 
   /** Whether it has nothing left to wait for, or no time left to wait. */
-  boolean isFinished(Collection<SandboxState> all, long nanos) {
+  boolean isFinished(Collection<SandboxState> all, long nanos, StatusText text) {
     List<SandboxState> open =
         all.stream().filter(state -> selection.covers(state.id()) && isOpen(state)).toList();
     progress =
@@ -137,7 +138,7 @@ public final class Request {
                             + ": "
                             + (state.history().isBusy()
                                 ? "a mount is still in use"
-                                : state.plan().status()))
+                                : text.of(state.plan().status(), null, null)))
                 .orElse("")
             + (open.size() > 1 ? "; and " + (open.size() - 1) + " more" : "");
     return open.isEmpty()

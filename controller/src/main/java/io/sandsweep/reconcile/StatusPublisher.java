@@ -5,19 +5,19 @@ import io.sandsweep.model.NodeCounts;
 import io.sandsweep.model.Report;
 import io.sandsweep.model.Standing;
 import io.sandsweep.model.Subject;
+import io.sandsweep.model.text.LogText;
+import io.sandsweep.model.text.StatusText;
+import io.sandsweep.model.text.UnknownText;
 import io.sandsweep.reconcile.findings.Diagnoser;
 import io.sandsweep.reconcile.findings.Forecaster;
 import io.sandsweep.reconcile.findings.OverduePods;
 import io.sandsweep.reconcile.findings.StuckDetector;
-import io.sandsweep.reconcile.state.Authorization;
 import io.sandsweep.reconcile.state.Phase;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.sandbox.status.NodeStatus;
-import io.sandsweep.util.Durations;
 import io.sandsweep.util.DutyCycleLimiter;
-import io.sandsweep.util.Text;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
@@ -36,8 +36,6 @@ import org.slf4j.LoggerFactory;
 final class StatusPublisher {
   private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
 
-  private static final String NOT_BEGUN = "no pass has ended yet";
-
   private final Environment environment;
   private final Orchestrator orchestrator;
   private final SandboxCache sandboxes;
@@ -49,10 +47,10 @@ final class StatusPublisher {
   /** Publishing takes time in proportion to the number of findings. */
   private final DutyCycleLimiter limiter;
 
-  /** For when nothing but time has passed, which on a stuck node goes on for days. */
+  /** Limits the refreshes when only time has passed. A stuck node can be in that state for days. */
   private final DutyCycleLimiter refreshes;
 
-  private @Nullable String resyncFailure = NOT_BEGUN;
+  private @Nullable String resyncFailure = UnknownText.justStarted();
   private @Nullable String unknown = resyncFailure;
   private @Nullable Instant lastResync;
   private List<Finding> findings = List.of();
@@ -61,6 +59,10 @@ final class StatusPublisher {
   private int quarantineEntries;
   private boolean anyPaused;
   private boolean behind;
+
+  /** Whether the desired state was last published as unknown because something had failed. */
+  private boolean inAnOutage;
+
   private volatile boolean known;
 
   StatusPublisher(
@@ -127,16 +129,14 @@ final class StatusPublisher {
   }
 
   /**
-   * On a node with hundreds of findings it lets some turns pass, unless an operator waits.
+   * On a node with hundreds of findings it skips some calls, unless an operator waits for the
+   * result.
    *
-   * @param stalled what has not answered for so long that nothing can be done
+   * @param stalled says what has not answered for so long that nothing can be done
    */
   void publish(Optional<String> stalled) {
     long began = environment.nanos();
-    String reason =
-        stalled
-            .map(it -> it + " has not answered for " + Durations.format(Authorization.LIFETIME))
-            .orElse(resyncFailure);
+    String reason = stalled.orElse(resyncFailure);
     behind =
         Objects.equals(reason, unknown) && !requests.any() && !limiter.restLeft(began).isZero();
     if (behind) {
@@ -144,10 +144,11 @@ final class StatusPublisher {
     }
     log(reason);
     Instant now = environment.time();
-    if (reason == null && unknown != null && !unknown.equals(NOT_BEGUN)) {
+    if (reason == null && inAnOutage) {
       diagnoser.outageEnded(now);
     }
     unknown = reason;
+    inAnOutage = reason != null && (stalled.isPresent() || lastResync != null);
     if (unknown == null) {
       review(now);
     }
@@ -157,10 +158,12 @@ final class StatusPublisher {
     notifier.tell(reporter -> reporter.foreseen(status, forecast));
     known = unknown == null;
     requests.refuseOverdue(began);
+    var text = new StatusText(orchestrator.layout().platform(), now);
     for (Request request : requests.all()) {
       if (stalled.isPresent()
           ? request.isOverdue(began)
-          : request.isSeen() && (unknown != null || request.isFinished(sandboxes.all(), began))) {
+          : request.isSeen()
+              && (unknown != null || request.isFinished(sandboxes.all(), began, text))) {
         requests.remove(request);
         request
             .result()
@@ -187,11 +190,9 @@ final class StatusPublisher {
       return;
     }
     if (reason == null) {
-      LOG.info(
-          "the desired state is known: {} on this node",
-          Text.count(sandboxes.all().size(), "sandbox"));
+      LOG.info("{}", LogText.known(sandboxes.all().size(), orchestrator.layout().platform()));
     } else {
-      LOG.warn("doing nothing, because {}", reason);
+      LOG.warn("{}", LogText.unknown(reason));
     }
   }
 

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** An orchestrator's word on one sandbox. Only one that is {@link Over} can be touched. */
+/** What the orchestrator says of one sandbox. sandsweep changes only one that is {@link Over}. */
 public sealed interface Verdict {
   /** A fact with this key says that the id may return, so the facts outlive the sandbox. */
   String REUSABLE_ID = "reusableId";
@@ -40,7 +40,13 @@ public sealed interface Verdict {
     }
   }
 
-  record Unknown(String name, String reason, Map<String, String> facts) implements Verdict {
+  /** {@code needsConfirmation}: it is over once an operator names it to {@code clean}. */
+  record Unknown(String name, String reason, Map<String, String> facts, boolean needsConfirmation)
+      implements Verdict {
+    public Unknown(String name, String reason, Map<String, String> facts) {
+      this(name, reason, facts, false);
+    }
+
     @Override
     public Standing standing() {
       return Standing.UNKNOWN;

@@ -75,7 +75,7 @@ class ObstaclesTest {
         .singleElement()
         .extracting(JournalEntry::reason)
         .asString()
-        .contains("app, pid");
+        .contains("app (");
     world.pass(Duration.ofHours(1));
     assertThat(pod.mounts).hasSize(1);
   }

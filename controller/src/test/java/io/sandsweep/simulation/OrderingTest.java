@@ -10,8 +10,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.model.Mode;
 import io.sandsweep.model.Reason;
+import io.sandsweep.model.text.UnknownText;
 import io.sandsweep.reconcile.Request;
 import io.sandsweep.reconcile.plan.Allowance;
+import io.sandsweep.reconcile.state.Authorization;
 import io.sandsweep.store.KeepMark;
 import java.time.Duration;
 import java.util.List;
@@ -134,7 +136,8 @@ class OrderingTest {
     pod.boundElsewhere = true;
     world.pass(ofSeconds(30));
     assertThat(world.controller().isReady()).isFalse();
-    assertThat(world.reports.status.unknown()).contains("the state directory has not answered");
+    assertThat(world.reports.status.unknown())
+        .isEqualTo(UnknownText.stateDirectoryHangs(Authorization.LIFETIME));
     Request request = world.clean(false, Duration.ZERO);
     assertThat(world.within(ofSeconds(2), request.result()::isDone)).isTrue();
     assertThat(request.result().join().known()).isFalse();

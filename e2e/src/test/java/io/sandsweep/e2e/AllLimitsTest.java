@@ -69,7 +69,7 @@ class AllLimitsTest {
 
     // While it only observes, every pod is stuck, and is inspected, searched and reported.
     var observer = node.startController("--stuck-after=0s", "--resync=1s", "--mode=observe");
-    await(observer, () -> observer.log().contains("pid " + holder.pid()));
+    await(observer, () -> observer.log().contains(holder.pidInWords()));
     node.path("change").mountTmpfs("1m");
     observer.awaitPass().stop();
     var controller = node.startController("--stuck-after=0s", "--resync=5s");

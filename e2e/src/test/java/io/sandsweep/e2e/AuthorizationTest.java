@@ -5,6 +5,8 @@ import static io.sandsweep.e2e.node.Wait.eventually;
 
 import io.sandsweep.e2e.api.Fault;
 import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.model.Status;
+import io.sandsweep.model.text.StepText;
 import org.junit.jupiter.api.Test;
 
 /** What must stand before a step: a fresh read, and an entry in the journal. */
@@ -60,7 +62,8 @@ class AuthorizationTest {
 
     pod.forceDelete();
 
-    assertThat(node.awaitEvent("TeardownFailed").note()).contains("journaled", "EROFS");
+    assertThat(node.awaitEvent("TeardownFailed").note())
+        .contains(StepText.notJournaled(""), "EROFS");
     assertThat(pod.mount("token")).isMounted();
     journal.unmount();
     eventually(() -> assertThat(pod).isRemoved());
@@ -74,6 +77,6 @@ class AuthorizationTest {
     var result = node.clean("--timeout=0s", "--cgroup-root", node.path("elsewhere").mkdirs());
 
     assertThat(result).isStuck().changedNothing();
-    assertThat(result.status(pod)).contains("processes still run");
+    assertThat(result).hasStatus(pod, Status.ProcessesStillRun.class);
   }
 }

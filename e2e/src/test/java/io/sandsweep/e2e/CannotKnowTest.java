@@ -6,6 +6,7 @@ import static io.sandsweep.e2e.node.Wait.eventually;
 import io.sandsweep.e2e.api.Fault;
 import io.sandsweep.e2e.api.Resource;
 import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.model.text.UnknownText;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -15,14 +16,14 @@ import org.junit.jupiter.params.provider.EnumSource;
 class CannotKnowTest {
   /** Each way for the API to be of no use, with a word that the reason must hold. */
   enum Doubt {
-    DOWN("cannot read the API"),
+    DOWN("http://127.0.0.1:"),
     FORBIDDEN("answered 403"),
     SERVER_ERROR("answered 500"),
     SECOND_PAGE("answered 500"),
     NOT_A_LIST("not a list"),
     NO_SUCH_NODE(TestNode.NAME),
-    ANOTHER_BOOT("boot"),
-    NO_RUNNING_POD_IS_HERE("director");
+    ANOTHER_BOOT("an-earlier-boot"),
+    NO_RUNNING_POD_IS_HERE(UnknownText.noPodIsHere());
 
     private final String word;
 
@@ -45,7 +46,7 @@ class CannotKnowTest {
           yield restoreNode;
         }
         case ANOTHER_BOOT -> {
-          node.editNode(object -> object.withObject("/status/nodeInfo").put("bootID", "another"));
+          node.editNode(object -> object.withObject("/status/nodeInfo").put("bootID", word));
           yield restoreNode;
         }
         case NO_RUNNING_POD_IS_HERE -> {

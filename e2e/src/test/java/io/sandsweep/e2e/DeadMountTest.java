@@ -7,6 +7,7 @@ import io.sandsweep.e2e.node.Fuse;
 import io.sandsweep.e2e.node.Needs;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Wait;
+import io.sandsweep.model.Status;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,7 +51,7 @@ class DeadMountTest {
     var result = node.clean("--timeout=6s");
 
     assertThat(result).isStuck();
-    assertThat(result.status(pod)).contains("has not returned");
+    assertThat(result).hasStatus(pod, Status.StepHangs.class);
     assertThat(pod.mount("token")).isNotMounted();
   }
 
@@ -66,8 +67,8 @@ class DeadMountTest {
         .awaitMetric(20, "sandsweep_hung_calls")
         .awaitMetric(2 * 20, "sandsweep_stuck_unmounts");
     Wait.eventually(() -> assertThat(other).isRemoved());
-    assertThat(node.awaitEvent("UnmountStuck").note())
-        .contains("hung", Fuse.TYPE)
+    assertThat(node.awaitCause("UnmountHangs").note())
+        .contains(Fuse.TYPE)
         .doesNotContain(Fuse.SERVER);
     controller.awaitPass();
     assertThat(servers).as("one call in flight for each").allMatch(fuse -> fuse.waiting() == 1);

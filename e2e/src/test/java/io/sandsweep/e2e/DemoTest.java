@@ -68,7 +68,7 @@ class DemoTest {
             "shop/db-0 is removed: 4 of the volume's 4 files are left",
             "shop/web-0 was left alone",
             "$ kubectl sandsweep why -n shop db-1",
-            "held by filebeat",
+            "filebeat",
             "$ kubectl sandsweep clean -n shop db-1",
             "$ kubectl sandsweep plan",
             "unmount",

@@ -116,7 +116,7 @@ class DoctorTest {
     }
     assertThat(problems.get("mode")).contains("failed", "Clean", "neither");
     assertThat(problems.get("cgroup-root")).contains("failed", "no cgroup hierarchy");
-    assertThat(problems.get("controller")).contains("failed", "none listens");
+    assertThat(problems.get("controller")).contains("failed", "no agent is listening");
   }
 
   @Test

@@ -12,12 +12,18 @@ import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.api.Resource;
 import io.sandsweep.e2e.node.ChartRole;
 import io.sandsweep.e2e.node.CsiDriver;
+import io.sandsweep.e2e.node.Findings;
 import io.sandsweep.e2e.node.Loop;
 import io.sandsweep.e2e.node.Needs;
 import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.Result;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.TestPod;
+import io.sandsweep.model.HolderKind;
+import io.sandsweep.model.VolumeCause;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.model.text.VolumeMessages;
+import io.sandsweep.util.HostPath;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
@@ -57,12 +63,12 @@ class EndingsTest {
     var controller = node.grant(ChartRole.NODE_CONDITION).run("--node-condition", "--resync=300ms");
 
     eventually(() -> assertThat(evicted).hasNoMounts());
-    awaitOpen("PodOverdue", evicted.name(), "evicted.io", "not registered");
+    awaitOpen("DriverNotRegistered", evicted.name(), "evicted.io");
 
-    awaitOpen("PodOverdue", slow.name(), TestNode.DRIVER + " has not released");
-    awaitOpen("PodOverdue", damaged.name(), "vol_data.json", "unreadable");
-    awaitOpen("PodOverdue", unexplained.name(), "no finalizer", unexplained.id());
-    awaitOpen("FinalizerPending", backedUp.name(), "example.com/backup");
+    awaitOpen("UnpublishPending", slow.name(), TestNode.DRIVER);
+    awaitOpen("RecordLost", damaged.name(), "\"data\"");
+    awaitOpen("Unexplained", unexplained.name());
+    awaitOpen("Finalizers", backedUp.name(), "example.com/backup");
     controller.awaitMetric(5, FINDINGS);
     assertThat(controller.metrics().value("sandsweep_oldest_stuck_seconds")).isGreaterThan(599);
     awaitCondition("True");
@@ -81,16 +87,22 @@ class EndingsTest {
     publish(pod);
     inUse(pod.handle("data"));
     var driver = CsiDriver.start(node);
-    pod.terminating();
-
-    var controller = node.run("--allow=unpublish", "--resync=300ms");
+    // After an unmount the kubelet is given as long as the pod has been deleted, so that is kept
+    // short.
+    pod.terminating()
+        .deletedAt(Instant.now())
+        .edit(it -> it.withObject("/metadata").put("deletionGracePeriodSeconds", 0));
+    var controller = node.run("--allow=unpublish", "--resync=300ms", "--stuck-after=1s");
 
     eventually(() -> assertThat(pod).hasNoMounts());
-    awaitOpen("PodOverdue", pod.name(), TestNode.DRIVER + " has not released");
+    awaitOpen("UnpublishPending", pod.name(), TestNode.DRIVER);
     driver.crash();
-    awaitOpen("PodOverdue", pod.name(), TestNode.DRIVER, "nothing listens on", "-reg.sock");
+    awaitOpen("DriverDown", pod.name(), TestNode.DRIVER, "-reg.sock");
     assertThat(driver.calls(CsiDriver.UNPUBLISH)).as("calls for a listed pod").isEmpty();
-    assertThat(node.api().events()).extracting(Event::type).containsOnly("Warning");
+    assertThat(node.api().events())
+        .filteredOn(it -> !it.cause().equals("WaitingForKubelet"))
+        .extracting(Event::type)
+        .containsOnly("Warning");
 
     finishAsTheKubeletWould(pod);
     controller.awaitMetric(0, FINDINGS);
@@ -107,8 +119,13 @@ class EndingsTest {
 
     var controller = node.run("--retention=200ms", "--stuck-after=200ms", "--resync=250ms");
 
-    assertThat(node.awaitEvent("DirectoryStuck").note())
-        .contains(TestNode.DRIVER, "not registered");
+    assertThat(node.awaitCause("RecordKept").note())
+        .contains(
+            VolumeMessages.whyKept(
+                new VolumeCause.RecordKept(
+                    new io.sandsweep.model.Volume("data", TestNode.DRIVER, pod.handle("data")),
+                    false,
+                    true)));
     assertThat(pod.mount("cache")).doesNotExist();
     assertThat(controller.awaitPass().metrics().value("sandsweep_oldest_stuck_seconds"))
         .isPositive();
@@ -136,7 +153,11 @@ class EndingsTest {
             staged,
             pod.directory());
     pod.forceDelete();
-    awaitOpen("VolumeNotReleased", pod.handle("data"), "pid " + agent.pid(), "open file log");
+    awaitOpen(
+        "NotReleased",
+        pod.handle("data"),
+        agent.pidInWords(),
+        HolderText.hold(HolderKind.FILE, HostPath.of("log"), null));
 
     agent.exit();
     inUse();
@@ -183,17 +204,17 @@ class EndingsTest {
             tuple("VolumeNotReleased", copied.parent().toString()),
             tuple("OrphanedStaging", twinned.toString()),
             tuple("OrphanedStaging", held.toString()),
-            tuple("OrphanedStaging", stale.toString()),
             tuple("VolumesShareDevice", stale.toString()),
             tuple("VolumeReadOnly", queue.mount("data").toString()));
     assertThat(scan).names(exporter, "copy").names(backup, "cwd");
-    assertThat(message(scan, "OrphanedStaging", twinned))
-        .contains("second mount " + twin, "Do not restart the kubelet");
-    assertThat(message(scan, "OrphanedStaging", stale))
-        .contains("sandsweep release")
-        .doesNotContain("second mount");
-    assertThat(message(scan, "VolumesShareDevice", stale))
-        .contains("vol-stale", wiki.handle("data"));
+    assertThat(finding(scan, twinned).holders()).containsExactly("reference " + twin);
+    assertThat(finding(scan, twinned).remedies()).doesNotContain("Release");
+    Findings.One shared = finding(scan, stale);
+    assertThat(shared.field("alsoBlocking/0")).isEqualTo("StagedForNoPod");
+    assertThat(shared.holders()).isEmpty();
+    assertThat(shared.remedies()).contains("Release");
+    assertThat(shared.json().get("volumes").findValuesAsString("handle"))
+        .containsExactlyInAnyOrder("vol-stale", wiki.handle("data"));
     assertThat(scan.column("findings", "sandbox")).contains(queue.name());
   }
 
@@ -244,21 +265,25 @@ class EndingsTest {
             tuple("LeakedRuntimeMount", temporary.toString()),
             tuple("LeakedPodMount", block.toString()),
             tuple("LeakedPodMount", cache.toString()));
-    assertThat(message(scan, "LeakedRuntimeMount", image)).contains("Held by mount " + inside);
-    assertThat(message(scan, "LeakedPodMount", block)).contains("UnmapVolume");
+    assertThat(finding(scan, image).holders()).containsExactly("mount " + inside);
+    assertThat(finding(scan, block).field("advice"))
+        .as("a raw block volume has advice of its own")
+        .isNotEqualTo(finding(scan, cache).field("advice"));
 
     node.host()
         .sh(
             "cd \"$1\"; for i in $(seq 30); do mkdir containerd-mount$i; mount -t tmpfs tmpfs containerd-mount$i; done",
             temporary.parent());
-    assertThat(node.scan().column("findings", "message"))
+    assertThat(node.scan().items("findings"))
         .hasSize(3)
-        .anyMatch(message -> message.contains("There are 34"));
+        .filteredOn(it -> text(it, "/cause").equals("ManyLeaks"))
+        .singleElement()
+        .satisfies(it -> assertThat(text(it, "/summary")).containsPattern("\\b34 "));
   }
 
   @Test
   void mountThatCriOLeavesIsTracedToItsPodByItsBundle() {
-    var over = node.terminatingPod();
+    var over = node.gonePod();
     var leaked = shmOfCriO(id(1), over);
     shmOfCriO(id(2), node.runningPod());
 
@@ -304,24 +329,24 @@ class EndingsTest {
 
     var controller = node.run("--mode=observe", "--stuck-after=1h", "--resync=300ms");
 
-    awaitOpen("DataAtRisk", pod.name(), share.toString(), "the kubelet will delete");
-    awaitOpen("DataAtRisk", gone.name(), gone.mount("data").toString(), "only copy");
+    awaitOpen("ForeignMount", pod.name(), share.toString());
+    awaitOpen("StrandedFiles", gone.name(), gone.mount("data").toString());
     assertThat(controller.metrics().value(FINDINGS, "kind=DataAtRisk")).isEqualTo(2);
     share.unmount();
     controller.awaitMetric(1, FINDINGS, "kind=DataAtRisk");
   }
 
-  private void awaitOpen(String reason, String... words) {
+  private void awaitOpen(String cause, String... values) {
     eventually(
         () ->
-            assertThat(node.api().events(reason))
-                .filteredOn(it -> it.type().equals("Warning") && mark(it, "state").equals("open"))
+            assertThat(node.api().events())
+                .filteredOn(
+                    it ->
+                        it.cause().equals(cause)
+                            && it.type().equals("Warning")
+                            && it.annotation("state").equals("open"))
                 .anySatisfy(
-                    it -> assertThat(mark(it, "sandbox") + " " + it.note()).contains(words)));
-  }
-
-  private static String mark(Event event, String name) {
-    return text(event.json(), "/metadata/annotations/sandsweep.io~1" + name);
+                    it -> assertThat(it.annotation("sandbox") + " " + it.note()).contains(values)));
   }
 
   private void awaitCondition(String status) {
@@ -332,12 +357,8 @@ class EndingsTest {
                 .contains("SandboxTeardownStuck=" + status));
   }
 
-  private static String message(Result scan, String kind, NodePath path) {
-    return scan.items("findings").stream()
-        .filter(it -> text(it, "/kind").equals(kind) && text(it, "/path").equals(path.toString()))
-        .map(it -> text(it, "/message"))
-        .findFirst()
-        .orElseThrow();
+  private Findings.One finding(Result scan, NodePath path) {
+    return new Findings(node, scan.items("findings")).at(path);
   }
 
   private static TestPod withDriver(TestPod pod, String driver) {

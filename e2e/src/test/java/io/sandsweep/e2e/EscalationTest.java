@@ -4,7 +4,6 @@ import static io.sandsweep.e2e.api.Json.text;
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.e2e.api.Event;
 import io.sandsweep.e2e.node.Cgroups;
 import io.sandsweep.e2e.node.Fuse;
 import io.sandsweep.e2e.node.Needs;
@@ -13,6 +12,11 @@ import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.TestPod;
 import io.sandsweep.e2e.node.Volume;
 import io.sandsweep.e2e.node.Wait;
+import io.sandsweep.model.ForceRefusal;
+import io.sandsweep.model.Platform;
+import io.sandsweep.model.Status;
+import io.sandsweep.model.text.StatusText;
+import io.sandsweep.model.text.StepText;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -99,7 +103,7 @@ class EscalationTest {
     node.option("stuck-after", "0s");
     var first = node.run("--allow=lazy", "--escalate-after=1s");
 
-    assertThat(node.awaitEvent("Escalated").note()).contains("\"data\"", "lazy");
+    assertThat(node.awaitEvent("Escalated").note()).contains("\"data\"");
     assertThat(pod).hasNoMounts();
     first.kill();
     // The kubelet sees no mount, and finishes.
@@ -111,8 +115,8 @@ class EscalationTest {
     Wait.eventually(
         () ->
             assertThat(node.api().events("UnmountStuck"))
-                .extracting(Event::note)
-                .anyMatch(note -> note.contains("not yet released") && note.contains("filebeat")));
+                .anyMatch(
+                    it -> it.cause().equals("DetachedInUse") && it.note().contains("filebeat")));
     assertThat(node.scan())
         .isStuck()
         .names(reader, "file")
@@ -122,7 +126,7 @@ class EscalationTest {
         .names(ownNamespace, "cwd")
         .names(ownCwd, "cwd");
     assertThat(node.api().events("Unmounted")).isEmpty();
-    assertThat(node.stateDir().resolve("journal.jsonl").read()).contains("lazy is allowed");
+    assertThat(node.stateDir().resolve("journal.jsonl").read()).contains(StepText.lazy(false));
 
     List.of(reader, shell, plugin, ownFiles, ownNamespace, ownCwd).forEach(holder -> holder.exit());
     second.awaitMetric(0, "sandsweep_stuck_unmounts");
@@ -147,7 +151,7 @@ class EscalationTest {
     assertThat(controller.stop()).isDone();
     assertThat(inner).isMounted();
     // Only the call that the controller left in the kernel holds it now.
-    assertThat(node.scan().status(lone)).contains("not yet released");
+    assertThat(node.scan()).hasStatus(lone, Status.DetachedInUse.class);
     server.die();
     share.resume();
     assertThat(node.clean()).isDone();
@@ -173,15 +177,10 @@ class EscalationTest {
     var controller = node.run("--allow=force", "--escalate-after=0s", "--stuck-after=0s");
 
     Wait.eventually(() -> assertThat(alone).isRemoved());
-    assertThat(node.awaitEvent("Escalated").note()).contains("force");
+    node.awaitEvent("Escalated");
     assertThat(aborted.point()).isMounted();
-    for (String why : List.of("also mounted elsewhere", "in use through its staging mount")) {
-      Wait.eventually(
-          () ->
-              assertThat(node.api().events("UnmountStuck"))
-                  .extracting(Event::note)
-                  .anyMatch(note -> note.contains("force is refused") && note.contains(why)));
-    }
+    awaitRefusal(node, new ForceRefusal(ForceRefusal.User.OTHER_MOUNT));
+    awaitRefusal(node, new ForceRefusal(ForceRefusal.User.STAGING_MOUNT));
     assertThat(shared.point().resolve("file")).hasContent("served\n");
     assertThat(staged.point().resolve("file")).hasContent("served\n");
     assertThat(controller.metrics().value("sandsweep_attempts_total", "step=force")).isOne();
@@ -199,11 +198,7 @@ class EscalationTest {
 
     node.run("--allow=force", "--escalate-after=0s", "--stuck-after=0s");
 
-    Wait.eventually(
-        () ->
-            assertThat(node.api().events("UnmountStuck"))
-                .extracting(Event::note)
-                .anyMatch(note -> note.contains("in use through a detached mount")));
+    awaitRefusal(node, new ForceRefusal(ForceRefusal.User.DETACHED_MOUNT));
     assertThat(staged.point().resolve("file")).hasContent("served\n");
   }
 
@@ -219,11 +214,7 @@ class EscalationTest {
 
     node.run("--allow=force", "--escalate-after=0s", "--stuck-after=0s");
 
-    Wait.eventually(
-        () ->
-            assertThat(node.api().events("UnmountStuck"))
-                .extracting(Event::note)
-                .anyMatch(note -> note.contains("may be in use by pid " + locked.pid())));
+    awaitRefusal(node, new ForceRefusal(ForceRefusal.User.UNSEEN_PROCESS, locked.pid()));
     assertThat(staged.point().resolve("file")).hasContent("served\n");
   }
 
@@ -251,7 +242,8 @@ class EscalationTest {
     } finally {
       state.write("THAWED");
     }
-    assertThat(node.awaitEvent("Escalated").note()).contains("SIGKILL");
+    node.awaitEvent("Escalated");
+    assertThat(node.json("history").column("entries", "step")).contains("kill");
     assertThat(List.of(neighbour, outsider)).allMatch(task -> task.isAlive());
 
     // What a kill -9 between the freeze and the thaw leaves.
@@ -288,6 +280,13 @@ class EscalationTest {
 
     assertThat(result).isStuck().prints("own cgroup");
     assertThat(task.isAlive()).isTrue();
+  }
+
+  private static void awaitRefusal(TestNode node, ForceRefusal refusal) {
+    Wait.eventually(
+        () ->
+            assertThat(node.api().events("UnmountStuck"))
+                .anyMatch(it -> it.note().contains(StatusText.of(refusal, Platform.KUBERNETES))));
   }
 
   /** A FUSE volume, staged and then published to the pod. */

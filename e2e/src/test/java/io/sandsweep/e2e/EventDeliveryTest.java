@@ -8,6 +8,8 @@ import io.sandsweep.e2e.api.Event;
 import io.sandsweep.e2e.api.Fault;
 import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.model.Subject;
+import io.sandsweep.model.text.SummaryText;
 import org.junit.jupiter.api.Test;
 
 /** Where events go and who may read what, when the API or a namespace will not take them. */
@@ -21,7 +23,8 @@ class EventDeliveryTest {
 
     var warning = node.awaitEvent("UnmountStuck");
     assertThat(warning.regarding()).isEqualTo("Node/" + TestNode.NAME);
-    assertThat(warning.note()).startsWith("Pod " + pod.name() + ": ");
+    assertThat(warning.note())
+        .startsWith(SummaryText.aboutPod(new Subject(pod.id(), pod.name(), true)));
 
     holder.exit();
     eventually(() -> assertThat(pod).hasNoMounts());
@@ -34,13 +37,13 @@ class EventDeliveryTest {
   @Test
   void onlyOtherNamespacesAreHiddenAndOnlyFromThePodsEvent(TestNode node) {
     var pod = node.terminatingPod().csi("data", node.volumeWithCanaries());
-    node.openFileIn(pod.mount("data")).in(node.pod("acme/spy").running());
+    var hidden = node.openFileIn(pod.mount("data")).in(node.pod("acme/spy").running());
     node.openFileIn(pod.mount("data")).in(node.pod("shop/backup").running());
 
     var controller = node.run("--stuck-after=1s", "--hide-other-namespaces");
 
     assertThat(node.awaitEvent("UnmountStuck").json().toString())
-        .contains("shop/backup", "another pod")
+        .contains("shop/backup", hidden.pidInWords())
         .doesNotContain("acme", "spy");
     eventually(() -> assertThat(controller.log()).contains("acme/spy"));
   }

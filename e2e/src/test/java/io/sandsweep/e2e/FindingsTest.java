@@ -12,6 +12,13 @@ import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.Python;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.TestPod;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.Remedy;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.model.text.LogText;
+import io.sandsweep.model.text.Reader;
+import io.sandsweep.model.text.RemedyText;
+import io.sandsweep.util.HostPath;
 import org.junit.jupiter.api.Test;
 
 /** What is wrong on the node, is reported, and is not sandsweep's to change. */
@@ -48,7 +55,6 @@ class FindingsTest {
             tuple("VolumeNotStaged", unstaged.mount("data").toString()),
             tuple("MountStack", stack.toString()),
             tuple("LeakedRuntimeMount", rootfs.toString()),
-            tuple("PodOverdue", overdue.directory().toString()),
             tuple("LeakedNetworkNamespace", network.bind.toString()));
 
     Fuse.mountControlFilesystem(node.host());
@@ -57,19 +63,14 @@ class FindingsTest {
       assertThat(node.awaitEvent(kind).type()).isEqualTo("Warning");
       controller.awaitMetric(1, FINDINGS, "kind=" + kind);
     }
-    assertThat(node.awaitEvent("BrokenMount").regarding()).isEqualTo("Pod/db-0");
+    assertThat(node.awaitCause("DaemonGone").regarding()).isEqualTo("Pod/db-0");
     assertThat(node.awaitEvent("BrokenMount").note())
-        .contains("\"blob\"", "ENOTCONN")
+        .contains("\"blob\"")
         .doesNotContain(Fuse.SERVER);
     assertThat(node.awaitEvent("OrphanedStaging").note()).contains(TestNode.DRIVER, "vol-orphan");
-    assertThat(node.awaitEvent("MountStack").note())
-        .contains("9 layers", "fs.mount-max", "count the layers again after each umount");
-    assertThat(node.awaitEvent("LeakedRuntimeMount").note()).contains("pid " + agent.pid());
-
-    eventually(
-        () ->
-            assertThat(node.api().events("PodOverdue").toString())
-                .contains("The runtime has not finished", "pid " + agent.pid()));
+    assertThat(node.awaitEvent("MountStack").note()).contains(stack.toString(), " 9 ");
+    assertThat(node.awaitCause("RuntimeMountHeld").note()).contains(agent.pidInWords());
+    assertThat(node.awaitCause("RuntimeMountHeld").annotation("sandbox")).isEqualTo(overdue.name());
     int requests = node.api().requests().size();
     controller.awaitPass();
     assertThat(node.api().requests()).as("requests of passes that find the same").hasSize(requests);
@@ -114,6 +115,7 @@ class FindingsTest {
     assertThat(scan.column("findings", "sandbox")).containsOnly(kept.name(), copied.name());
     assertThat(scan.out()).doesNotContain("follower");
 
+    String keptByDescriptor7 = HolderText.phrase(new HolderDetail.KeptBy(HostPath.of("7"), false));
     var controller = node.run("--stuck-after=1s", "--resync=1h");
     eventually(() -> assertThat(node.api().events("MountPinned")).hasSize(2));
     assertThat(node.api().events("MountPinned"))
@@ -124,12 +126,13 @@ class FindingsTest {
                         "Pod/copied",
                         "\"data\"",
                         monitoring.name(),
-                        "Restart that pod",
-                        "mountPropagation: HostToContainer"))
+                        RemedyText.of(
+                            new Remedy.RestartSandbox(monitoring.name(), true),
+                            Reader.withKubectl(node.name()))))
         .anySatisfy(
             event ->
                 assertThat(event.toString())
-                    .contains("Pod/kept", "sensor (pid " + keeper.pid(), "descriptor 7"));
+                    .contains("Pod/kept", keeper.inWords(), keptByDescriptor7));
     controller.awaitMetric(2, FINDINGS, "kind=MountPinned");
   }
 
@@ -161,7 +164,7 @@ class FindingsTest {
     int mounts = node.host().mountTable().size();
 
     var controller = node.run("--stuck-after=0s", "--resync=300ms");
-    assertThat(node.awaitEvent("DyingCgroups").note()).contains("64000", "90 visible");
+    assertThat(node.awaitEvent("DyingCgroups").note()).contains(" 64000 ", " 90 ");
     controller
         .awaitMetric(64000, "sandsweep_dying_cgroups")
         .awaitMetric(mounts, "sandsweep_host_mounts")
@@ -169,7 +172,7 @@ class FindingsTest {
         .awaitMetric(0, FINDINGS, "kind=MountTableFull");
 
     limit.write(mounts + 1 + "\n");
-    assertThat(node.awaitEvent("MountTableFull").note()).contains("of the " + (mounts + 1));
+    assertThat(node.awaitEvent("MountTableFull").note()).contains(" " + (mounts + 1) + " ");
   }
 
   /** kubernetes#103754. */
@@ -195,10 +198,10 @@ class FindingsTest {
     var free = node.gonePod().csi("data", node.volumeWithCanaries()).secret("token");
 
     var controller = node.run("--stuck-after=0s");
-    assertThat(node.awaitEvent("UnmountStuck").note()).contains("pid " + holder.pid());
+    assertThat(node.awaitEvent("UnmountStuck").note()).contains(holder.pidInWords());
     eventually(() -> assertThat(free).isRemoved());
     assertThat(held.mount("data").resolve("table.db")).exists();
-    assertThat(controller.log()).doesNotContain("doing nothing");
+    assertThat(controller.log()).doesNotContain(LogText.unknown(""));
     assertThat(storm.isAlive()).isTrue();
   }
 

@@ -9,6 +9,9 @@ import io.sandsweep.e2e.node.Python;
 import io.sandsweep.e2e.node.Result;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Workshop;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.util.HostPath;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -80,7 +83,11 @@ class GreedyWorkloadTest {
 
     var result = node.variable("SANDSWEEP_JAVA_OPTS", "-Xmx128m").clean();
 
-    assertThat(result).isStuck().names(greedy, "unseen").names(greedy, "cwd").prints("too large");
+    assertThat(result)
+        .isStuck()
+        .names(greedy, "unseen")
+        .names(greedy, "cwd")
+        .prints(HolderText.phrase(HolderDetail.Unseen.TABLE_TOO_LARGE));
     assertThat(used.mount("data")).isMounted();
     assertThat(entered.directory()).exists();
     assertThat(unused).isRemoved();
@@ -161,7 +168,7 @@ class GreedyWorkloadTest {
     assertThat(pod).isRemoved();
 
     var real = Python.run(node.process("kubelet").inSlaveNamespace(), live.mount("cache"), mount);
-    assertThat(node.scan()).cannotKnow("the kubelet (pid " + real.pid() + ")");
+    assertThat(node.scan()).cannotKnow("the kubelet", real.pidInWords());
   }
 
   /** Together they would show 156,000 mounts, if each counted as a namespace. */
@@ -205,7 +212,7 @@ class GreedyWorkloadTest {
         .map(JsonNode::asString)
         .singleElement()
         .asString()
-        .contains("kept alive by the bind at " + pin);
+        .contains(HolderText.phrase(new HolderDetail.KeptBy(HostPath.of(pin.toString()), true)));
     assertThat(node.clean("--timeout=2s")).isDone();
     assertThat(pod).isRemoved();
   }

@@ -4,6 +4,8 @@ import static io.sandsweep.e2e.api.Json.text;
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 import static io.sandsweep.e2e.node.Wait.eventually;
 import static io.sandsweep.e2e.node.Wait.throughout;
+import static io.sandsweep.model.HolderDetail.TaskState.Condition.FROZEN;
+import static io.sandsweep.model.HolderDetail.TaskState.Condition.UNKILLABLE;
 
 import io.sandsweep.e2e.node.Cgroups;
 import io.sandsweep.e2e.node.Fuse;
@@ -15,6 +17,15 @@ import io.sandsweep.e2e.node.Python;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.TestPod;
 import io.sandsweep.e2e.node.Volume;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.HolderKind;
+import io.sandsweep.model.Platform;
+import io.sandsweep.model.Remedy;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.model.text.LogText;
+import io.sandsweep.model.text.Reader;
+import io.sandsweep.model.text.RemedyText;
+import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -58,17 +69,28 @@ class HiddenHoldersTest {
           .names(socket, "socket")
           .names(threadsSocket, "socket")
           .names(monitor, "copy")
-          .prints("in thread ", "bound socket api.sock", "bound socket thread.sock")
-          .prints("backing file disk.img of " + loop.device(), "losetup -d " + loop.device())
-          .prints("swap file swap file", "swapoff")
-          .prints("layer a of the overlay at " + overlay, "mount --make-rslave");
+          .prints(
+              hold(HolderKind.SOCKET, "api.sock", null),
+              hold(HolderKind.SOCKET, "thread.sock", null))
+          .prints(
+              hold(HolderKind.LOOP, "disk.img", new HolderDetail.OfLoop(pathOf(loop.device()))),
+              "losetup -d " + loop.device())
+          .prints(
+              hold(HolderKind.SWAP, "swap file", null),
+              remedy(new Remedy.UndoHold(HolderKind.SWAP, null, 0)))
+          .prints(hold(HolderKind.OVERLAY, "a", new HolderDetail.OfOverlay(pathOf(overlay), true)))
+          .prints(remedy(new Remedy.StopProcess(monitor.pid(), true)));
+      assertThat(otherThreadsOf(node, descriptor))
+          .anyMatch(
+              thread ->
+                  result.out().contains(HolderText.phrase(new HolderDetail.InThread(thread))));
     }
     assertThat(why.column("holders", "command"))
         .doesNotContain(elsewhere.command(), follower.command());
   }
 
   @Test
-  void busyMountWithNoVisibleHolderSaysWhatWasSearched(TestNode node) {
+  void busyMountWithNoVisibleHolderIsToldFromOneThatASocketHolds(TestNode node) {
     var unseen = node.gonePod().csi("unseen", node.volumeWithCanaries());
     var courier =
         python(
@@ -91,15 +113,11 @@ class HiddenHoldersTest {
     eventually(
         () ->
             assertThat(node.api().events("UnmountStuck"))
+                .anyMatch(it -> it.cause().equals("BusyMount") && it.note().contains("\"unseen\""))
                 .anySatisfy(
-                    event ->
-                        assertThat(event.note())
-                            .contains("\"unseen\"", "no visible holder", "sockets", "swap files"))
-                .anySatisfy(
-                    event ->
-                        assertThat(event.note())
-                            .contains(
-                                "pid " + server.pid(), "bound socket s", "close the socket")));
+                    it ->
+                        assertThat(it.note())
+                            .contains(server.pidInWords(), hold(HolderKind.SOCKET, "s", null))));
 
     courier.exit();
     server.exit();
@@ -143,7 +161,9 @@ class HiddenHoldersTest {
         .isStuck()
         .names(keeper, "namespace")
         .names(threaded, "mount")
-        .prints("kept alive by descriptor 7", "kept alive by the bind at " + pin);
+        .prints(
+            HolderText.phrase(new HolderDetail.KeptBy(HostPath.of("7"), false)),
+            HolderText.phrase(new HolderDetail.KeptBy(pathOf(pin), true)));
     List.of(byDescriptor, byBind, byThread)
         .forEach(pod -> assertThat(pod.mount("data")).isMounted());
     assertThat(layered.mount("cache").resolve("scratch")).exists();
@@ -186,7 +206,7 @@ class HiddenHoldersTest {
     var held = node.gonePod().csi("data", node.volumeWithCanaries());
     var locked = node.openFileIn(held.mount("data"));
     var controller = node.run("--stuck-after=0s", "--resync=1h");
-    eventually(() -> assertThat(controller.log()).contains("is held", "pid " + locked.pid()));
+    eventually(() -> assertThat(controller.log()).contains(LogText.heldBy() + locked.inWords()));
 
     node.host().path("/proc/" + locked.pid() + "/fd").bind(fuse.point().resolve("dir"));
     fuse.stop();
@@ -210,7 +230,7 @@ class HiddenHoldersTest {
     var frozenV1 = node.gonePod();
     var dying = node.gonePod();
     var busy = node.gonePod();
-    node.process("paused").in(frozenV2);
+    var paused = node.process("paused").in(frozenV2);
     var sleeper = node.process("sleeper").in(frozenV1);
     node.process("postgres").in(busy);
     var fuse = Fuse.mountAt(node.path("hung")).swallowRequests();
@@ -221,11 +241,7 @@ class HiddenHoldersTest {
             "threading.Thread(target=os.stat, args=[path]).start()");
     eventually(() -> assertThat(fuse.waiting()).isPositive());
     var process = node.host().path("/proc/" + victim.pid());
-    String thread =
-        process.resolve("task").list().stream()
-            .filter(id -> !id.equals("" + victim.pid()))
-            .findFirst()
-            .orElseThrow();
+    int thread = otherThreadsOf(node, victim).get(0);
     node.host().sh("kill -KILL $1", victim.pid());
     eventually(() -> assertThat(process.resolve("status").read()).contains("State:\tZ"));
     frozenV2.cgroups().get(0).resolve("cgroup.freeze").write("1");
@@ -235,17 +251,16 @@ class HiddenHoldersTest {
       node.run("--stuck-after=0s");
       eventually(() -> assertThat(node.api().events("CgroupStuck")).hasSize(3));
 
-      assertThat(note(node, frozenV2)).contains("paused", "frozen: thread", "thaw its cgroup");
-      assertThat(note(node, frozenV1))
-          .contains("frozen: thread " + sleeper.pid() + " is in state D", "thaw its cgroup")
-          .doesNotContain("I/O");
+      assertThat(note(node, frozenV2)).contains(paused.inWords(), remedyFor(FROZEN));
+      assertThat(note(node, frozenV1)).contains(task(FROZEN, sleeper.pid()), remedyFor(FROZEN));
       assertThat(note(node, dying))
-          .contains("cannot die", "thread " + thread + " is in state D in ", "Restore the storage")
-          .containsPattern("state D in \\w*(request|fuse)\\w*")
-          .doesNotContain("frozen");
+          .contains(task(UNKILLABLE, thread), remedyFor(UNKILLABLE))
+          .containsPattern(" D \\w+ \\w*(request|fuse)")
+          .doesNotContain(remedyFor(FROZEN));
       assertThat(node.awaitEvent("StrayProcesses").note()).contains(busy.name());
       var why = node.json("why", frozenV1.cgroups().get(1));
-      assertThat(text(why.items("holders").get(0), "/detail")).startsWith("frozen");
+      assertThat(text(why.items("holders").get(0), "/detail"))
+          .startsWith(task(FROZEN, sleeper.pid()));
     }
   }
 
@@ -262,8 +277,8 @@ class HiddenHoldersTest {
 
   private static String note(TestNode node, TestPod pod) {
     return node.api().events("CgroupStuck").stream()
+        .filter(event -> event.annotation("sandbox").equals(pod.name()))
         .map(event -> event.note())
-        .filter(note -> note.contains(pod.id()))
         .findFirst()
         .orElseThrow();
   }
@@ -281,5 +296,37 @@ class HiddenHoldersTest {
     var options = "lowerdir=" + layer + ":" + node.path("empty").mkdirs();
     node.host().exec("mount", "-t", "overlay", "-o", options, "overlay", point);
     return point;
+  }
+
+  private static List<Integer> otherThreadsOf(TestNode node, Holder process) {
+    return node.host().path("/proc/" + process.pid() + "/task").list().stream()
+        .map(Integer::valueOf)
+        .filter(id -> id != process.pid())
+        .toList();
+  }
+
+  private static HostPath pathOf(NodePath path) {
+    return HostPath.of(path.toString());
+  }
+
+  private static String hold(HolderKind how, String path, HolderDetail detail) {
+    return HolderText.hold(how, HostPath.of(path), detail);
+  }
+
+  private static String remedy(Remedy remedy) {
+    return RemedyText.of(remedy, Reader.onNode(Platform.KUBERNETES));
+  }
+
+  /** A thread in state D, up to its wait channel. */
+  private static String task(HolderDetail.TaskState.Condition condition, int thread) {
+    return HolderText.phrase(inStateD(condition, thread));
+  }
+
+  private static String remedyFor(HolderDetail.TaskState.Condition condition) {
+    return remedy(new Remedy.UndoHold(HolderKind.TASK, inStateD(condition, 0), 0));
+  }
+
+  private static HolderDetail inStateD(HolderDetail.TaskState.Condition condition, int thread) {
+    return new HolderDetail.TaskState(condition, thread, "D", "");
   }
 }

@@ -6,6 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Volume;
+import io.sandsweep.model.FirstHolder;
+import io.sandsweep.model.Platform;
+import io.sandsweep.model.Status;
+import io.sandsweep.model.text.StatusText;
 import java.time.Instant;
 import org.junit.jupiter.api.Test;
 
@@ -106,7 +110,13 @@ class InUseTest {
 
     // A controller, since clean always looks as far as its forecast of the removal needs.
     var controller = node.run();
-    eventually(() -> assertThat(controller.log()).contains("source of a mount elsewhere (keeper"));
+    String inUse =
+        new StatusText(Platform.KUBERNETES, Instant.now())
+            .of(
+                new Status.FilesInUse(),
+                new FirstHolder(keeper.pid(), keeper.command(), false),
+                null);
+    eventually(() -> assertThat(controller.log()).contains(inUse));
     assertThat(pod).hasNoMounts();
     assertThat(pod.etcHosts()).exists();
 

@@ -9,6 +9,9 @@ import io.sandsweep.e2e.node.Python;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.TestPod;
 import io.sandsweep.e2e.node.Workshop;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.util.HostPath;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -58,7 +61,10 @@ class IndirectUseTest {
     overlay.resolve("only-copy").write("new");
     node.host().exec("rm", link);
 
-    assertThat(node.clean("--timeout=2s")).isStuck().prints("may mean this place");
+    assertThat(node.clean("--timeout=2s"))
+        .isStuck()
+        .prints(
+            HolderText.phrase(new HolderDetail.OfOverlay(HostPath.of(overlay.toString()), false)));
 
     assertThat(pod.mount("cache").resolve("upper/only-copy")).exists();
     assertThat(unused).isRemoved();
@@ -141,7 +147,7 @@ class IndirectUseTest {
         .names(writer, "file")
         .names(shell, "cwd")
         .names(mapper, "map")
-        .prints("through a detached mount");
+        .prints(HolderText.phrase(HolderDetail.ThroughDetachedMount.FOUND));
     assertKept(written, entered, mapped);
     assertThat(unused).isRemoved();
 
@@ -160,7 +166,9 @@ class IndirectUseTest {
     var shell = node.process("shell").cd(bind);
     node.host().exec("umount", "--lazy", bind);
 
-    assertThat(node.scan()).names(shell, "cwd").prints("too many files to rule that out");
+    assertThat(node.scan())
+        .names(shell, "cwd")
+        .prints(HolderText.phrase(HolderDetail.ThroughDetachedMount.NOT_RULED_OUT));
     node.clean(small.id(), "--timeout=30s");
 
     assertThat(small).isRemoved();

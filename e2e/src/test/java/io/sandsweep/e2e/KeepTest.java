@@ -25,10 +25,9 @@ class KeepTest {
     holder.exit();
 
     controller.awaitPass();
-    assertThat(node.clean("--now", early.id(), late.id()))
-        .isStuck()
-        .changedNothing()
-        .prints("kept by an operator");
+    var clean = node.clean("--now", early.id(), late.id());
+    assertThat(clean).isStuck().changedNothing();
+    assertThat(clean.column("sandboxes", "kept")).containsExactly("true", "true");
     assertThat(late.mount("data")).isMounted();
     assertThat(task.isAlive()).isTrue();
 

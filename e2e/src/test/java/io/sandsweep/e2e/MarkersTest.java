@@ -40,7 +40,7 @@ class MarkersTest {
     pod.mount("data").bind(node.volumeWithCanaries().directory());
     var container = node.process("db").in(pod);
     var controller = node.run("--grace=1h", "--resync=500ms");
-    assertThat(node.awaitEvent("DataAtRisk").note()).contains("mounted over files");
+    node.awaitCause("CoveredFiles");
 
     pod.terminating();
     eventually(() -> assertThat(markerOf(pod, "data")).exists());

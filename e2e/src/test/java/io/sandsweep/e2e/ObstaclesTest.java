@@ -80,11 +80,11 @@ class ObstaclesTest {
 
     start(node).awaitPass();
 
-    assertThat(node.awaitEvent("Unmounted").note()).contains("token", "detached");
+    assertThat(node.awaitEvent("Unmounted").note()).contains("\"token\"");
     assertThat(pod.mount("token")).isNotMounted();
     assertThat(disk).isMounted();
     assertThat(pod.mount("data")).isMounted();
-    assertThat(node.cli("history")).prints("detach_tmpfs", "pid " + holder.pid());
+    assertThat(node.cli("history")).prints("detach_tmpfs", holder.pidInWords());
     eventually(() -> assertThat(node.cli("holders")).prints("agent"));
   }
 

@@ -52,11 +52,9 @@ class OddNamesTest {
     node.option("stuck-after", "0s");
 
     var controller = node.run("--log-format=json");
-    eventually(() -> assertThat(controller.log()).contains("pid " + holder.pid()));
+    eventually(() -> assertThat(controller.log()).contains(holder.pidInWords()));
     eventually(
-        () ->
-            assertThat(node.api().events("UnmountStuck").toString())
-                .contains("pid " + holder.pid()));
+        () -> assertThat(node.api().events("DataAtRisk").toString()).contains(holder.pidInWords()));
     eventually(() -> assertThat(controller.metrics().text()).contains("FAKE"));
     assertHarmless(controller.metrics().text());
     controller.stop();

@@ -114,7 +114,7 @@ class OperatingTest {
     assertThat(all)
         .isStuck()
         .prints(
-            "These 2 share one holder: filebeat (pid " + holder.pid(),
+            "These 2 share one holder: filebeat (" + holder.pidInWords(),
             "\"claen\", which is neither")
         .logs("no answer from node-4");
     assertThat(all.out())

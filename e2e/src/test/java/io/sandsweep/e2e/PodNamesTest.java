@@ -15,7 +15,7 @@ class PodNamesTest {
 
     assertThat(node.cli("clean", "shop/web-0"))
         .isRefused(old.id() + " (gone)", successor.id() + " (wanted)");
-    assertThat(node.cli("why", "shop/typo")).isRefused("no sandbox here has that name");
+    assertThat(node.cli("why", "shop/typo")).isRefused("no pod on this node has that name");
     assertThat(node.cli("keep", "shop/db-0")).isDone().prints("keep --undo " + pod.id());
     assertThat(old.mount("token")).isMounted();
   }

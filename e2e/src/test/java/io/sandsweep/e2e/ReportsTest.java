@@ -24,7 +24,7 @@ class ReportsTest {
     assertThat(warning.type()).isEqualTo("Warning");
     assertThat(warning.regarding()).isEqualTo("Node/" + TestNode.NAME);
     assertThat(warning.note())
-        .contains(pod.name(), "\"data\"", "pid " + holder.pid(), monitor.name(), Volume.LOG);
+        .contains(pod.name(), "\"data\"", holder.pidInWords(), monitor.name(), Volume.LOG);
     var stuck = controller.awaitMetric(1, "sandsweep_stuck_unmounts").metrics();
     assertThat(stuck.value("sandsweep_stuck_sandbox_info", "id=" + pod.id())).isOne();
     assertThat(stuck.value("sandsweep_attempts_total", "step=unmount", "errno=EBUSY")).isPositive();
@@ -85,7 +85,7 @@ class ReportsTest {
     pod.forceDelete();
     var warning = node.awaitEvent("StrayProcesses");
     assertThat(warning.type()).isEqualTo("Warning");
-    assertThat(warning.note()).contains(pod.name(), "postgres", "pid " + container.pid());
+    assertThat(warning.note()).contains(pod.name(), "postgres", container.pidInWords());
     controller.awaitMetric(1, "sandsweep_stuck_cgroups");
     assertThat(node.snapshot()).isEqualTo(before);
 

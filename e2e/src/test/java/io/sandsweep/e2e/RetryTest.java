@@ -30,7 +30,7 @@ class RetryTest {
     eventually(() -> assertThat(free.pod).hasNoMounts());
 
     binder.bind(elsewhere.pod.etcHosts(), node.path("hosts").write(""));
-    elsewhere.assertKeptUntil(binder::exit, "binder, pid " + binder.pid(), controller);
+    elsewhere.assertKeptUntil(binder::exit, binder.inWords(), controller);
 
     letLooksEnd(onHost);
     NodePath user = node.path("user").bind(onHost.pod.etcHosts());
@@ -50,7 +50,7 @@ class RetryTest {
     Controller controller = runUntilReported(node, onHost, elsewhere);
 
     node.host().exec("mv", second, elsewhere.pod.etcHosts());
-    elsewhere.assertKeptUntil(bystander::exit, "bystander, pid " + bystander.pid(), controller);
+    elsewhere.assertKeptUntil(bystander::exit, bystander.inWords(), controller);
 
     letLooksEnd(onHost);
     node.host().exec("mv", first, onHost.pod.etcHosts());
@@ -65,13 +65,13 @@ class RetryTest {
 
     var task = node.process("app").in(held.pod);
 
-    held.assertKeptUntil(task::exit, "app, pid " + task.pid(), controller);
+    held.assertKeptUntil(task::exit, task.inWords(), controller);
   }
 
   private static Controller runUntilReported(TestNode node, HeldPod... pods) {
     Controller controller = node.run("--stuck-after=0s", "--resync=1h", "--retention=1h");
     for (HeldPod each : List.of(pods)) {
-      eventually(() -> assertThat(controller.log()).contains("filebeat, pid " + each.holder.pid()));
+      eventually(() -> assertThat(controller.log()).contains(each.holder.inWords()));
     }
     letLooksEnd(pods);
     return controller;
@@ -97,7 +97,7 @@ class RetryTest {
       holder.exit();
       eventually(
           () ->
-              assertThat(controller.log().contains("(" + user) || !pod.mount("data").isMounted())
+              assertThat(controller.log().contains(" " + user) || !pod.mount("data").isMounted())
                   .as("the retry has ended")
                   .isTrue());
       assertThat(pod.mount("data")).isMounted();

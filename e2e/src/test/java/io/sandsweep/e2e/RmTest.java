@@ -3,6 +3,8 @@ package io.sandsweep.e2e;
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 
 import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.model.text.UnknownText;
+import io.sandsweep.model.text.VerdictText;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -106,7 +108,7 @@ class RmTest {
             node.path("merged").mkdirs());
 
     assertThat(node.cli("rm", node.path("a"))).isRefused("mounted at " + node.path("elsewhere"));
-    assertThat(node.cli("rm", node.path("b"))).isRefused("overlay at " + node.path("merged"));
+    assertThat(node.cli("rm", node.path("b"))).isRefused(node.path("merged"));
   }
 
   @Test
@@ -129,8 +131,9 @@ class RmTest {
     assertThat(node.cli("keep", kept.id())).isDone();
 
     assertThat(node.cli("rm", starting.directory())).isRefused(starting.name(), "Pending");
-    assertThat(node.cli("rm", kept.directory())).isRefused("kept by an operator");
-    assertThat(node.cli("rm", "--node-name=other", gone.directory())).isRefused("cannot be told");
+    assertThat(node.cli("rm", kept.directory())).isRefused(kept.name(), VerdictText.notInTheApi());
+    assertThat(node.cli("rm", "--node-name=other", gone.directory()))
+        .isRefused("cannot tell", UnknownText.noSuchNode("other"));
     assertThat(node.cli("rm", gone.directory())).isDone();
     assertThat(gone).isRemoved();
   }

@@ -23,9 +23,8 @@ class SecretsTest {
     var controller = node.run("--stuck-after=0s", "--resync=200ms");
     eventually(() -> assertThat(gone).isRemoved());
 
-    assertThat(
-            List.of(
-                node.awaitEvent("DataAtRisk").note(), node.cli("history").out(), controller.log()))
+    assertThat(node.awaitCause("ForeignMount").note()).contains("tmpfs").doesNotContain(SECRET);
+    assertThat(List.of(node.cli("history").out(), controller.log()))
         .allSatisfy(text -> assertThat(text).contains("(omitted)").doesNotContain(SECRET));
   }
 

@@ -18,7 +18,7 @@ class SharedMountTest {
     var container = node.process("postgres").in(second);
     var controller = node.run("--stuck-after=0s", "--resync=1h");
 
-    assertThat(node.awaitEvent("UnmountStuck").note()).contains("would also unmount");
+    assertThat(node.awaitCause("SharedMount").note()).contains(second.mount("data").toString());
     controller.awaitMetric(0, "sandsweep_removed_sandboxes_total");
     assertThat(layersOf(node, second)).isEqualTo(2);
 

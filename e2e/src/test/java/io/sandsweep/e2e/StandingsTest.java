@@ -6,8 +6,11 @@ import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 import io.sandsweep.e2e.api.Request;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Volume;
+import io.sandsweep.model.Status;
+import io.sandsweep.model.text.VerdictText;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class StandingsTest {
@@ -67,7 +70,9 @@ class StandingsTest {
     assertThat(node.clean())
         .isDone()
         .hasStanding(mirrored, "wanted")
-        .hasStanding(unmirrored, "unknown");
+        .hasStanding(unmirrored, "unknown")
+        .hasStatus(unmirrored, Status.NeedsConfirmation.class)
+        .prints("`sandsweep clean --mode clean " + unmirrored.id() + "`");
     assertThat(node.snapshot()).isEqualTo(before);
 
     assertThat(node.clean(unmirrored.id(), "--now")).isDone();
@@ -105,8 +110,8 @@ class StandingsTest {
 
     assertThat(scan).isStuck();
     assertThat(scan.json().get("findings")).hasSize(1);
-    assertThat(node.awaitEvent("UnmountStuck").note())
-        .contains("pid " + holder.pid(), "static pod");
+    assertThat(node.awaitCause("MayBeDead").note())
+        .contains(holder.pidInWords(), VerdictText.mayBeStatic());
     assertThat(dead.mount("data")).isMounted();
   }
 
@@ -177,13 +182,31 @@ class StandingsTest {
   }
 
   @Test
+  void tableNamesEachHolderOnceWhetherOrNotItsPodIsStuckYet(TestNode node) {
+    var pod = node.terminatingPod().csi("data", node.volumeWithCanaries());
+    var holders = Stream.generate(() -> node.openFileIn(pod.mount("data"))).limit(5).toList();
+    var recent = node.gonePod().csi("data", node.volumeWithCanaries());
+    var other = node.openFileIn(recent.mount("data"));
+
+    String scan = node.cli("scan").out();
+
+    for (var holder : holders) {
+      assertThat(scan).containsOnlyOnce(holder.inWords());
+    }
+    assertThat(scan)
+        .containsOnlyOnce(other.inWords())
+        .containsOnlyOnce("`kill " + other.pid() + "`");
+    assertThat(text(node.scan().sandbox(pod), "/cause")).isEqualTo("HeldMount");
+  }
+
+  @Test
   void tableNamesThePodAndItsHolderAndKeepsEscapeSequencesInert(TestNode node) {
     var pod = node.gonePod().csi("data", node.volumeWithCanaries());
     var holder = node.process("evil\u001b[2J").open(pod.mount("data").resolve(Volume.LOG));
 
     var scan = node.cli("scan");
 
-    assertThat(scan).isStuck().prints(pod.name(), "gone", "evil", "pid " + holder.pid());
+    assertThat(scan).isStuck().prints(pod.name(), "gone", "evil", holder.pidInWords());
     assertThat(scan.out() + scan.err()).doesNotContain("\u001b");
   }
 }

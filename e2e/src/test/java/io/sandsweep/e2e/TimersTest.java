@@ -5,6 +5,7 @@ import static io.sandsweep.e2e.node.Wait.eventually;
 
 import io.sandsweep.e2e.api.Resource;
 import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.model.text.VerdictText;
 import java.time.Instant;
 import org.junit.jupiter.api.Test;
 
@@ -39,7 +40,7 @@ class TimersTest {
     setReady(node, "False");
 
     var controller = node.run("--retention=1s");
-    eventually(() -> assertThat(controller.log()).contains("while the Node is not Ready"));
+    eventually(() -> assertThat(controller.log()).contains(VerdictText.nodeIsNotReady()));
 
     setReady(node, "True");
     eventually(() -> assertThat(pod).isRemoved());

@@ -9,6 +9,10 @@ import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.Python;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.TestPod;
+import io.sandsweep.model.HolderDetail;
+import io.sandsweep.model.HolderKind;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.util.HostPath;
 import org.junit.jupiter.api.Test;
 
 /** What is hard to see is not taken for absent, and holds up only the pod that it uses. */
@@ -108,7 +112,10 @@ class UnseenUseTest {
 
     var result = node.host().start(node.variables(), "sh", "-c", clean, TestNode.builtLauncher());
 
-    assertThat(result.await()).isStuck().names(prisoner, "unseen").prints("CAP_SYS_CHROOT");
+    assertThat(result.await())
+        .isStuck()
+        .names(prisoner, "unseen")
+        .prints(HolderText.phrase(HolderDetail.Unseen.PART_OF_TABLE));
     assertThat(pod.mount("data")).isMounted();
   }
 
@@ -131,8 +138,11 @@ class UnseenUseTest {
     var shell = node.process("bash").cd(pod.mount("cache"));
     node.run("--stuck-after=0s");
 
-    assertThat(node.awaitEvent("DirectoryStuck").note())
-        .contains("pid " + shell.pid(), "working directory", "Stop that process");
+    assertThat(node.awaitCause("HeldDirectory").note())
+        .contains(
+            shell.pidInWords(),
+            HolderText.hold(HolderKind.CWD, HostPath.of(pod.mount("cache").toString()), null),
+            "`kill " + shell.pid() + "`");
 
     shell.exit();
     eventually(() -> assertThat(pod).isRemoved());

@@ -8,6 +8,7 @@ import io.sandsweep.e2e.node.Needs;
 import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Volume;
+import io.sandsweep.model.Status;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -40,7 +41,8 @@ class VolumeDataTest {
 
     var kept = node.clean();
     assertThat(kept).isStuck();
-    assertThat(kept.status(pod)).contains("vol_data.json").containsAnyOf("in use", "volumesInUse");
+    assertThat(kept).hasStatus(pod, Status.RecordKept.class);
+    assertThat(kept.status(pod)).contains(pod.handle("data"));
     assertThat(pod.volData("data")).exists();
 
     node.editNode(object -> object.withObjectProperty("status").remove("volumesInUse"));
@@ -79,7 +81,7 @@ class VolumeDataTest {
 
     node.run("--retention=100ms", "--stuck-after=100ms", "--resync=250ms");
 
-    assertThat(node.awaitEvent("DirectoryStuck").note()).contains("has not unpublished");
+    node.awaitCause("RecordKept");
     assertThat(pod.volData("data")).exists();
   }
 
@@ -138,7 +140,8 @@ class VolumeDataTest {
     var result = node.clean("--timeout=2s");
 
     assertThat(result).isStuck();
-    assertThat(result.status(pod)).containsIgnoringCase("quarantine");
+    assertThat(result).hasStatus(pod, Status.StepFailed.class);
+    assertThat(result.status(pod)).contains("quarantine");
   }
 
   @Test

@@ -8,6 +8,7 @@ import io.sandsweep.e2e.node.Cgroups;
 import io.sandsweep.e2e.node.Controller;
 import io.sandsweep.e2e.node.Holder;
 import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.model.text.LogText;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -27,18 +28,16 @@ class WakeTest {
     Holder closes = node.openFileIn(held.mount("data"));
     Holder leaves = node.process("sh").cd(held.mount("data"));
     Controller controller = node.run("--stuck-after=0s", "--resync=1h");
-    eventually(
-        () -> assertThat(controller.log()).contains("is held (filebeat, pid " + first.pid()));
+    eventually(() -> assertThat(controller.log()).contains(LogText.heldBy() + first.inWords()));
     eventually(() -> assertThat(inotifyWatches(node)).isOne());
     double before = controller.metrics().value(RETRIES);
 
     tasks.get(0).exit();
     tasks.get(1).exit();
     first.exit();
-    eventually(
-        () -> assertThat(controller.log()).contains("is held (filebeat, pid " + closes.pid()));
+    eventually(() -> assertThat(controller.log()).contains(LogText.heldBy() + closes.inWords()));
     closes.closeFile();
-    eventually(() -> assertThat(controller.log()).contains("is held (sh, pid " + leaves.pid()));
+    eventually(() -> assertThat(controller.log()).contains(LogText.heldBy() + leaves.inWords()));
     eventually(() -> assertThat(inotifyWatches(node)).isZero());
     // Each pod has a recheck once a minute, and one retry may have been under way.
     assertThat(controller.metrics().value(RETRIES) - before).isLessThanOrEqualTo(3);

@@ -41,111 +41,120 @@ public final class NodeOptions {
       names = "--config",
       paramLabel = "FILE",
       description =
-          "A YAML file with any of the options below as keys. A flag wins over its SANDSWEEP_* variable, and that over the file.")
+          "A YAML file whose keys are the options below, such as stuck-after. Each option is also a variable, such as SANDSWEEP_STUCK_AFTER. A flag overrides a variable, and a variable overrides the file.")
   @Nullable Path config;
 
   @Option(
       names = "--orchestrator",
       paramLabel = "NAME",
-      description = "Whose sandboxes. Default: kubernetes.")
+      description =
+          "What runs the workloads on this node: kubernetes, nomad or mesos. Default: kubernetes.")
   public String orchestrator = "kubernetes";
 
   @Option(
       names = "--node-name",
       paramLabel = "NAME",
-      description = "Default: $NODE_NAME, else the host name.")
+      description = "The name of this node in the API. Default: $NODE_NAME, or else the host name.")
   public @Nullable String nodeName;
 
   @Option(
       names = "--cgroup-root",
       paramLabel = "DIR",
       description =
-          "A v2 tree, any directory in one, or a directory of v1 hierarchies. Default: /sys/fs/cgroup.")
+          "Where the workloads' cgroups are: a directory in the cgroup v2 tree, or the directory that holds the cgroup v1 hierarchies. Default: /sys/fs/cgroup.")
   public HostPath cgroupRoot = HostPath.of("/sys/fs/cgroup");
 
   @Option(
       names = "--state-dir",
       paramLabel = "DIR",
       converter = Converters.AbsolutePath.class,
-      description = "For the journal, the timers and the lock. Default: /var/lib/sandsweep.")
+      description =
+          "Where sandsweep keeps its journal, its timers and its lock. Default: /var/lib/sandsweep.")
   public HostPath stateDir = HostPath.of("/var/lib/sandsweep");
 
   @Option(
       names = "--host-namespace",
       paramLabel = "FILE|auto",
       description =
-          "The mount namespace in which host paths are looked up; auto takes the kubelet's. Default: its own.")
+          "The mount namespace in which to look up the node's paths. With auto, sandsweep uses the kubelet's. Default: the one that sandsweep runs in.")
   public @Nullable HostPath hostNamespace;
 
   @Option(
       names = "--mode",
       paramLabel = "clean|observe",
-      description = "observe only says what it would do. Default: clean.")
+      description =
+          "In clean mode, sandsweep finishes stuck teardowns. In observe mode, it only reports them and changes nothing. Default: clean.")
   public Mode mode = Mode.CLEAN;
 
   @Option(
       names = "--grace",
       paramLabel = "DURATION",
-      description = "The orchestrator's turn, before the first step. Default: 3m; 10s for clean.")
+      description =
+          "How long the kubelet, or the Nomad or Mesos agent, gets to finish a teardown before sandsweep unmounts anything. Default: 3m, or 10s for the clean command.")
   public @Nullable Duration grace;
 
   @Option(
       names = "--retention",
       paramLabel = "DURATION",
       description =
-          "How long a gone sandbox's directory is kept. Default: 1h; for Nomad 24h; for Mesos its gc_delay.")
+          "How long to keep a pod's directory after the pod has left the API. Default: 1h. For Nomad it is 24h, and for Mesos the agent's gc_delay.")
   public @Nullable Duration retention;
 
   @Option(
       names = "--stuck-after",
       paramLabel = "DURATION",
-      description = "When a mount or cgroup that is still there is reported. Default: 1m.")
+      description = "How long a teardown may take before it is reported as stuck. Default: 1m.")
   Duration stuckAfter = Duration.ofMinutes(1);
 
   @Option(
       names = "--resync",
       paramLabel = "DURATION",
-      description = "The period of the full pass. Default: 1m.")
+      description =
+          "How often the agent checks everything on the node, in case it has missed a change. Default: 1m.")
   Duration resync = Duration.ofMinutes(1);
 
   @Option(
       names = "--start-jitter",
       paramLabel = "DURATION",
-      description = "run waits up to this long, at random, before its first request. Default: 0s.")
+      description =
+          "The agent waits a random time, up to this long, before its first request to the API. Default: 0s.")
   public Duration startJitter = Duration.ZERO;
 
   @Option(
       names = "--disk-pressure",
       paramLabel = "PERCENT",
       converter = Converters.Percentage.class,
-      description = "From this use of the disk, the oldest directories go early. Default: off.")
+      description =
+          "When the disk is at least this full, remove the oldest leftover directories before their retention is over. Default: off.")
   public OptionalInt diskPressure = OptionalInt.empty();
 
   @Option(
       names = "--allow",
       paramLabel = "lazy|force|kill|unpublish",
       split = ",",
-      description = "Steps that can hurt, for a sandbox that does not go otherwise. Default: none.")
+      description =
+          "The risky steps that sandsweep may take when an ordinary teardown fails, separated by commas. They can lose data or end processes. Default: none.")
   List<Allowance.Means> allow = List.of();
 
   @Option(
       names = "--escalate-after",
       paramLabel = "DURATION",
-      description = "How long a sandbox is over before those steps are taken. Default: 10m.")
+      description =
+          "How long after a pod has ended sandsweep may use lazy, force or kill. Default: 10m.")
   Duration escalateAfter = Duration.ofMinutes(10);
 
   @Option(
       names = "--keep-logs",
       paramLabel = "DURATION",
       description =
-          "How long run keeps logs that the orchestrator has deleted; 0s is off. Default: 0s; for Nomad 24h.")
+          "How long the agent keeps a pod's logs after the kubelet has deleted them. 0s turns this off. Default: 0s, or 24h for Nomad.")
   public @Nullable Duration keepLogs;
 
   @Option(
       names = "--keep-logs-size",
       paramLabel = "SIZE",
       converter = Converters.Size.class,
-      description = "The most that those logs may take, such as 500Mi. Default: 1Gi.")
+      description = "The most disk space that kept logs may use, such as 500Mi. Default: 1Gi.")
   public long keepLogsSize = 1L << 30;
 
   @Option(
@@ -158,10 +167,14 @@ public final class NodeOptions {
   @Option(
       names = "--listen",
       paramLabel = "ADDRESS",
-      description = "Where run serves /metrics, /healthz and /readyz. Default: :9847.")
+      description =
+          "The address on which the agent serves /metrics, /healthz and /readyz. Default: :9847.")
   public @Nullable InetSocketAddress listen;
 
-  @Option(names = "--log-format", paramLabel = "text|json", description = "Default: text.")
+  @Option(
+      names = "--log-format",
+      paramLabel = "text|json",
+      description = "The format of the log, which goes to standard error. Default: text.")
   public Logging.Format logFormat = Logging.Format.TEXT;
 
   @Mixin KubernetesOptions kubernetes = new KubernetesOptions();

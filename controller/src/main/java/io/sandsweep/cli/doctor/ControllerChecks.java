@@ -18,28 +18,28 @@ public final class ControllerChecks {
     return Check.failed(
         CONTROLLER,
         why,
-        "Start sandsweep run, with the same options as this command. If it runs, read its log.");
+        "Start the agent with `sandsweep run` and the same options as this command. If it is already running, read its log.");
   }
 
   public static Check of(ControllerHealth health, String cgroupRoot) {
     if (!health.cgroupRoot().equals(cgroupRoot)) {
       return Check.failed(
           CONTROLLER,
-          "it uses the cgroup root %s, and %s was checked"
+          "the agent uses the cgroup root %s, but this command checked %s"
               .formatted(health.cgroupRoot(), cgroupRoot),
-          "Set it in cgroupRoot or the config file, which commands share, and not in extraArgs.");
+          "Set the cgroup root with the chart's cgroupRoot or in the config file, so that commands use it too. They do not see extraArgs.");
     }
     if (health.notReady() != null) {
       return Check.failed(
           CONTROLLER,
-          "it is not ready: " + health.notReady(),
-          "Mend the other checks first. A new pod waits up to startJitter before its first pass.");
+          "the agent is not ready: " + health.notReady(),
+          "Fix the other checks first. A new agent waits up to startJitter before its first pass.");
     }
     return health.hungCalls() > 0
         ? Check.warning(
             CONTROLLER,
-            "it is ready, with " + Text.count(health.hungCalls(), "hung system call"),
-            "Restore the storage that does not answer; scan names the mounts.")
+            "the agent is ready, but has " + Text.count(health.hungCalls(), "hung system call"),
+            "Restore the storage that does not answer. To see which mounts hang, run `sandsweep scan`.")
         : Check.ok(CONTROLLER, "sandsweep " + health.release() + " is ready");
   }
 
@@ -47,11 +47,11 @@ public final class ControllerChecks {
     if (label != null && Mode.parse(label).isEmpty()) {
       return Check.failed(
           MODE,
-          "the Node's label %s is \"%s\", which is neither clean nor observe, so it only observes"
+          "the Node's label %s is \"%s\", which is neither clean nor observe, so the agent only observes"
               .formatted(NodeFacts.MODE_LABEL, label),
-          "kubectl label node %s --overwrite %s=clean, or =observe"
+          "Run `kubectl label node %s --overwrite %s=clean`, or the same with =observe."
               .formatted(node, NodeFacts.MODE_LABEL));
     }
-    return Check.ok(MODE, label == null ? inForce : label + ", by the Node's label");
+    return Check.ok(MODE, label == null ? inForce : label + ", as the Node's label says");
   }
 }

@@ -67,7 +67,7 @@ public final class Doctor {
     Survey survey = survey(layout);
     add(
         survey == null
-            ? Check.skipped(DESIRED, "the node could not be surveyed")
+            ? Check.skipped(DESIRED, "the node's directories and mounts could not be read")
             : desiredState(layout, survey));
     String label = null;
     if (orchestrator instanceof KubernetesOptions kubernetes) {
@@ -80,8 +80,9 @@ public final class Doctor {
         add(
             Check.failed(
                 "api",
-                "the roots and the mode label were not checked: " + ApiFailure.describe(failure),
-                "Mend rbac if it has failed. Otherwise check the node's name, the kubeconfig and the way to the API."));
+                "the API cannot be read, so the configured directories and the mode label were not checked: "
+                    + ApiFailure.describe(failure),
+                "If the rbac check has failed, fix that first. Otherwise check the node's name, the kubeconfig and the network path to the API."));
         return List.copyOf(checks.values());
       }
     }
@@ -109,32 +110,36 @@ public final class Doctor {
                           NAMESPACE,
                           why,
                           "Set hostNamespace (--host-namespace) to that process's /proc/PID/ns/mnt."))
-              .orElse(Check.ok(NAMESPACE, "no mount of the orchestrator's is hidden from it")));
+              .orElse(
+                  Check.ok(NAMESPACE, "sandsweep can see every mount of the node's workloads")));
       return survey;
     } catch (IOException failure) {
       add(
           Check.failed(
-              name, failure.getMessage(), "Correct the option or the path that it names."));
+              name,
+              failure.getMessage(),
+              "Correct the option, or the path, that this error names."));
       return null;
     }
   }
 
   private Check desiredState(Layout layout, Survey first) {
     String fix =
-        "Until this is mended nothing is cleaned or reported. See SandsweepCannotKnow in the runbook.";
+        "Until this is fixed, sandsweep cleans nothing and reports nothing new. See SandsweepCannotKnow in the runbook.";
     try {
       Orchestrator connected = orchestrator.connect(node, layout);
       connected.prepare();
       return connected.read(first).about(first) instanceof Desired.Unknown unknown
           ? Check.failed(DESIRED, unknown.reason(), fix)
-          : Check.ok(DESIRED, "it can tell what should run on this node");
+          : Check.ok(DESIRED, "sandsweep can tell what should run on this node");
     } catch (IOException failure) {
       return Check.failed(DESIRED, failure.getMessage(), fix);
     }
   }
 
   private static Check permissions(NodeProbe api) {
-    String fix = "Add that to the agent's ClusterRole, or upgrade with rbac.create=true.";
+    String fix =
+        "Add those permissions to the agent's ClusterRole, or upgrade the chart with rbac.create=true.";
     List<Permission> denied;
     try {
       denied = api.denied();
@@ -145,15 +150,15 @@ public final class Doctor {
           "Compare the agent's ClusterRole with the chart's.");
     }
     if (denied.isEmpty()) {
-      return Check.ok(RBAC, "the API allows all that the chart grants");
+      return Check.ok(RBAC, "the agent has every permission that the chart grants");
     }
     String detail =
         denied.stream()
             .map(Permission::toString)
-            .collect(Collectors.joining(", ", "it may not ", ""));
+            .collect(Collectors.joining(", ", "the agent may not ", ""));
     return denied.stream().anyMatch(Permission::required)
         ? Check.failed(RBAC, detail, fix)
-        : Check.warning(RBAC, detail + ", and so says less", fix);
+        : Check.warning(RBAC, detail + ", so its findings have less detail", fix);
   }
 
   private void pods(List<RunningPod> running, Layout layout, @Nullable Survey survey)
@@ -171,7 +176,9 @@ public final class Doctor {
       checks.computeIfPresent(
           PodChecks.KUBELET_ROOT,
           (name, check) -> Check.failed(name, check.detail(), pods.kubeletRootFix()));
-      add(Check.skipped(HostChecks.CGROUP_ROOT, "the node could not be surveyed"));
+      add(
+          Check.skipped(
+              HostChecks.CGROUP_ROOT, "the node's directories and mounts could not be read"));
     }
     add(pods.processes());
     add(host.call(pods::logs));

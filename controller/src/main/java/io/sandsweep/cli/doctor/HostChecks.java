@@ -36,7 +36,9 @@ final class HostChecks {
   static Check kernel(String release) {
     return KernelVersion.OLDEST.isNewerThan(release)
         ? Check.failed(
-            "kernel", "Linux " + release, "Run it on Linux " + KernelVersion.OLDEST + " or later.")
+            "kernel",
+            "Linux " + release,
+            "Run sandsweep on Linux " + KernelVersion.OLDEST + " or later.")
         : Check.ok("kernel", "Linux " + release);
   }
 
@@ -55,8 +57,8 @@ final class HostChecks {
             "privileges", needed.stream().map(it -> "CAP_" + it).collect(Collectors.joining(", ")))
         : Check.failed(
             "privileges",
-            "it lacks " + missing,
-            "Run it as root; in a pod, with securityContext.privileged: true.");
+            "sandsweep lacks " + missing,
+            "Run sandsweep as root. In a pod, set securityContext.privileged: true.");
   }
 
   static Check cgroupHierarchies(HostPath root) {
@@ -75,15 +77,18 @@ final class HostChecks {
     try (Directory state = Directory.at(nearestExisting(path))) {
       if (!Files.isWritable(Path.of(state.magicLink().toString()))) {
         return Check.failed(
-            STATE, state.path() + " is read-only, so no step can be journaled", SET_STATE);
+            STATE,
+            state.path()
+                + " is read-only, and sandsweep changes nothing unless it can write its journal",
+            SET_STATE);
       }
       if (!state.path().equals(path)) {
-        return Check.skipped(STATE, path + " does not exist yet; the controller creates it");
+        return Check.skipped(STATE, path + " does not exist yet, and the agent will create it");
       }
       if (!state.status().isOursAlone()) {
         return Check.failed(
             STATE,
-            path + " is another user's, or others can write to it",
+            path + " belongs to another user, or other users can write to it",
             "On the node, make root its owner and set its mode to 700.");
       }
       List<Remembered> remembered = Remembered.read(state);
@@ -91,23 +96,25 @@ final class HostChecks {
       ControllerRetention.read(state);
       if (remembered.contains(Remembered.LOST)) {
         return Check.warning(
-            STATE, Remembered.LOST_WARNING, "Check the disk. The controller writes the file anew.");
+            STATE, Remembered.LOST_WARNING, "Check the disk. The agent will replace the file.");
       }
       int used = state.filesystem().percentUsed();
       return used >= 100
           ? Check.warning(
               STATE,
               "the disk of " + path + " is full",
-              "Free some space: a step that cannot be written to the journal is not taken.")
+              "Free some space. sandsweep changes nothing unless it can write its journal.")
           : Check.ok(STATE, path + " has " + Text.count(remembered.size(), "record"));
     } catch (NewerFormatException newer) {
       return Check.failed(
-          STATE, newer.getMessage(), "Upgrade again. Until then the controller only observes.");
+          STATE,
+          newer.getMessage(),
+          "Upgrade to that newer release again. Until then, the agent only observes.");
     } catch (DamagedFileException damaged) {
       return Check.failed(
           STATE,
           damaged.getMessage(),
-          "Until then nothing is changed on this node. Check the disk too.");
+          "Until you do, sandsweep changes nothing on this node. Check the disk too.");
     } catch (IOException failure) {
       return Check.failed(STATE, failure.getMessage(), SET_STATE);
     }

@@ -18,7 +18,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * Holds the configured roots against the pods that the API says are running. Each of those has a
+ * Compares the configured roots with the pods that the API says are running. Each of those has a
  * directory, a cgroup and a process, so a root in which none is found is the wrong one.
  */
 final class PodChecks {
@@ -34,7 +34,7 @@ final class PodChecks {
   /** Empty if this process runs in none. */
   private final String ownPod;
 
-  /** For each pod with a process in sight, that process's cgroup. */
+  /** For each pod with a process that sandsweep can see, that process's cgroup. */
   private final Map<String, HostPath> cgroupOfAProcess = new HashMap<>();
 
   /** On a host thread. {@code found} is empty if the node could not be surveyed. */
@@ -69,8 +69,7 @@ final class PodChecks {
         HostChecks.CGROUP_ROOT,
         "a cgroup in " + root,
         idsOf(sandbox -> !sandbox.cgroups().isEmpty()),
-        "Set cgroupRoot (--cgroup-root) to the directory that holds kubepods or kubepods.slice;"
-            + " on cgroup v1, to the one that holds the hierarchies."
+        "Set cgroupRoot (--cgroup-root) to the directory that holds kubepods or kubepods.slice; on cgroup v1, to the one that holds the hierarchies."
             + seen);
   }
 
@@ -79,15 +78,15 @@ final class PodChecks {
     return compare(
         running.stream().filter(pod -> !pod.id().equals(ownPod)).toList(),
         PROCESSES,
-        "a process in sight",
+        "a process that sandsweep can see",
         cgroupOfAProcess.keySet(),
-        "Give sandsweep's pod hostPID: true. Without it no holder is found.");
+        "Give sandsweep's pod hostPID: true. Without it, sandsweep cannot find the processes that hold a mount.");
   }
 
   /** Teardowns work without the logs, so their absence is only a warning. */
   Check logs() {
     String fix =
-        "Set podLogsDir (--pod-logs-dir) to the kubelet's. Without it a gone pod is known only by its id.";
+        "Set podLogsDir (--pod-logs-dir) to the kubelet's directory for pod logs. Without it, a deleted pod is shown by its UID and not by its name.";
     Check check = compare(running, POD_LOGS, "a log directory", layout.names().keySet(), fix);
     return check.hasFailed() ? Check.warning(POD_LOGS, check.detail(), fix) : check;
   }
@@ -120,7 +119,8 @@ final class PodChecks {
   private static Check compare(
       List<RunningPod> running, String name, String what, Set<String> present, String fix) {
     if (running.isEmpty()) {
-      return Check.skipped(name, "no pod runs here, so none can be looked for");
+      return Check.skipped(
+          name, "no pod runs on this node, so there is nothing to check this with");
     }
     List<RunningPod> missing = running.stream().filter(it -> !present.contains(it.id())).toList();
     String detail =
@@ -135,7 +135,7 @@ final class PodChecks {
         ? Check.failed(name, detail, fix)
         : Check.warning(
             name,
-            detail + "; not " + missing.get(0).name(),
-            "Run doctor again, since pods come and go. If it stays: " + fix);
+            detail + ", but not " + missing.get(0).name(),
+            "Run doctor again, since pods come and go. If the warning stays: " + fix);
   }
 }

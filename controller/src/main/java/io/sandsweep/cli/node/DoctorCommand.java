@@ -22,14 +22,14 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
-    description = "Check that sandsweep can work on this node, and say how to mend what is wrong.",
+    description = "Check that sandsweep can work on this node, and say how to fix what is wrong.",
     footer = {
       "",
       "Examples:",
       "  sandsweep doctor",
       "  sandsweep doctor --wait 2m -o json",
       "",
-      "Exit codes: 0 no check failed; 1 one did."
+      "Exit codes: 0 if no check failed, and 1 if any did."
     })
 public final class DoctorCommand implements Callable<Integer> {
   private static final Duration RETRY = Duration.ofMillis(500);
@@ -37,12 +37,12 @@ public final class DoctorCommand implements Callable<Integer> {
   @Option(
       names = "--wait",
       paramLabel = "DURATION",
-      description = "How long the controller may take to become ready. Default: 0s.")
+      description = "How long to wait for the agent to become ready. Default: 0s.")
   Duration patience = Duration.ZERO;
 
   @Option(
       names = "--controller-only",
-      description = "Only ask the controller how it is; read neither the node nor the API.")
+      description = "Only ask the running agent for its health. Do not check the node or the API.")
   boolean controllerOnly;
 
   @Mixin Output output;
@@ -101,7 +101,7 @@ public final class DoctorCommand implements Callable<Integer> {
       return ControllerChecks.unanswered(failure.getMessage());
     }
     return health == null
-        ? ControllerChecks.unanswered("none listens in " + options.stateDir)
+        ? ControllerChecks.unanswered("no agent is listening on the socket in " + options.stateDir)
         : ControllerChecks.of(health, options.cgroupRoot.toString());
   }
 }

@@ -2,6 +2,7 @@ package io.sandsweep.cli.node;
 
 import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.model.doctor.ControllerHealth;
+import io.sandsweep.model.text.UnknownText;
 import io.sandsweep.sandbox.status.NodeStatus;
 import io.sandsweep.sandbox.status.Reporter;
 import io.sandsweep.util.console.Version;
@@ -38,12 +39,12 @@ final class HealthReporter implements Reporter {
     String cgroupRoot = options.cgroupRoot.toString();
     if (status == null || status.lastFullPass() == null) {
       return new ControllerHealth(
-          Version.NUMBER, options.mode.label(), cgroupRoot, "no pass has ended yet", 0, null);
+          Version.NUMBER, options.mode.label(), cgroupRoot, UnknownText.justStarted(), 0, null);
     }
     String notReady =
         status.unknown() != null || ready.getAsBoolean()
             ? status.unknown()
-            : "a pass has stalled, or the API refuses its events; its log says which";
+            : "either a pass over the node has stalled, or the API refuses the agent's events. The agent's log says which";
     return new ControllerHealth(
         Version.NUMBER,
         status.mode().label(),

@@ -4,6 +4,7 @@ import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.IoTask;
 import io.sandsweep.model.JournalEntry;
+import io.sandsweep.model.text.StepText;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.store.Journal;
@@ -27,8 +28,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
-      "Make sandsweep leave a sandbox alone, so that it can be examined.",
-      "Its orchestrator can still remove it."
+      "Make sandsweep leave what is left of a pod alone, so that you can examine it.",
+      "The kubelet can still remove it. This also works for a Nomad allocation or a Mesos container."
     },
     footer = {
       "",
@@ -46,10 +47,13 @@ public final class KeepCommand implements Callable<Integer> {
 
   @Parameters(
       paramLabel = "ID",
-      description = "The sandbox's id, as scan shows it, or its namespace/name.")
+      description = "The pod's namespace/name, or the id that scan shows.")
   String id = "";
 
-  @Option(names = "--undo", description = "Let it be torn down again; its timers start over.")
+  @Option(
+      names = "--undo",
+      description =
+          "Let sandsweep tear the pod down again. --grace and --retention then start over.")
   boolean undo;
 
   @Mixin Output output;
@@ -81,7 +85,8 @@ public final class KeepCommand implements Callable<Integer> {
 
   private Exit.Failure noSuchSandbox() {
     return new Exit.Failure(
-        Exit.USAGE, "no sandbox on this node has the id " + id + "; scan lists them");
+        Exit.USAGE,
+        "nothing on this node has the id " + id + ". To list the ids, run `sandsweep scan`");
   }
 
   private Optional<String> nameOn(ThisNode node, Layout layout) throws IOException {
@@ -92,7 +97,10 @@ public final class KeepCommand implements Callable<Integer> {
         .findFirst();
   }
 
-  /** One of the mark's two copies is enough. A brake must not fail for lack of a journal entry. */
+  /**
+   * One of the mark's two copies is enough. It stops sandsweep, so it must work even without the
+   * journal.
+   */
   private void keep(ThisNode node, KeepFiles files, String name) throws IOException {
     Optional<IOException> notListed =
         failureOf(
@@ -120,7 +128,8 @@ public final class KeepCommand implements Callable<Integer> {
         .ifPresent(
             failure ->
                 Output.warn(
-                    "only one of the mark's two copies was written: " + failure.getMessage()));
+                    "the request is in force, but only one of its two copies could be saved: "
+                        + failure.getMessage()));
   }
 
   private boolean addToList(KeepList list, String name) throws IOException {
@@ -128,7 +137,10 @@ public final class KeepCommand implements Callable<Integer> {
     Instant now = Instant.now();
     if (isNew) {
       failureOf(() -> journal(list, name, "keep", now))
-          .ifPresent(failure -> Output.warn("this is not in the journal: " + failure.getMessage()));
+          .ifPresent(
+              failure ->
+                  Output.warn(
+                      "the request could not be written to the journal: " + failure.getMessage()));
     }
     list.add(new KeepMark(id, now));
     return isNew;
@@ -147,7 +159,7 @@ public final class KeepCommand implements Callable<Integer> {
 
   private JournalEntry journal(KeepList list, String name, String step, Instant now)
       throws IOException {
-    var entry = new JournalEntry(now, id, name, step, "", "the operator asked for it", Map.of());
+    var entry = new JournalEntry(now, id, name, step, "", StepText.askedFor(), Map.of());
     IOException failure = Journal.open(list.state()).append(List.of(entry)).failure();
     if (failure != null) {
       throw failure;
@@ -183,9 +195,12 @@ public final class KeepCommand implements Callable<Integer> {
     if (!answer.kept) {
       return answer.name + " is not kept.";
     }
-    return answer.name
-        + " is kept. sandsweep begins nothing on it until: sandsweep keep --undo "
-        + answer.id
-        + (answer.callInFlight ? ". A call that it began earlier has not returned." : "");
+    return "%s is kept: sandsweep starts no more steps for it.%s To end this, run `sandsweep keep --undo %s`."
+        .formatted(
+            answer.name,
+            answer.callInFlight
+                ? " A system call that it started earlier has not returned yet."
+                : "",
+            answer.id);
   }
 }

@@ -69,7 +69,9 @@ final class KeptLogs implements Reporter {
             () ->
                 new Exit.Failure(
                     Exit.USAGE,
-                    "--keep-logs: " + options.orchestrator + " keeps a sandbox's logs by itself"));
+                    "--keep-logs: "
+                        + options.orchestrator
+                        + " keeps the logs of ended containers by itself"));
   }
 
   private static void warnOfLeftovers(Host host, Logs logs) {
@@ -78,7 +80,9 @@ final class KeptLogs implements Reporter {
       if (!host.call(() -> LogsCommand.read(store, KeptLogStore::list))
           .orElse(List.of())
           .isEmpty()) {
-        LOG.warn("--keep-logs is off, so nothing in {} expires; sandsweep rm removes it", store);
+        LOG.warn(
+            "--keep-logs is off, so the logs in {} never expire. To delete them, use `sandsweep rm`",
+            store);
       }
     } catch (IOException noLogs) {
       // Nothing was asked for, so nothing is wrong.
@@ -99,7 +103,8 @@ final class KeptLogs implements Reporter {
       if (inAnyMode || now == Mode.CLEAN) {
         keeper.round(Instant.now());
       } else if (now != before) {
-        LOG.info("would keep logs; in mode observe none is linked, and none is dropped");
+        LOG.info(
+            "in clean mode, sandsweep would keep logs. In observe mode it keeps no new ones, and deletes no old ones");
       }
       before = now;
       try {

@@ -32,7 +32,8 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    description = "List the logs that --keep-logs has kept, or print one sandbox's.",
+    description =
+        "List the logs that --keep-logs has kept, or print those of one pod or allocation.",
     footer = {
       "",
       "Examples:",
@@ -51,10 +52,13 @@ public final class LogsCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "ID",
       arity = "0..1",
-      description = "A sandbox's id, the start of one, or its name.")
+      description = "The name of a pod or an allocation, its id, or the start of its id.")
   @Nullable String sandbox;
 
-  @Option(names = "--stream", paramLabel = "NAME", description = "Print only this stream.")
+  @Option(
+      names = "--stream",
+      paramLabel = "NAME",
+      description = "Print only this log, such as db/0 for a container or web.stdout for a task.")
   @Nullable String stream;
 
   @Mixin Output output;
@@ -77,7 +81,8 @@ public final class LogsCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     String wanted = sandbox;
     if (wanted == null && stream != null) {
-      throw new Exit.Failure(Exit.USAGE, "--stream needs a sandbox's id or name");
+      throw new Exit.Failure(
+          Exit.USAGE, "--stream also needs the name or id of a pod or an allocation");
     }
     toTerminal = Progress.isTerminal(1);
     ThisNode node = ThisNode.open(options);
@@ -110,7 +115,7 @@ public final class LogsCommand implements Callable<Integer> {
   private static void forPeople(List<Row> rows) {
     if (rows.isEmpty()) {
       Output.line(
-          "No logs are kept. sandsweep run keeps them with --keep-logs, in mode clean; for Nomad, by default.");
+          "No logs are kept. On Kubernetes, the agent keeps them if it has --keep-logs and is in clean mode. On Nomad, it does so by default.");
       return;
     }
     var table = new Table("ID", "NAME", "DELETED", "SIZE", "STREAMS");
@@ -136,7 +141,10 @@ public final class LogsCommand implements Callable<Integer> {
       KeptLog last =
           Collections.max(named, Comparator.comparing(log -> log.deleted().orElse(Instant.MIN)));
       if (named.size() > 1) {
-        Output.warn(named.size() + " sandboxes have had that name; this is " + last.id());
+        Output.warn(
+            named.size()
+                + " sets of logs are kept under that name. Showing the one with the id "
+                + last.id());
       }
       return last;
     }
@@ -149,7 +157,8 @@ public final class LogsCommand implements Callable<Integer> {
 
   private static Exit.Failure noSuch(String wanted) {
     return new Exit.Failure(
-        Exit.USAGE, "no logs are kept for '" + wanted + "'; sandsweep logs lists them");
+        Exit.USAGE,
+        "no logs are kept for '" + wanted + "'. To list those that are, run `sandsweep logs`");
   }
 
   private int print(KeptLog log, KeptLogStore store) throws IOException {

@@ -137,13 +137,13 @@ record RemovalGuard(ThisNode node, List<HostPath> targets) {
     for (KernelHolds.Hold hold : holds) {
       List<String> owners = ownership.ownersOf(hold.file());
       if (!owners.isEmpty() && !hold.holder().path().isMarkedDeleted()) {
-        return Optional.of(owners.get(0) + ": it holds the " + describe(hold.holder()));
+        return Optional.of(owners.get(0) + ": it contains the " + describe(hold.holder()));
       }
     }
     for (HostPath target : targets) {
       Optional<Holder> layer = layers.unresolved().possiblyIn(target);
       if (layer.isPresent()) {
-        return Optional.of(target + ": it may hold the " + describe(layer.get()));
+        return Optional.of(target + ": it may contain the " + describe(layer.get()));
       }
     }
     return Optional.empty();
@@ -163,7 +163,7 @@ record RemovalGuard(ThisNode node, List<HostPath> targets) {
                     .or(() -> namespaces.possibleUserOf(target))
                     .map(
                         keeper ->
-                            "%s: the mounts of pid %d cannot be read, and may need it"
+                            "%s: the mounts of pid %d cannot be read, and one of them may use this path"
                                 .formatted(target, keeper.pid()))
                     .stream())
         .findFirst();
@@ -192,7 +192,7 @@ record RemovalGuard(ThisNode node, List<HostPath> targets) {
       return Optional.empty();
     }
     String cannotTell =
-        "%s: it cannot be told whether its %s is over: "
+        "%s: sandsweep cannot tell whether its %s has ended, because "
             .formatted(touched.values().iterator().next(), layout.noun());
     Report report;
     try {
@@ -212,7 +212,7 @@ record RemovalGuard(ThisNode node, List<HostPath> targets) {
         .findFirst()
         .map(
             it ->
-                "%s: %s %s is not known to be over (%s)"
+                "%s: %s %s may still need it (%s)"
                     .formatted(touched.get(it.id()), layout.noun(), it.name(), it.reason()));
   }
 }

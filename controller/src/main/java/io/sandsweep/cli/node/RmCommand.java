@@ -29,7 +29,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description =
-        "Like rm -rf, but never through a mount: removes all it can, and names each mount that it left.",
+        "Remove files like rm -rf, but never through a mount. It removes everything else, and lists each mount that it has left.",
     footer = {
       "",
       "Examples:",
@@ -51,13 +51,13 @@ public final class RmCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "PATH",
       arity = "1..*",
-      description = "A symlink is removed, never followed.")
+      description = "The files or directories to remove. A symlink is removed, and never followed.")
   List<HostPath> paths;
 
   @Option(
       names = "--force",
       description =
-          "Also remove a directory that a live or kept sandbox, or another mount, still needs. It still never deletes through a mount.")
+          "Also remove a directory that a running or kept pod, or a mount elsewhere, still needs. Even then, nothing is deleted through a mount.")
   boolean force;
 
   @Mixin Output output;
@@ -88,7 +88,9 @@ public final class RmCommand implements Callable<Integer> {
     }
     output.print(
         result,
-        () -> result.left.forEach(left -> Output.line("left " + left.path + ": " + left.reason)));
+        () ->
+            result.left.forEach(
+                left -> Output.line("Not removed: " + left.path + ": " + left.reason)));
     return result.left.isEmpty() ? Exit.DONE : Exit.SOMETHING_LEFT;
   }
 

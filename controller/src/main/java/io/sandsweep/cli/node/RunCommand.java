@@ -42,7 +42,8 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 @Command(
-    description = "Run the controller, until SIGTERM.",
+    description =
+        "Run the agent, which watches this node and finishes stuck teardowns. It stops on SIGTERM.",
     footer = {
       "",
       "Examples:",
@@ -83,7 +84,7 @@ public final class RunCommand implements Callable<Integer> {
     exitCode = Exit.CANNOT_KNOW;
     log()
         .error(
-            "the state directory {} was removed, so sandsweep exits, to be started again",
+            "the state directory {} was removed. sandsweep exits now, and makes it anew when it is restarted",
             options.stateDir);
     saveToANewDirectory(node);
     return exitCode;
@@ -123,7 +124,7 @@ public final class RunCommand implements Callable<Integer> {
                 });
       }
     } catch (IOException failure) {
-      log().error("what was remembered is lost: {}", failure.getMessage());
+      log().error("the state that an earlier agent saved is lost: {}", failure.getMessage());
     }
   }
 
@@ -171,14 +172,14 @@ public final class RunCommand implements Callable<Integer> {
               PlanCommand.QUESTION.answeredBy(keeper::plan),
               HoldersCommand.QUESTION.answeredBy(keeper::holders)));
     } catch (IOException failure) {
-      log().warn("cannot take requests from clean: {}", failure.getMessage());
+      log()
+          .warn(
+              "cannot open the control socket, so commands such as clean cannot reach this agent: {}",
+              failure.getMessage());
     }
     log()
         .info(
-            "sandsweep {} is looking after {}, in mode {}",
-            Version.NUMBER,
-            scope,
-            options.mode.label());
+            "sandsweep {} is watching {}, in {} mode", Version.NUMBER, scope, options.mode.label());
     node.warnIfNoCgroups(log()::warn);
     controller = started;
     // Not on the loop's thread, which the shutdown needs for saving the state.
@@ -207,7 +208,7 @@ public final class RunCommand implements Callable<Integer> {
       } catch (IOException failure) {
         log()
             .warn(
-                "cannot save the retention, so clean knows it only while this controller runs: {}",
+                "cannot save the value of --retention, so the clean command will use it only while this agent runs: {}",
                 failure.getMessage());
       }
     }

@@ -45,7 +45,7 @@ final class SandboxNames {
     if (found.size() > 1) {
       throw new Exit.Failure(
           Exit.USAGE,
-          "several sandboxes on this node are named %s; give one of their ids: %s"
+          "more than one pod on this node is named %s. Give one of their ids instead: %s"
               .formatted(
                   name,
                   found.stream()
@@ -55,9 +55,11 @@ final class SandboxNames {
     if (found.isEmpty()) {
       throw report.known()
           ? new Exit.Failure(
-              Exit.USAGE, "no sandbox on this node is named " + name + "; scan lists them")
+              Exit.USAGE,
+              "no pod on this node is named " + name + ". To list them, run `sandsweep scan`")
           : new Exit.Failure(
-              Exit.CANNOT_KNOW, "cannot tell which sandbox " + name + " is: " + report.unknown());
+              Exit.CANNOT_KNOW,
+              "cannot tell which pod " + name + " is, because " + report.unknown());
     }
     return found.get(0).id();
   }

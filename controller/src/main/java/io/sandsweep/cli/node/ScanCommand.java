@@ -25,7 +25,8 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
-    description = "Look once, and say what is left behind and who holds it. Changes nothing.",
+    description =
+        "Show what ended pods have left on this node, why it is still there, and what to do. Changes nothing.",
     footer = {
       "",
       "Examples:",
@@ -35,19 +36,20 @@ import picocli.CommandLine.Option;
 public final class ScanCommand implements Callable<Integer> {
   @Option(
       names = "--from-controller",
-      description = "Print what the running controller knows. It looks only if that is not enough.")
+      description =
+          "Ask the running agent, which is faster. The node is examined only if the agent has no full answer.")
   boolean fromController;
 
   @Option(
       names = "--sandbox",
       paramLabel = "ID",
-      description = "Only what bears on this id, or namespace/name. May be repeated.")
+      description = "Show only the pod with this namespace/name or id. May be repeated.")
   List<String> sandboxes = new ArrayList<>();
 
   @Option(
       names = "--volume",
       paramLabel = "NAME",
-      description = "Only what bears on this volume, by name or handle. May be repeated.")
+      description = "Show only what concerns the volume with this name or handle. May be repeated.")
   List<String> volumes = new ArrayList<>();
 
   @Mixin Output output;
@@ -89,7 +91,7 @@ public final class ScanCommand implements Callable<Integer> {
       } catch (IOException failure) {
         // The options were in order, so this is not the caller's mistake.
         throw new Exit.Failure(
-            Exit.CANNOT_KNOW, "cannot look at the node: " + failure.getMessage());
+            Exit.CANNOT_KNOW, "cannot examine the node: " + failure.getMessage());
       }
     } finally {
       Logging.flush();
@@ -100,7 +102,9 @@ public final class ScanCommand implements Callable<Integer> {
     try {
       return node.readState(Remembered::read).orElse(List.of());
     } catch (NewerFormatException newer) {
-      Output.warn("timers are shown as if they began now: " + newer.getMessage());
+      Output.warn(
+          "the agent's saved state cannot be read, so every timer is shown as if it started now: "
+              + newer.getMessage());
       return List.of();
     }
   }

@@ -18,7 +18,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description =
-        "List a Mesos agent's persistent volumes, or print the way to recover or release one. Changes nothing.",
+        "List a Mesos agent's persistent volumes, or print the commands that recover or release one. Changes nothing.",
     footer = {
       "",
       "Examples:",
@@ -29,7 +29,10 @@ public final class VolumesCommand implements Callable<Integer> {
 
   private record Volumes(int version, List<PersistentVolume> volumes) {}
 
-  @Parameters(paramLabel = "ID", arity = "0..1", description = "A volume's persistence id.")
+  @Parameters(
+      paramLabel = "ID",
+      arity = "0..1",
+      description = "The persistence id of the volume whose commands you want.")
   @Nullable String id;
 
   @Mixin Output output;
@@ -48,11 +51,12 @@ public final class VolumesCommand implements Callable<Integer> {
               .filter(volume -> id == null || volume.id().equals(id))
               .toList();
     } catch (VolumeInventory.UnknownException unknown) {
-      throw new Exit.Failure(Exit.CANNOT_KNOW, "cannot know: " + unknown.getMessage());
+      throw new Exit.Failure(Exit.CANNOT_KNOW, "cannot list the volumes: " + unknown.getMessage());
     }
     if (id != null && volumes.isEmpty()) {
       throw new Exit.Failure(
-          Exit.USAGE, "no volume here has the id '" + id + "'; sandsweep volumes lists them");
+          Exit.USAGE,
+          "no volume here has the id '" + id + "'. To list the ids, run `sandsweep volumes`");
     }
     output.print(
         new Volumes(Output.VERSION, volumes),
@@ -73,7 +77,7 @@ public final class VolumesCommand implements Callable<Integer> {
     table.print();
     if (volumes.stream().anyMatch(volume -> !volume.steps().isEmpty())) {
       Output.line("");
-      Output.line("sandsweep volumes VOLUME prints the commands.");
+      Output.line("To see the commands for a volume, run `sandsweep volumes VOLUME`.");
     }
   }
 

@@ -36,7 +36,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description =
-        "Say who holds a mount, a directory or a cgroup, in any mount namespace. Needs no orchestrator.",
+        "Show what keeps a mount, a directory or a cgroup busy, in any mount namespace. For a path, it needs no access to the API.",
     footer = {
       "",
       "Examples:",
@@ -58,7 +58,7 @@ public final class WhyCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "PATH",
       description =
-          "A mount point, a directory or a cgroup; or, where no such path exists, a pod's namespace/name.")
+          "A mount point, a directory or a cgroup. If there is no such path, it is taken for a pod's namespace/name.")
   HostPath path;
 
   @Mixin Output output;
@@ -87,7 +87,7 @@ public final class WhyCommand implements Callable<Integer> {
     } catch (TimeoutException hung) {
       throw new Exit.Failure(
           Exit.CANNOT_KNOW,
-          "no answer in "
+          "the search did not finish in "
               + Durations.format(PATIENCE)
               + ": a mount on the way to "
               + path
@@ -97,7 +97,8 @@ public final class WhyCommand implements Callable<Integer> {
     if (!answer.hiddenPids.isEmpty()) {
       Output.warn("the kernel does not show what these processes hold: " + answer.hiddenPids);
     }
-    answer.unreadNamespaces.forEach(keeper -> Output.warn("not searched: " + keeper));
+    answer.unreadNamespaces.forEach(
+        keeper -> Output.warn("this mount namespace could not be searched: " + keeper));
     if (!answer.holders.isEmpty()) {
       return Exit.SOMETHING_LEFT;
     }
@@ -114,7 +115,7 @@ public final class WhyCommand implements Callable<Integer> {
       throw noSuchPath;
     }
     if (report.known() && report.sandboxes().isEmpty() && report.findings().isEmpty()) {
-      throw new IOException(noSuchPath.getMessage() + ", and no sandbox here has that name");
+      throw new IOException(noSuchPath.getMessage() + ", and no pod on this node has that name");
     }
     return new ReportPrinter(report, true).print(output);
   }
@@ -142,7 +143,7 @@ public final class WhyCommand implements Callable<Integer> {
     if (answer.holders.isEmpty()) {
       Output.line("Nothing holds the " + answer.kind + " " + answer.path + ".");
       if (!answer.kind.equals("cgroup")) {
-        Output.line("Searched: " + HolderText.SEARCHED + ", overlays and other mounts.");
+        Output.line("sandsweep searched " + HolderText.SEARCHED + ", overlays and other mounts.");
       }
       return;
     }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.SystemCallException;
+import io.sandsweep.model.FirstHolder;
 import io.sandsweep.model.HolderDetail;
 import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.ProcessRole;
@@ -38,17 +39,14 @@ public record Holder(
     @Nullable HolderDetail detail,
     @Nullable StorageService storageService) {
 
-  /** " (filebeat, pid 4121, and others)"; empty for none. */
-  public static String inBrief(List<Holder> holders) {
-    return holders.stream()
-        .findFirst()
-        .map(
-            first ->
-                first.pid() == 0
-                    ? first.path().toString()
-                    : first.command() + ", pid " + first.pid())
-        .map(first -> " (" + first + (holders.size() > 1 ? ", and others" : "") + ")")
-        .orElse("");
+  /** Null if there is none. */
+  public static @Nullable FirstHolder firstOf(List<Holder> holders) {
+    if (holders.isEmpty()) {
+      return null;
+    }
+    Holder first = holders.get(0);
+    return new FirstHolder(
+        first.pid, first.pid == 0 ? first.path.toString() : first.command, holders.size() > 1);
   }
 
   /**

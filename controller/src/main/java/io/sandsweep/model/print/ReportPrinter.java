@@ -1,7 +1,11 @@
 package io.sandsweep.model.print;
 
+import io.sandsweep.model.Platform;
 import io.sandsweep.model.Report;
 import io.sandsweep.model.Standing;
+import io.sandsweep.model.Status;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.model.text.LogText;
 import io.sandsweep.util.Text;
 import io.sandsweep.util.console.Exit;
 import io.sandsweep.util.console.Output;
@@ -9,7 +13,10 @@ import io.sandsweep.util.console.Table;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** A {@link Report} for people, and its exit code. */
@@ -20,7 +27,7 @@ public record ReportPrinter(Report report, boolean withPlan) {
   public int print(Output output) {
     output.print(report, this::forPeople);
     if (!report.known()) {
-      Output.warn("cannot know, so nothing is done: " + report.unknown());
+      Output.warn(LogText.unknown(String.valueOf(report.unknown())));
       return Exit.CANNOT_KNOW;
     }
     return report.anythingDue() ? Exit.SOMETHING_LEFT : Exit.DONE;
@@ -36,7 +43,7 @@ public record ReportPrinter(Report report, boolean withPlan) {
             .filter(each -> each.due() || !each.standing().equals(Standing.WANTED.label()))
             .toList();
     if (!notable.isEmpty()) {
-      var table = new Table("SANDBOX", "ID", "STANDING", "REASON");
+      var table = new Table(heading(), "ID", "STATE", "REASON");
       notable.forEach(each -> describe(each, table));
       table.print();
       Output.line("");
@@ -52,7 +59,7 @@ public record ReportPrinter(Report report, boolean withPlan) {
     if (report.changes().isEmpty()) {
       return;
     }
-    var table = new Table("DONE", "SANDBOX", "PATH");
+    var table = new Table("DONE", heading(), "PATH");
     report.changes().stream()
         .limit(CHANGES_SHOWN)
         .forEach(
@@ -65,7 +72,7 @@ public record ReportPrinter(Report report, boolean withPlan) {
       table.note(
           "and "
               + (report.changes().size() - CHANGES_SHOWN)
-              + " more; sandsweep history lists them");
+              + " more. To see them all, run `sandsweep history`.");
     }
     table.print();
     Output.line("");
@@ -77,16 +84,25 @@ public record ReportPrinter(Report report, boolean withPlan) {
         sandbox.id(),
         sandbox.standing(),
         sandbox.reason());
-    table.note(sandbox.status());
-    sandbox.holders().forEach(holder -> table.note("  by " + holder.description()));
+    // A stuck sandbox's finding follows the table, and says what is in the way and what to do.
+    boolean isDiagnosed = sandbox.cause() != null;
+    if (!isDiagnosed || Status.InGrace.class.getSimpleName().equals(sandbox.statusType())) {
+      table.note(sandbox.status());
+    }
+    Set<String> told = holdersInFindings(sandbox);
+    Predicate<Report.HolderView> isNews = holder -> !told.contains(holder.description());
+    sandbox.holders().stream()
+        .filter(isNews)
+        .forEach(holder -> table.note("  held by " + holder.description()));
     sandbox.mounts().stream()
         .sorted(Comparator.comparing(mount -> mount.holders().isEmpty()))
         .limit(MOUNTS_SHOWN)
         .forEach(
             mount -> {
               table.note("mount " + mount.path() + " (" + mount.type() + ")");
-              mount.holders().forEach(holder -> table.note("  held by " + holder.description()));
-              mount.holders().stream()
+              List<Report.HolderView> holders = mount.holders().stream().filter(isNews).toList();
+              holders.forEach(holder -> table.note("  held by " + holder.description()));
+              holders.stream()
                   .map(Report.HolderView::remedy)
                   .distinct()
                   .forEach(remedy -> table.note("  " + remedy));
@@ -96,7 +112,9 @@ public record ReportPrinter(Report report, boolean withPlan) {
     }
     for (Report.CgroupView cgroup : sandbox.cgroups()) {
       table.note("cgroup " + cgroup.path());
-      cgroup.tasks().forEach(task -> table.note("  runs " + task.description()));
+      cgroup.tasks().stream()
+          .filter(isNews)
+          .forEach(task -> table.note("  runs " + task.description()));
     }
     if (withPlan) {
       sandbox.plan().stream()
@@ -106,7 +124,34 @@ public record ReportPrinter(Report report, boolean withPlan) {
     }
   }
 
+  /** The descriptions of the holders that the messages of its findings name. */
+  private Set<String> holdersInFindings(Report.SandboxView sandbox) {
+    return report.findings().stream()
+        .filter(finding -> finding.isAbout(sandbox))
+        .flatMap(finding -> finding.holders().stream().limit(HolderText.HOLDERS_NAMED))
+        .map(Report.HolderView::description)
+        .collect(Collectors.toSet());
+  }
+
+  private String heading() {
+    return noun().toUpperCase(Locale.ROOT);
+  }
+
+  private String noun() {
+    String orchestrator =
+        report.sandboxes().stream().map(Report.SandboxView::orchestrator).findFirst().orElse("");
+    return Arrays.stream(Platform.values())
+        .filter(platform -> platform.name().equalsIgnoreCase(orchestrator))
+        .findFirst()
+        .map(Platform::noun)
+        .orElse("name");
+  }
+
   private void summary() {
+    if (report.sandboxes().isEmpty()) {
+      Output.line("Nothing is left to tear down on " + report.node() + ".");
+      return;
+    }
     Map<String, Long> standings =
         report.sandboxes().stream()
             .collect(Collectors.groupingBy(Report.SandboxView::standing, Collectors.counting()));
@@ -118,11 +163,13 @@ public record ReportPrinter(Report report, boolean withPlan) {
             .collect(Collectors.joining(", "));
     long due = report.sandboxes().stream().filter(Report.SandboxView::due).count();
     Output.line(
-        report.node()
-            + ": "
-            + (counts.isEmpty() ? "no sandboxes" : counts)
-            + "; "
-            + (due == 0 ? "nothing is due" : Text.count(due, "sandbox") + " to tear down")
-            + ".");
+        "%s on %s: %s. %s"
+            .formatted(
+                Text.count(report.sandboxes().size(), noun()),
+                report.node(),
+                counts,
+                due == 0
+                    ? "sandsweep has nothing to tear down now."
+                    : due + (due == 1 ? " still has" : " still have") + " to be torn down."));
   }
 }

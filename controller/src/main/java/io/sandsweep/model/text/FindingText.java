@@ -24,7 +24,7 @@ public record FindingText(Finding finding, Reader reader) {
     return Sentences.join(
         problemOf(finding.diagnosis()),
         Sentences.join(finding.alsoBlocking().stream().map(it -> "Also: " + problemOf(it))),
-        finding.refusal() == null ? "" : finding.refusal() + ".");
+        finding.refusal() == null ? "" : StatusText.of(finding.refusal(), reader.platform()));
   }
 
   /** The remedies, in the order in which to try them. */

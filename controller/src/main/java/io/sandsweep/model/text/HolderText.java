@@ -1,5 +1,6 @@
 package io.sandsweep.model.text;
 
+import io.sandsweep.model.FirstHolder;
 import io.sandsweep.model.HolderDetail;
 import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Remedy;
@@ -17,7 +18,8 @@ public final class HolderText {
       "the open files, directories, programs, mappings and sockets of every thread in every mount"
           + " namespace, loop devices and swap files";
 
-  private static final int HOLDERS_NAMED = 3;
+  /** How many holders a finding's message names. */
+  public static final int HOLDERS_NAMED = 3;
 
   private HolderText() {}
 
@@ -41,17 +43,28 @@ public final class HolderText {
   public static String process(TracedHolder holder, Reader reader) {
     String sandbox = holder.sandbox();
     return isHidden(holder, reader)
-        ? "a process (pid %d) of another %s".formatted(holder.pid(), reader.noun())
-        : "%s (pid %d%s)"
+        ? "a process (%s) of another %s".formatted(pid(holder.pid()), reader.noun())
+        : "%s (%s%s)"
             .formatted(
                 holder.command(),
-                holder.pid(),
+                pid(holder.pid()),
                 sandbox == null ? "" : ", " + reader.noun() + " " + sandbox);
   }
 
   private static boolean isHidden(TracedHolder holder, Reader reader) {
     String sandbox = holder.sandbox();
     return sandbox != null && !reader.mayName().test(sandbox);
+  }
+
+  /** "filebeat (pid 4121) and others". */
+  public static String describe(FirstHolder holder) {
+    return holder.name()
+        + (holder.pid() == 0 ? "" : " (" + pid(holder.pid()) + ")")
+        + (holder.hasOthers() ? " and others" : "");
+  }
+
+  public static String pid(int pid) {
+    return "pid " + pid;
   }
 
   /** The first few, and how many more there are. */
@@ -107,7 +120,7 @@ public final class HolderText {
     };
   }
 
-  private static String phrase(HolderDetail detail) {
+  public static String phrase(HolderDetail detail) {
     if (detail instanceof HolderDetail.InThread thread) {
       return "in thread " + thread.id();
     }

@@ -12,10 +12,6 @@ import java.time.Duration;
 
 /** Puts what has happened into words. */
 public final class NoticeText {
-  private static final CommandLine QUARANTINE_LIST =
-      new CommandLine.Sandsweep("quarantine list", node -> "quarantine list --node " + node);
-  private static final CommandLine HOLDERS =
-      new CommandLine.Sandsweep("holders", node -> "holders");
 
   private NoticeText() {}
 
@@ -28,7 +24,10 @@ public final class NoticeText {
     if (what instanceof Notice.Quarantined moved) {
       return Sentences.of(
           "The files at %s (%s) may be somebody's only copy, so sandsweep moved them to the quarantine as %s. To see them, %s.",
-          at.path(), Text.count(moved.bytes(), "byte"), moved.entry(), reader.run(QUARANTINE_LIST));
+          at.path(),
+          Text.count(moved.bytes(), "byte"),
+          moved.entry(),
+          reader.run(CommandLine.listQuarantine()));
     }
     if (what instanceof Notice.Escalated escalated) {
       return escalated(escalated.step(), at);
@@ -40,7 +39,7 @@ public final class NoticeText {
     if (what instanceof Notice.TmpfsDetached) {
       return Sentences.of(
           "%s is in memory and was held, so sandsweep detached it. Its holder can go on using it. To see who held it, %s.",
-          at.placeName(), reader.run(HOLDERS));
+          at.placeName(), reader.run(CommandLine.listHolders()));
     }
     return what instanceof Notice.RecordRestored
         ? Sentences.of(

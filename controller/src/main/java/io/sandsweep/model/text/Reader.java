@@ -40,14 +40,7 @@ public record Reader(
 
   /** The command as this reader would type it. */
   public String spell(CommandLine command) {
-    if (command instanceof CommandLine.Sandsweep own) {
-      return node == null
-          ? "sandsweep " + own.onNode()
-          : "kubectl sandsweep " + own.plugin().apply(node);
-    }
-    return command instanceof CommandLine.Kubectl kubectl
-        ? "kubectl " + kubectl.line()
-        : ((CommandLine.Shell) command).line();
+    return command.spell(node);
   }
 
   /** "run `kill 4121` on the node". */

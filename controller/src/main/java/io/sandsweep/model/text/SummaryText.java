@@ -21,8 +21,6 @@ public final class SummaryText {
       "ManyStuck ended: whatever is still wrong has an event of its own.";
 
   private static final int PODS_NAMED = 3;
-  private static final CommandLine SCAN =
-      new CommandLine.Sandsweep("scan", node -> "why node/" + node);
 
   private SummaryText() {}
 
@@ -41,7 +39,7 @@ public final class SummaryText {
   }
 
   public static String seeAll(Reader reader) {
-    return "To see them all, " + reader.run(SCAN) + ".";
+    return "To see them all, " + reader.run(CommandLine.explain(null)) + ".";
   }
 
   /** {@code first} names the sandboxes of the first few. */
@@ -66,8 +64,6 @@ public final class SummaryText {
         Optional.ofNullable(subject)
             .filter(Subject::listed)
             .flatMap(it -> CommandLine.podArguments(it.name()));
-    return "For more, "
-        + reader.run(new CommandLine.Sandsweep("scan", node -> "why " + pod.orElse("node/" + node)))
-        + ".";
+    return "For more, " + reader.run(CommandLine.explain(pod.orElse(null))) + ".";
   }
 }

@@ -1,6 +1,7 @@
 package io.sandsweep.orchestrator.kubernetes;
 
 import io.sandsweep.model.Workload;
+import io.sandsweep.model.text.UnknownText;
 import io.sandsweep.orchestrator.kubernetes.api.ApiCache;
 import io.sandsweep.orchestrator.kubernetes.api.ApiClient;
 import io.sandsweep.orchestrator.kubernetes.api.ApiConnection;
@@ -130,7 +131,7 @@ final class Kubernetes implements Orchestrator {
       return any -> PodVerdicts.of(nodeName(), node, found, covered, any, claimed::recordOf);
     } catch (IOException | RuntimeException failure) {
       return new Desired.Unknown(
-          "cannot read the API at " + client.address() + ": " + ApiFailure.describe(failure));
+          UnknownText.apiUnreadable(client.address(), ApiFailure.describe(failure)));
     } finally {
       cache.readEnds(toCache);
     }

@@ -42,27 +42,32 @@ public final class KubernetesOptions implements OrchestratorOptions {
   @Option(
       names = "--kubeconfig",
       paramLabel = "FILE",
-      description = "Default: $KUBECONFIG, ~/.kube/config, then the pod's service account.")
+      description =
+          "The kubeconfig with which to reach the API. Default: $KUBECONFIG, or ~/.kube/config, or else the pod's service account.")
   private @Nullable Path kubeconfig;
 
   @Option(
       names = "--kubelet-root",
       paramLabel = "DIR",
-      description = "The kubelet's directory. Default: found among the usual places.")
+      description =
+          "The kubelet's --root-dir. Default: /var/lib/kubelet, or the directory of k0s or MicroK8s, whichever has pods.")
   private @Nullable HostPath kubeletRoot;
 
   @Option(
       names = "--pod-logs-dir",
       paramLabel = "DIR",
-      description = "Pods' logs, which also give gone pods' names. Default: /var/log/pods.")
+      description =
+          "Where the kubelet keeps the pods' logs. sandsweep also reads the names of deleted pods from it. Default: /var/log/pods.")
   private @Nullable HostPath podLogs;
 
   @Option(
       names = "--hide-other-namespaces",
-      description = "Keep other namespaces' pods out of a pod's events.")
+      description = "In a pod's events, do not name pods of other namespaces.")
   private boolean hideOtherNamespaces;
 
-  @Option(names = "--node-condition", description = "Keep the Node condition SandboxTeardownStuck.")
+  @Option(
+      names = "--node-condition",
+      description = "Set the Node condition SandboxTeardownStuck while a pod's teardown is stuck.")
   private boolean nodeCondition;
 
   @Override

@@ -2,6 +2,7 @@ package io.sandsweep.orchestrator.kubernetes;
 
 import io.sandsweep.model.Volume;
 import io.sandsweep.model.VolumeCause;
+import io.sandsweep.model.text.VerdictText;
 import io.sandsweep.model.text.VolumeMessages;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodFiles;
@@ -28,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 record PodDisposal(NodeFacts node, Set<String> mountedByAWantedPod) {
   private static final Duration RETENTION = Duration.ofHours(1);
 
-  /** {@code rebooted}: the node has, since the pod last had anything mounted. */
+  /** {@code rebooted} says whether the node has rebooted since the pod last had a mount. */
   Verdict.Disposal of(Question question, boolean rebooted) {
     if (question.parts().stream().allMatch(part -> part.content() == null)) {
       return new Verdict.Disposal(
@@ -105,11 +106,11 @@ record PodDisposal(NodeFacts node, Set<String> mountedByAWantedPod) {
    */
   private @Nullable String pause(List<Publication> publications) {
     if (!node.ready()) {
-      return "the Node is not Ready";
+      return VerdictText.nodeIsNotReady();
     }
     for (Publication published : publications) {
       if (published.kept() == null && !isRegistered(published.volume())) {
-        return "the CSI driver " + published.volume().driver() + " is not registered";
+        return VerdictText.driverIsNotRegistered(published.volume().driver());
       }
     }
     return null;

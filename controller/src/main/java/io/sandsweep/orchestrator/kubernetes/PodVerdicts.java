@@ -3,6 +3,9 @@ package io.sandsweep.orchestrator.kubernetes;
 import io.sandsweep.model.Mode;
 import io.sandsweep.model.Subject;
 import io.sandsweep.model.Volume;
+import io.sandsweep.model.text.StepText;
+import io.sandsweep.model.text.UnknownText;
+import io.sandsweep.model.text.VerdictText;
 import io.sandsweep.orchestrator.kubernetes.api.ListedPods;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
 import io.sandsweep.orchestrator.kubernetes.api.PodFacts;
@@ -11,7 +14,6 @@ import io.sandsweep.orchestrator.kubernetes.kubelet.InTreeBinds;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodObstacles;
 import io.sandsweep.orchestrator.kubernetes.kubelet.SeenRecords;
 import io.sandsweep.sandbox.Obstacles;
-import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
@@ -19,10 +21,9 @@ import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.desired.Deletion;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.sandbox.desired.Inquiry;
-import io.sandsweep.util.Durations;
 import io.sandsweep.util.HostPath;
-import io.sandsweep.util.Text;
 import io.sandsweep.util.Uuids;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -35,7 +36,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -118,13 +118,10 @@ final class PodVerdicts implements Desired.Known {
       Survey survey,
       Function<ClaimedVolumes.Key, Optional<String>> claimedRecords) {
     if (node == null) {
-      return new Desired.Unknown(
-          "the Node \"" + Text.inert(nodeName) + "\" does not exist; check --node-name");
+      return new Desired.Unknown(UnknownText.noSuchNode(nodeName));
     }
     if (!node.bootId().equals(survey.bootId())) {
-      return new Desired.Unknown(
-          "the boot id of Node \"%s\" is \"%s\", and this kernel's is \"%s\": it is another machine, or its kubelet has not reported since the reboot"
-              .formatted(Text.inert(nodeName), Text.inert(node.bootId()), survey.bootId()));
+      return new Desired.Unknown(UnknownText.anotherBoot(nodeName, node.bootId(), survey.bootId()));
     }
     Set<String> running =
         pods.stream()
@@ -134,8 +131,7 @@ final class PodVerdicts implements Desired.Known {
     if (!running.isEmpty()
         && survey.sandboxes().stream()
             .noneMatch(sandbox -> !sandbox.roots().isEmpty() && running.contains(sandbox.id()))) {
-      return new Desired.Unknown(
-          "the API lists running pods, and none of them has a directory here; check --kubelet-root");
+      return new Desired.Unknown(UnknownText.noPodIsHere());
     }
     return new PodVerdicts(nodeName, node, pods, covered, survey, claimedRecords);
   }
@@ -148,7 +144,7 @@ final class PodVerdicts implements Desired.Known {
       // A mirror's phase and deletion say nothing: the manifest on the node decides.
       return new Verdict.Wanted(
           mirror.name(),
-          "a static pod",
+          VerdictText.staticPod(),
           Map.of(NAME, mirror.name(), Verdict.REUSABLE_ID, "static"),
           null);
     }
@@ -170,18 +166,16 @@ final class PodVerdicts implements Desired.Known {
     boolean hasShutDown = deletion != null && pod.containers() == PodFacts.Containers.ENDED;
     if (!deleted && !hasShutDown && !pod.isFinished()) {
       String reason =
-          deletion == null ? Text.inert(pod.phase()) : "terminating, within its grace period";
+          deletion == null
+              ? VerdictText.podPhase(pod.phase())
+              : VerdictText.shuttingDown(Duration.between(question.now(), deletion));
       return new Verdict.Wanted(pod.name(), reason, facts, deletion);
     }
-    String reason =
-        (deletion != null && deleted
-                ? "deleted " + Durations.between(deletion, question.now()) + " ago"
-                : pod.isFinished() ? pod.phase() : "deleted")
-            + (pod.containerRuns() ? "; a container still runs" : "; no container runs");
-    Sandbox sandbox = question.sandbox();
-    if (deletion != null && survey.mountsOf(sandbox).isEmpty() && sandbox.cgroups().isEmpty()) {
-      reason += "; " + whatElseHoldsIt(pod, question);
-    }
+    String ending =
+        deletion != null && deleted
+            ? VerdictText.pastItsGracePeriod(Duration.between(deletion, question.now()))
+            : pod.isFinished() ? VerdictText.podPhase(pod.phase()) : VerdictText.deleted();
+    String reason = VerdictText.withContainers(ending, pod.containerRuns());
     return new Verdict.Over(
         pod.name(),
         reason,
@@ -204,14 +198,14 @@ final class PodVerdicts implements Desired.Known {
       Sandbox pod, HostPath file, Map<String, String> facts) {
     String volume = file.parent().name().toString();
     return SeenRecords.contentOf(volume, facts)
-        .map(content -> new Obstacles.LostRecord(file, content, "what sandsweep saw earlier"))
+        .map(content -> new Obstacles.LostRecord(file, content, StepText.recordSeenEarlier()))
         .or(
             () ->
                 claimedRecords
                     .apply(new ClaimedVolumes.Key(pod.id(), volume))
                     .map(
                         content ->
-                            new Obstacles.LostRecord(file, content, "its PersistentVolume")));
+                            new Obstacles.LostRecord(file, content, StepText.recordOfTheApi())));
   }
 
   /**
@@ -229,34 +223,6 @@ final class PodVerdicts implements Desired.Known {
     return Collections.min(List.of(pod.deletion(), latest, earlier));
   }
 
-  private String whatElseHoldsIt(PodFacts pod, Question question) {
-    var causes = new ArrayList<String>();
-    if (!pod.finalizers().isEmpty()) {
-      causes.add("it waits for its finalizers: " + String.join(", ", pod.finalizers()));
-    }
-    Set<String> attached =
-        PodDisposal.volumesOf(question.parts())
-            .map(NodeFacts::uniqueName)
-            .filter(node.volumesInUse()::contains)
-            .collect(Collectors.toCollection(TreeSet::new));
-    if (!attached.isEmpty()) {
-      causes.add("its volume is still attached: " + String.join(", ", attached));
-    } else if (pod.hasClaims()) {
-      // Without its vol_data.json nothing ties a volume to the pod, so name every candidate.
-      attached.addAll(unusedVolumes);
-      if (!attached.isEmpty()) {
-        causes.add(
-            "a volume that no pod here mounts is still attached: " + String.join(", ", attached));
-      }
-    }
-    boolean rescue = question.parts().stream().anyMatch(part -> part.fate() == Fate.RESCUE);
-    return (rescue
-            ? "stranded files are left on this node"
-            : "nothing is left on this node to tear down")
-        + "; "
-        + (causes.isEmpty() ? "it waits for the kubelet" : String.join("; ", causes));
-  }
-
   private Verdict unlisted(Question question) {
     Sandbox sandbox = question.sandbox();
     var noted = new HashMap<>(question.remembered());
@@ -266,8 +232,7 @@ final class PodVerdicts implements Desired.Known {
     Map<String, String> facts = Map.copyOf(noted);
     String name = facts.getOrDefault(NAME, sandbox.name());
     if (covered != null && !covered.contains(sandbox.id())) {
-      return new Verdict.Unknown(
-          name, "the API lists more than " + ListedPods.MAX_PODS + " pods on this node", facts);
+      return new Verdict.Unknown(name, VerdictText.tooManyPods(ListedPods.MAX_PODS), facts);
     }
     // The API gives every pod a UUID. Any other id came from a manifest, or is no pod's at all.
     // A manifest can set a UUID too, but the kubelet always ends the pod's name with the node's.
@@ -276,20 +241,13 @@ final class PodVerdicts implements Desired.Known {
             || facts.containsKey(Verdict.REUSABLE_ID)
             || (!facts.containsKey(NAME) && sandbox.name().endsWith("-" + nodeName));
     if (mayBeStatic && !question.named()) {
-      return new Verdict.Unknown(
-          name,
-          "it may be a static pod, which can run with no mirror; if it is dead, name it to clean",
-          facts);
+      return new Verdict.Unknown(name, VerdictText.mayBeStatic(), facts, true);
     }
     PodFacts claimant = unconfirmedMirrors.get(sandbox.id());
     if (claimant != null && !question.named()) {
-      return new Verdict.Unknown(
-          name,
-          "pod %s claims to be its mirror, and the kubelet has not confirmed that; if it is dead, name it to clean"
-              .formatted(claimant.name()),
-          facts);
+      return new Verdict.Unknown(name, VerdictText.unconfirmedMirror(claimant.name()), facts, true);
     }
-    String reason = mayBeStatic ? "not in the API, and named by the operator" : "not in the API";
+    String reason = mayBeStatic ? VerdictText.namedByAnOperator() : VerdictText.notInTheApi();
     // The kubelet keeps a pod's cgroup for as long as it works on the pod's volumes.
     Obstacles obstacles = sandbox.cgroups().isEmpty() ? Obstacles.NONE : obstacles(question, facts);
     return new Verdict.Over(

@@ -28,31 +28,33 @@ public final class MesosOptions implements OrchestratorOptions {
   @Option(
       names = "--mesos-agent",
       paramLabel = "URL",
-      description = "The local Mesos agent. Default: http://127.0.0.1:5051.")
+      description = "The URL of the Mesos agent on this node. Default: http://127.0.0.1:5051.")
   private String agent = "http://127.0.0.1:5051";
 
   @Option(
       names = "--mesos-work-dir",
       paramLabel = "DIR",
-      description = "The agent's work_dir, spelled as the agent has it. Required for Mesos.")
+      description =
+          "The agent's work_dir, spelled exactly as in the agent's own flags. Required for Mesos.")
   private @Nullable HostPath workDir;
 
   @Option(
       names = "--mesos-credentials",
       paramLabel = "FILE",
-      description = "A principal and a secret, for the agent's basic authentication.")
+      description = "A file with a principal and a secret, for the agent's basic authentication.")
   private @Nullable HostPath agentCredentials;
 
   @Option(
       names = "--marathon",
       paramLabel = "URL",
-      description = "Marathon, which says whose a persistent volume is. Default: none.")
+      description =
+          "The URL of Marathon, which tells sandsweep the app that each persistent volume belongs to. Default: none.")
   private @Nullable String marathon;
 
   @Option(
       names = "--marathon-credentials",
       paramLabel = "FILE",
-      description = "A user and a password, for Marathon's basic authentication.")
+      description = "A file with a user name and a password, for Marathon's basic authentication.")
   private @Nullable HostPath marathonCredentials;
 
   @Override

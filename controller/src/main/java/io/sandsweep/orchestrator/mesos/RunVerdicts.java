@@ -1,6 +1,7 @@
 package io.sandsweep.orchestrator.mesos;
 
 import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.model.text.VerdictText;
 import io.sandsweep.orchestrator.FormerMounts;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Sandbox;
@@ -27,29 +28,25 @@ record RunVerdicts(AgentState state, Survey survey) implements Desired.Known {
     String executor = state.running().get(run.id());
     if (executor != null) {
       facts.remove(ENDED);
-      return new Verdict.Wanted(executor, "its executor runs", facts, null);
+      return new Verdict.Wanted(executor, VerdictText.executorRuns(), facts, null);
     }
     if (run.evidence().containsKey(RunLayout.STANDALONE)) {
-      return new Verdict.Unknown(
-          run.name(), "a standalone container, which the agent's state never lists", facts);
+      return new Verdict.Unknown(run.name(), VerdictText.standaloneContainer(), facts);
     }
     Optional<String> end =
         evidenceOfItsEnd(run).or(() -> Optional.ofNullable(question.remembered().get(ENDED)));
     if (end.isEmpty()) {
-      return new Verdict.Unknown(
-          run.name(),
-          "the agent's state omits it, perhaps by a filter, and nothing here shows that it has ended",
-          facts);
+      return new Verdict.Unknown(run.name(), VerdictText.omittedByTheAgent(), facts);
     }
-    // The evidence can go before a cgroup does.
+    // Remembered, because the files that show the end can be removed while a cgroup is still left.
     facts.put(ENDED, end.get());
     List<Part> parts =
         question.parts().stream().map(part -> FormerMounts.guard(part, facts)).toList();
     String modified = run.evidence().get(RunLayout.MODIFIED);
     Instant lastChange =
         modified == null ? question.now() : Instant.ofEpochSecond(Long.parseLong(modified));
-    // A task, or a clock that was ahead, can date a file in the future. The retention then does
-    // alone.
+    // A task, or a clock that was ahead, can date a file in the future. Then only the retention
+    // counts.
     Instant notBefore =
         lastChange.isAfter(question.now()) ? Instant.EPOCH : lastChange.plus(state.gcDelay());
     return new Verdict.Over(
@@ -80,14 +77,14 @@ record RunVerdicts(AgentState state, Survey survey) implements Desired.Known {
   private Optional<String> evidenceOfItsEnd(Sandbox run) {
     Map<String, String> evidence = run.evidence();
     if (state.completed().containsKey(run.id())) {
-      return Optional.of("its executor has completed");
+      return Optional.of(VerdictText.executorCompleted());
     }
     if (evidence.containsKey(RunLayout.SENTINEL)) {
-      return Optional.of("the agent has written its sentinel");
+      return Optional.of(VerdictText.sentinelWritten());
     }
     String agent = evidence.getOrDefault(RunLayout.AGENT, state.id());
     return agent.equals(state.id())
         ? Optional.empty()
-        : Optional.of("it ran under an earlier agent id, " + agent);
+        : Optional.of(VerdictText.earlierAgent(agent));
   }
 }

@@ -34,8 +34,14 @@ final class AllocFiles {
     return SECRETS.contains(path.name().toString());
   }
 
-  static boolean mayBeSticky(Part part) {
-    return part.fate() == Fate.QUARANTINE && part.why().equals(MAY_BE_STICKY);
+  /**
+   * Whether it is the {@code alloc/data} or a task's {@code local} of the allocation with this id.
+   */
+  static boolean mayBeSticky(Part part, String id) {
+    HostPath parent = part.path().parent();
+    return part.fate() == Fate.QUARANTINE
+        && parent.parent().name().toString().equals(id)
+        && part.path().name().toString().equals(parent.name().equals(SHARED) ? "data" : "local");
   }
 
   /** {@code alloc/<id>}. */

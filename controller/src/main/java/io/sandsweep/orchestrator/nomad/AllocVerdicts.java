@@ -3,6 +3,8 @@ package io.sandsweep.orchestrator.nomad;
 import static java.util.Objects.requireNonNull;
 
 import io.sandsweep.linux.mount.Mount;
+import io.sandsweep.model.text.UnknownText;
+import io.sandsweep.model.text.VerdictText;
 import io.sandsweep.orchestrator.FormerMounts;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
@@ -50,8 +52,7 @@ final class AllocVerdicts implements Desired.Known {
     if (!running.isEmpty()
         && survey.sandboxes().stream()
             .noneMatch(each -> running.contains(each.id()) && AllocLayout.hasDirectory(each))) {
-      return new Desired.Unknown(
-          "Nomad lists running allocations, and none of them has a directory here; check --nomad-alloc-dir");
+      return new Desired.Unknown(UnknownText.noAllocationIsHere());
     }
     return new AllocVerdicts(allocations, survey);
   }
@@ -66,13 +67,10 @@ final class AllocVerdicts implements Desired.Known {
 
     if (listed == null && successor == null) {
       if (AllocLayout.isOnlyANamespace(sandbox) && !facts.containsKey(NAME) && !question.named()) {
-        return new Verdict.Unknown(
-            name,
-            "only a network namespace, which may be another runtime's; if it is Nomad's, name it to clean",
-            facts);
+        return new Verdict.Unknown(name, VerdictText.onlyANetworkNamespace(), facts, true);
       }
       return new Verdict.Over(
-          name, "Nomad has forgotten it", facts, false, false, disposal(question, facts));
+          name, VerdictText.notInNomad(), facts, false, false, disposal(question, facts));
     }
     if ((listed == null || !listed.isMeantToRun())
         && !AllocLayout.isWhole(sandbox)
@@ -81,14 +79,14 @@ final class AllocVerdicts implements Desired.Known {
       facts.put(HALF_DELETED, "");
       boolean running = listed != null && !listed.isFinished();
       return new Verdict.Over(
-          name, "Nomad has half deleted it", facts, true, running, disposal(question, facts));
+          name, VerdictText.halfDeleted(), facts, true, running, disposal(question, facts));
     }
     if (listed == null) {
-      String reason = "its disk may migrate to " + requireNonNull(successor).name();
+      String reason = VerdictText.diskMayMigrate(requireNonNull(successor).name());
       return new Verdict.Wanted(name, reason, facts, null);
     }
-    String kept = listed.isFinished() ? "; Nomad keeps it until its own collection" : "";
-    return new Verdict.Wanted(name, listed.status() + kept, facts, null);
+    String reason = VerdictText.allocationStatus(listed.status(), listed.isFinished());
+    return new Verdict.Wanted(name, reason, facts, null);
   }
 
   /** Nomad collects only what it knows of, and never scans the disk for the rest. */
@@ -121,7 +119,7 @@ final class AllocVerdicts implements Desired.Known {
         question.parts().stream()
             .map(
                 part ->
-                    ephemeral && AllocFiles.mayBeSticky(part)
+                    ephemeral && AllocFiles.mayBeSticky(part, question.sandbox().id())
                         ? part.with(Fate.DELETE, "a disk that was not sticky")
                         : part)
             .map(part -> FormerMounts.guard(part, facts))

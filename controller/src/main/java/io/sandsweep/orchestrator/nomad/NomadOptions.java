@@ -22,7 +22,7 @@ public final class NomadOptions implements OrchestratorOptions {
       names = "--nomad-addr",
       paramLabel = "URL",
       description =
-          "The local Nomad agent. Token and TLS come from Nomad's own variables. Default: $NOMAD_ADDR, else "
+          "The URL of the Nomad agent on this node. The token and the TLS settings come from Nomad's own variables, such as NOMAD_TOKEN. Default: $NOMAD_ADDR, or else "
               + USUAL_ADDRESS
               + ".")
   private @Nullable String address;
@@ -36,25 +36,27 @@ public final class NomadOptions implements OrchestratorOptions {
   @Option(
       names = "--nomad-state-dir",
       paramLabel = "DIR",
-      description = "Its client.state_dir, if that is set. Default: client in the data_dir.")
+      description = "The Nomad agent's client.state_dir. Default: DATA_DIR/client.")
   private @Nullable HostPath stateDir;
 
   @Option(
       names = "--nomad-alloc-dir",
       paramLabel = "DIR",
-      description = "Its alloc_dir, if that is set or is a mount. Default: alloc in the data_dir.")
+      description =
+          "The Nomad agent's client.alloc_dir. Also give it if that directory is a mount point. Default: DATA_DIR/alloc.")
   private @Nullable HostPath allocDir;
 
   @Option(
       names = "--nomad-mounts-dir",
       paramLabel = "DIR",
-      description = "Its alloc_mounts_dir. Default: alloc_mounts beside the data_dir.")
+      description = "The Nomad agent's client.alloc_mounts_dir. Default: DATA_DIR/../alloc_mounts.")
   private @Nullable HostPath mountsDir;
 
   @Option(
       names = "--nomad-netns-dir",
       paramLabel = "DIR",
-      description = "Where it pins network namespaces. Default: /var/run/netns.")
+      description =
+          "The directory in which Nomad mounts its network namespaces. Default: /var/run/netns.")
   private HostPath netnsDir = HostPath.of("/var/run/netns");
 
   @Override

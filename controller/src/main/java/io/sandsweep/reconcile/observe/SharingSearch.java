@@ -9,6 +9,7 @@ import io.sandsweep.linux.proc.DetachedHolds;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.proc.HolderSearch;
 import io.sandsweep.linux.proc.UnlistedMounts;
+import io.sandsweep.model.ForceRefusal;
 import io.sandsweep.reconcile.observe.MountIndex.Row;
 import io.sandsweep.reconcile.plan.MountSharing;
 import io.sandsweep.reconcile.plan.Step;
@@ -148,24 +149,23 @@ final class SharingSearch {
             .flatMap(row -> row.anchor().stream())
             .collect(Collectors.toSet());
     if (others.stream().anyMatch(row -> row.anchor().filter(staging::contains).isEmpty())) {
-      return new MountSharing.Shared("is also mounted elsewhere");
+      return new MountSharing.Shared(new ForceRefusal(ForceRefusal.User.OTHER_MOUNT));
     }
     if (detached.stream().anyMatch(each -> each.device().equals(device) && !each.id().equals(id))) {
-      return new MountSharing.Shared(
-          "is still held through a detached mount of another " + layout.noun());
+      return new MountSharing.Shared(new ForceRefusal(ForceRefusal.User.OTHER_SANDBOX));
     }
     if (isHeldThroughAStrangersDetachedMount(device)) {
-      return new MountSharing.Shared("is in use through a detached mount");
+      return new MountSharing.Shared(new ForceRefusal(ForceRefusal.User.DETACHED_MOUNT));
     }
     Set<Integer> ids = others.stream().map(row -> row.mount().id()).collect(Collectors.toSet());
     HolderSearch.Result<Integer> found = UnlistedMounts.holders(ids, Set.of(device));
     if (!found.holders().isEmpty()) {
-      return new MountSharing.Shared("is in use through its staging mount");
+      return new MountSharing.Shared(new ForceRefusal(ForceRefusal.User.STAGING_MOUNT));
     }
     return found.hidden().isEmpty()
         ? new MountSharing.Alone()
         : new MountSharing.Shared(
-            "may be in use by pid " + found.hidden().get(0) + ", which the kernel does not show");
+            new ForceRefusal(ForceRefusal.User.UNSEEN_PROCESS, found.hidden().get(0)));
   }
 
   private boolean isHeldThroughAStrangersDetachedMount(String device) throws IOException {

@@ -4,6 +4,8 @@ import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.Action;
+import io.sandsweep.model.ForceRefusal;
+import io.sandsweep.model.Status;
 import io.sandsweep.reconcile.plan.Allowance.Means;
 import io.sandsweep.reconcile.plan.Plan.Obstacle;
 import io.sandsweep.sandbox.Outcome;
@@ -22,8 +24,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Amends the {@link Planner}'s plan by what earlier attempts have met. It steers round a hung call,
- * waits for a detached mount, and takes a harsher step where a gentle one has failed. Pure.
+ * Amends the {@link Planner}'s plan by what earlier attempts have met. It avoids a mount whose call
+ * hangs, waits for a detached mount, and takes a harsher step where a gentle one has failed. Pure.
  *
  * @param failures the last attempt's
  * @param hung steps whose call has not returned
@@ -59,7 +61,7 @@ public record Escalation(
     return free.isEmpty() ? lingering(seen).orElse(gentle) : new Plan.Act(free);
   }
 
-  /** A driver that hangs uses up the permit, so the other volumes get their turn before it. */
+  /** The permit expires while a driver hangs, so the volumes whose calls failed are tried last. */
   private Plan failedCallsLast(Plan plan) {
     if (plan.steps().isEmpty() || !(plan.steps().get(0) instanceof Step.Unpublish)) {
       return plan;
@@ -93,17 +95,15 @@ public record Escalation(
             || planner.timers().age(planner.now()).compareTo(policy.grace()) >= 0);
   }
 
-  /** Why a force that is allowed and called for is not taken. */
-  public Optional<String> refusal() {
+  /** Why a forced unmount is not tried, though it is allowed and the ordinary one has failed. */
+  public Optional<ForceRefusal> refusal() {
     if (!may(Means.FORCE) || !(planner.inspection() instanceof Inspection.Made seen)) {
       return Optional.empty();
     }
     for (Mount target : targets(seen)) {
       String device = target.source().device();
       if (seen.sharing().sharing().get(device) instanceof MountSharing.Shared shared) {
-        return Optional.of(
-            "The step force is refused: the filesystem (device %s) %s"
-                .formatted(device, shared.how()));
+        return Optional.of(shared.refusal());
       }
     }
     return Optional.empty();
@@ -275,14 +275,14 @@ public record Escalation(
         .anyMatch(path -> step.path().isWithin(path) || path.isWithin(step.path()));
   }
 
-  /** What keeps a teardown from being over, though no step is left to take on a mount. */
+  /** A detached mount that is still in use, or a call that hangs: the teardown waits for both. */
   private Optional<Plan> lingering(Inspection.Made seen) {
     List<MountSharing.Unreleased> unreleased = seen.sharing().unreleased();
     if (!unreleased.isEmpty()) {
       return Optional.of(
           new Plan.Blocked(
               Obstacle.UNRELEASED,
-              unreleased.get(0).mount().path() + " is detached, and not yet released",
+              new Status.DetachedInUse(unreleased.get(0).mount().path()),
               unreleased.stream().flatMap(each -> each.holders().stream()).toList()));
     }
     return hung.stream()
@@ -290,9 +290,7 @@ public record Escalation(
         .map(
             call ->
                 new Plan.Blocked(
-                    Obstacle.HUNG,
-                    call.action().label() + " of " + call.path() + " has not returned",
-                    List.of()));
+                    Obstacle.HUNG, new Status.StepHangs(call.action(), call.path()), List.of()));
   }
 
   private static boolean isBelow(HostPath path, HostPath ancestor) {

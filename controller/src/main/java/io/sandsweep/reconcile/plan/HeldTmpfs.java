@@ -43,7 +43,7 @@ public record HeldTmpfs(Planner planner, Map<Mount, List<Holder>> holders, Set<H
         .filter(mount -> holders.containsKey(mount) || busy.contains(mount.point()))
         .<Step>map(
             mount ->
-                new Step.DetachTmpfs(mount, Holder.inBrief(holders.getOrDefault(mount, List.of()))))
+                new Step.DetachTmpfs(mount, Holder.firstOf(holders.getOrDefault(mount, List.of()))))
         .toList();
   }
 }

@@ -1,6 +1,7 @@
 package io.sandsweep.reconcile.plan;
 
 import io.sandsweep.linux.proc.Holder;
+import io.sandsweep.model.ForceRefusal;
 import io.sandsweep.store.Detached;
 import java.util.List;
 import java.util.Map;
@@ -20,10 +21,7 @@ public record MountSharing(
 
   public record Alone() implements Sharing {}
 
-  /**
-   * {@code how} completes "the filesystem ...", and names no other sandbox: it goes into events.
-   */
-  public record Shared(String how) implements Sharing {}
+  public record Shared(ForceRefusal refusal) implements Sharing {}
 
   /** {@code holders} is empty if only the kernel's word shows that it lives on. */
   public record Unreleased(Detached mount, List<Holder> holders) {}

@@ -1,16 +1,15 @@
 package io.sandsweep.reconcile.plan;
 
 import io.sandsweep.linux.proc.Holder;
+import io.sandsweep.model.Status;
 import java.time.Instant;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What comes next for one sandbox. */
 public sealed interface Plan {
 
-  /** A phrase for people, which stays the same while the plan does. */
-  String status();
+  Status status();
 
   /** Whether something is left that {@code clean} should wait for. */
   boolean isDue();
@@ -19,19 +18,19 @@ public sealed interface Plan {
     return List.of();
   }
 
-  /** Nothing is sandsweep's to do. */
-  record Idle(String status) implements Plan {
+  /** sandsweep has nothing to do. */
+  record Idle(Status status) implements Plan {
     @Override
     public boolean isDue() {
       return false;
     }
   }
 
-  /** The orchestrator has its turn. */
+  /** The orchestrator is given until then to finish the teardown by itself. */
   record Grace(Instant until) implements Plan {
     @Override
-    public String status() {
-      return "waits out the grace";
+    public Status status() {
+      return new Status.InGrace(until);
     }
 
     @Override
@@ -41,7 +40,7 @@ public sealed interface Plan {
   }
 
   /** Only the directory is left. {@code until} is null while the retention does not count. */
-  record Retention(String status, @Nullable Instant until) implements Plan {
+  record Retention(Status status, @Nullable Instant until) implements Plan {
     @Override
     public boolean isDue() {
       return false;
@@ -49,7 +48,7 @@ public sealed interface Plan {
   }
 
   /** A guard forbids the next step, for now. */
-  record Blocked(Obstacle obstacle, String status, List<Holder> holders) implements Plan {
+  record Blocked(Obstacle obstacle, Status status, List<Holder> holders) implements Plan {
     @Override
     public boolean isDue() {
       return true;
@@ -77,11 +76,8 @@ public sealed interface Plan {
   /** Steps that can be tried together. What follows them is planned from a new survey. */
   record Act(List<Step> steps) implements Plan {
     @Override
-    public String status() {
-      return steps.stream()
-          .map(step -> step.action().label())
-          .distinct()
-          .collect(Collectors.joining(", "));
+    public Status status() {
+      return new Status.Ready(steps.stream().map(Step::action).distinct().toList());
     }
 
     @Override

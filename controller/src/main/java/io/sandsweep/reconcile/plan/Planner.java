@@ -2,14 +2,15 @@ package io.sandsweep.reconcile.plan;
 
 import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.Status;
 import io.sandsweep.model.Volume;
-import io.sandsweep.model.text.VolumeMessages;
+import io.sandsweep.model.text.StepText;
+import io.sandsweep.model.text.VerdictText;
 import io.sandsweep.reconcile.plan.Plan.Obstacle;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Verdict;
-import io.sandsweep.util.Durations;
 import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.time.Instant;
@@ -45,11 +46,11 @@ public record Planner(
 
   Plan plan() {
     if (!(verdict instanceof Verdict.Over over)) {
-      return new Plan.Idle("left alone");
+      return new Plan.Idle(new Status.LeftAlone());
     }
     if (inspection instanceof Inspection.Failed failed) {
       return new Plan.Blocked(
-          Obstacle.UNREADABLE, "cannot be examined: " + failed.why(), List.of());
+          Obstacle.UNREADABLE, new Status.CannotExamine(failed.why()), List.of());
     }
     if (!(inspection instanceof Inspection.Made seen)) {
       return new Plan.Grace(now.plus(graceLeft()));
@@ -93,30 +94,25 @@ public record Planner(
     return List.copyOf(steps);
   }
 
-  /** The gate before any step. EBUSY is no guard: the host's unmount succeeds under a container. */
+  /**
+   * Checked before any step. EBUSY does not protect a running container, because the host's unmount
+   * succeeds while the container still has its own copy of the mount.
+   */
   static Optional<Plan> inUse(Verdict.Over over, Inspection.Made seen) {
     if (seen.hasTasks()) {
       return Optional.of(
-          new Plan.Blocked(Obstacle.TASKS, "in use: processes still run in it", seen.tasks()));
+          new Plan.Blocked(Obstacle.TASKS, new Status.ProcessesStillRun(), seen.tasks()));
     }
     if (over.running()) {
       return Optional.of(
-          new Plan.Blocked(
-              Obstacle.IN_USE, "in use: its orchestrator says that it still runs", List.of()));
+          new Plan.Blocked(Obstacle.IN_USE, new Status.ReportedRunning(), List.of()));
     }
     if (!seen.users().isEmpty() && seen.users().get(0).how() == HolderKind.UNSEEN) {
       return Optional.of(
-          new Plan.Blocked(
-              Obstacle.UNREADABLE,
-              "may be in use in a mount namespace that cannot be examined",
-              seen.users()));
+          new Plan.Blocked(Obstacle.UNREADABLE, new Status.FilesMayBeInUse(), seen.users()));
     }
     if (!seen.users().isEmpty()) {
-      return Optional.of(
-          new Plan.Blocked(
-              Obstacle.IN_USE,
-              "in use: its directory is the source of a mount elsewhere",
-              seen.users()));
+      return Optional.of(new Plan.Blocked(Obstacle.IN_USE, new Status.FilesInUse(), seen.users()));
     }
     return Optional.empty();
   }
@@ -133,17 +129,11 @@ public record Planner(
       return new Plan.Act(Stream.concat(allowed.stream(), urgent.stream()).toList());
     }
     if (!over.keptMounts().isEmpty()) {
-      return new Plan.Blocked(
-          Obstacle.KEPT_MOUNT,
-          "left mounted, because the kubelet needs that mount to detach an in-tree device",
-          List.of());
+      return new Plan.Blocked(Obstacle.KEPT_MOUNT, new Status.InTreeBind(), List.of());
     }
     if (!unmounts.refusals().isEmpty()) {
       HostPath victim = unmounts.refusals().values().iterator().next();
-      return new Plan.Blocked(
-          Obstacle.PROPAGATION,
-          "stacked on a shared mount: unmounting it would also unmount " + victim,
-          List.of());
+      return new Plan.Blocked(Obstacle.PROPAGATION, new Status.SharedMount(victim), List.of());
     }
     return seen.cgroups().isEmpty() ? files(over, seen) : new Plan.Act(cgroups(seen));
   }
@@ -173,10 +163,10 @@ public record Planner(
 
   private Plan removal(Verdict.Over over, Inspection.Made seen) {
     if (sandbox.roots().isEmpty()) {
-      return new Plan.Idle("nothing is left on this node");
+      return new Plan.Idle(new Status.NothingLeft());
     }
     if (over.listed()) {
-      return new Plan.Idle("its directory is the orchestrator's to remove");
+      return new Plan.Idle(new Status.DirectoryStillListed());
     }
     Optional<Plan> keptRecord = keptRecord(over);
     if (keptRecord.isPresent() && isOverdueThoughNotRemoved(over)) {
@@ -212,7 +202,7 @@ public record Planner(
     }
     if (steps.isEmpty()) {
       return new Plan.Idle(
-          kept.isEmpty() ? "nothing is left on this node" : "kept: " + kept.get(0).why());
+          kept.isEmpty() ? new Status.NothingLeft() : new Status.FilesKept(kept.get(0).why()));
     }
     return retention(over).or(() -> occupied(seen)).orElse(new Plan.Act(List.copyOf(steps)));
   }
@@ -230,15 +220,10 @@ public record Planner(
     return over.disposal().publications().stream()
         .flatMap(published -> Stream.ofNullable(published.kept()))
         .findFirst()
-        .map(
-            why ->
-                new Plan.Blocked(
-                    Obstacle.KEPT_RECORD,
-                    "kept, because " + VolumeMessages.whyKept(why),
-                    List.of()));
+        .map(why -> new Plan.Blocked(Obstacle.KEPT_RECORD, new Status.RecordKept(why), List.of()));
   }
 
-  /** A retention that does not count must not put off the warning about a volume for ever. */
+  /** A paused retention never ends, so the warning about a kept volume goes by the age instead. */
   private boolean isOverdueThoughNotRemoved(Verdict.Over over) {
     boolean paused = over.disposal().paused() != null && !retentionLeft(over).isZero();
     return (paused || policy.mode() == Mode.OBSERVE)
@@ -262,41 +247,38 @@ public record Planner(
     if (left.isZero()) {
       return Optional.empty();
     }
-    String status =
-        "its directory is kept for the retention of " + Durations.format(retentionPeriod(over));
+    Duration period = retentionPeriod(over);
     String paused =
-        policy.mode() == Mode.OBSERVE ? "the mode is observe" : over.disposal().paused();
+        policy.mode() == Mode.OBSERVE ? VerdictText.nodeOnlyObserves() : over.disposal().paused();
     return Optional.of(
         paused == null
-            ? new Plan.Retention(status, now.plus(left))
-            : new Plan.Retention(status + ", which does not count while " + paused, null));
+            ? new Plan.Retention(new Status.InRetention(period, now.plus(left)), now.plus(left))
+            : new Plan.Retention(new Status.RetentionPaused(period, paused), null));
   }
 
   private Optional<Plan> occupied(Inspection.Made seen) {
     Inspection.Occupants occupants = seen.occupants();
     if (occupants == null) {
-      return Optional.of(new Plan.Retention("its retention has just run out", now));
+      return Optional.of(new Plan.Retention(new Status.RetentionOver(), now));
     }
     if (!occupants.holders().isEmpty()) {
       return Optional.of(
-          new Plan.Blocked(Obstacle.OCCUPIED, "its directory is held", occupants.holders()));
+          new Plan.Blocked(Obstacle.OCCUPIED, new Status.HeldDirectory(), occupants.holders()));
     }
     return occupants.hidden().isEmpty()
         ? Optional.empty()
         : Optional.of(
             new Plan.Blocked(
-                Obstacle.UNREADABLE,
-                "may be held by a process that cannot be examined",
-                occupants.hidden()));
+                Obstacle.UNREADABLE, new Status.DirectoryMayBeHeld(), occupants.hidden()));
   }
 
   private String whyNow(Verdict.Over over) {
     if (policy.skipTimers()) {
-      return "the operator asked for it now";
+      return StepText.askedForNow();
     }
     return underPressure
-        ? "the disk is under pressure"
-        : "the retention of " + Durations.format(retentionPeriod(over)) + " is over";
+        ? StepText.diskPressure()
+        : StepText.retentionIsOver(retentionPeriod(over));
   }
 
   /** Zero while a mount is endangered, though only such mounts are then unmounted. */

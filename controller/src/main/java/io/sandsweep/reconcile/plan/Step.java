@@ -4,8 +4,9 @@ import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.mount.LoopDevice;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.model.Action;
+import io.sandsweep.model.FirstHolder;
 import io.sandsweep.model.Volume;
-import io.sandsweep.model.text.DataMessages;
+import io.sandsweep.model.text.StepText;
 import io.sandsweep.sandbox.Hazard;
 import io.sandsweep.sandbox.Obstacles;
 import io.sandsweep.sandbox.Part;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** One change to the node. */
 public sealed interface Step {
@@ -22,7 +24,7 @@ public sealed interface Step {
 
   HostPath path();
 
-  /** What the journal adds to the sandbox's own reason. */
+  /** Why this step is taken. The journal has it after the reason why the sandbox is over. */
   String detail();
 
   /** Tells a retry from a new step. */
@@ -32,7 +34,7 @@ public sealed interface Step {
     return new Key(action(), path());
   }
 
-  /** What its entry says. A retry for which that differs needs an entry of its own. */
+  /** What the journal records of it. A retry gets a new entry only if this has changed. */
   record Content(Key key, String detail, Map<String, String> files) {}
 
   default Content content() {
@@ -58,7 +60,7 @@ public sealed interface Step {
 
     @Override
     public String detail() {
-      return "it may be ending, and " + DataMessages.describe(hazard.cause(), hazard.place());
+      return StepText.protect(hazard.cause(), hazard.place());
     }
   }
 
@@ -93,7 +95,7 @@ public sealed interface Step {
 
     @Override
     public String detail() {
-      return "an unmount below it would also unmount " + spared;
+      return StepText.isolate(spared);
     }
   }
 
@@ -105,7 +107,7 @@ public sealed interface Step {
 
     @Override
     public String detail() {
-      return mount.type() + " " + mount.source().path() + " of " + mount.origin();
+      return StepText.unmount(mount.type(), mount.source().path(), mount.origin());
     }
   }
 
@@ -117,7 +119,7 @@ public sealed interface Step {
 
     @Override
     public String detail() {
-      return "it is the backing file of " + loop.node();
+      return StepText.detachLoop(loop.node());
     }
   }
 
@@ -130,14 +132,12 @@ public sealed interface Step {
 
     @Override
     public String detail() {
-      return endangered
-          ? "it does not unmount, and its orchestrator would delete through it"
-          : "it does not unmount, and lazy is allowed";
+      return StepText.lazy(endangered);
     }
   }
 
-  /** {@code heldBy} is as {@link Holder#inBrief} gives it. */
-  record DetachTmpfs(Mount mount, String heldBy) implements OnMount {
+  /** {@code heldBy} is null if the mount is busy and no holder was found. */
+  record DetachTmpfs(Mount mount, @Nullable FirstHolder heldBy) implements OnMount {
     @Override
     public Action action() {
       return Action.DETACH_TMPFS;
@@ -145,7 +145,7 @@ public sealed interface Step {
 
     @Override
     public String detail() {
-      return "it is the orchestrator's own tmpfs, and is held" + heldBy;
+      return StepText.detachTmpfs(heldBy);
     }
   }
 
@@ -157,7 +157,7 @@ public sealed interface Step {
 
     @Override
     public String detail() {
-      return "it does not unmount, nothing else uses its filesystem, and force is allowed";
+      return StepText.force();
     }
   }
 
@@ -175,7 +175,7 @@ public sealed interface Step {
 
     @Override
     public String detail() {
-      return "its cgroups still have processes (" + pids().size() + "), and kill is allowed";
+      return StepText.kill(pids().size());
     }
 
     Set<Integer> pids() {
@@ -195,8 +195,7 @@ public sealed interface Step {
 
     @Override
     public String detail() {
-      return "driver %s may still have volume %s published, and unpublish is allowed"
-          .formatted(volume.driver(), volume.handle());
+      return StepText.unpublish(volume);
     }
   }
 
@@ -214,7 +213,7 @@ public sealed interface Step {
 
     @Override
     public String detail() {
-      return "it has no task";
+      return StepText.removeCgroup();
     }
   }
 
@@ -248,7 +247,7 @@ public sealed interface Step {
 
     @Override
     public String detail() {
-      return "it is missing or damaged, and is written back from " + record.source();
+      return StepText.restoreRecord(record.source());
     }
 
     @Override

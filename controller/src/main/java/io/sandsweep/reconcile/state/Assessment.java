@@ -1,6 +1,9 @@
 package io.sandsweep.reconcile.state;
 
 import io.sandsweep.linux.proc.Holder;
+import io.sandsweep.model.FirstHolder;
+import io.sandsweep.model.ForceRefusal;
+import io.sandsweep.model.Status;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.MountSharing;
 import io.sandsweep.reconcile.plan.Plan;
@@ -15,9 +18,10 @@ import org.jspecify.annotations.Nullable;
  * @param refusal why an escalation that is allowed is not taken
  * @param madeAt the {@link Now#sequence} of the plan; 0 once the sandbox has changed since
  */
-public record Assessment(Inspection inspection, Plan plan, @Nullable String refusal, long madeAt) {
+public record Assessment(
+    Inspection inspection, Plan plan, @Nullable ForceRefusal refusal, long madeAt) {
   static final Assessment NONE =
-      new Assessment(new Inspection.NotMade(), new Plan.Idle("left alone"), null, 0);
+      new Assessment(new Inspection.NotMade(), new Plan.Idle(new Status.LeftAlone()), null, 0);
 
   public boolean isCurrent() {
     return madeAt > 0;
@@ -59,9 +63,8 @@ public record Assessment(Inspection inspection, Plan plan, @Nullable String refu
     return inspection instanceof Inspection.Made seen ? seen.sharing().unreleased() : List.of();
   }
 
-  /** The plan's status, with the first of those who are in the way. */
-  public String status() {
-    return plan.status()
-        + (plan instanceof Plan.Blocked blocked ? Holder.inBrief(blocked.holders()) : "");
+  /** The first of the holders that block the plan, if any do. */
+  public @Nullable FirstHolder blocker() {
+    return plan instanceof Plan.Blocked blocked ? Holder.firstOf(blocked.holders()) : null;
   }
 }

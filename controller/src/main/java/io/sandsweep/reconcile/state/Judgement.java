@@ -2,6 +2,7 @@ package io.sandsweep.reconcile.state;
 
 import io.sandsweep.model.Guard;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.text.VerdictText;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.Timers;
 import io.sandsweep.sandbox.Verdict;
@@ -9,7 +10,6 @@ import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.store.KeepMark;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -47,7 +47,9 @@ public final class Judgement {
         timers.equals(state.timers()) ? state.timers() : timers);
   }
 
-  /** The timers stand, but for the retention: nobody knows whether it should count. */
+  /**
+   * Pauses the retention, because it is not known whether it should count. The other timers go on.
+   */
   static SandboxState unknown(SandboxState state, String reason, Now now) {
     Verdict before = state.verdict();
     return state
@@ -106,9 +108,8 @@ public final class Judgement {
     if (mark == null || !mark.isInForce() || verdict instanceof Verdict.Wanted) {
       return verdict;
     }
-    String reason = "kept by an operator since " + mark.since().truncatedTo(ChronoUnit.SECONDS);
-    return new Verdict.Wanted(
-        verdict.name(), reason + "; " + verdict.reason(), verdict.facts(), null);
+    String reason = VerdictText.keptByAnOperator(mark.since(), verdict.reason());
+    return new Verdict.Wanted(verdict.name(), reason, verdict.facts(), null);
   }
 
   private static Timers timers(SandboxState state, Verdict.Over over, Instant now) {

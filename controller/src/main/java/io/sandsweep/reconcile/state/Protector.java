@@ -2,6 +2,7 @@ package io.sandsweep.reconcile.state;
 
 import static io.sandsweep.reconcile.state.Transition.to;
 
+import io.sandsweep.model.text.StepText;
 import io.sandsweep.reconcile.plan.Step;
 import io.sandsweep.reconcile.state.Protection.Outlook;
 import io.sandsweep.sandbox.Hazard;
@@ -199,8 +200,7 @@ public final class Protector {
     }
     for (HostPath marker : new TreeSet<>(risks.markers())) {
       if (!needed.contains(marker) || goesOn) {
-        String why =
-            needed.contains(marker) ? "it goes on running" : "no files are at risk any more";
+        String why = StepText.unprotect(needed.contains(marker));
         sandbox.rootOf(marker).ifPresent(root -> steps.add(new Step.Unprotect(root, marker, why)));
       }
     }

@@ -3,6 +3,7 @@ package io.sandsweep.reconcile.state;
 import static io.sandsweep.reconcile.state.Transition.to;
 
 import io.sandsweep.linux.sys.Errno;
+import io.sandsweep.model.text.StepText;
 import io.sandsweep.reconcile.plan.Escalation;
 import io.sandsweep.reconcile.plan.Inspection;
 import io.sandsweep.reconcile.plan.Plan;
@@ -361,11 +362,7 @@ public final class SandboxReconciler {
   /** It counts as a failure: on a node that is always this slow, somebody must hear of it. */
   private static Transition expired(SandboxState state, Step step, Now now) {
     var failure =
-        new Outcome.Failed(
-            step.action(),
-            step.path(),
-            Errno.ETIME,
-            "its inspection was too old to act on by the time it was journaled");
+        new Outcome.Failed(step.action(), step.path(), Errno.ETIME, StepText.inspectionExpired());
     SandboxState next = state.with(state.history().tried(List.of(failure), true, now));
     return next.history().hardFailure().isEmpty() ? Rest.briefly(next) : Rest.backOff(next, now);
   }

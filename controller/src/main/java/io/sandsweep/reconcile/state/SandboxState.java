@@ -5,6 +5,7 @@ import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.Standing;
 import io.sandsweep.model.Subject;
+import io.sandsweep.model.text.VerdictText;
 import io.sandsweep.reconcile.plan.Escalation;
 import io.sandsweep.reconcile.plan.HeldTmpfs;
 import io.sandsweep.reconcile.plan.Plan;
@@ -49,7 +50,7 @@ public record SandboxState(
         node,
         terms,
         null,
-        new Verdict.Unknown(node.sandbox().name(), "not judged yet", before.facts()),
+        new Verdict.Unknown(node.sandbox().name(), VerdictText.notJudgedYet(), before.facts()),
         new Timers(before.overSince(), before.idle(), before.retentionFrom(), before.pausedSince()),
         Authorization.firstSeen(now),
         Assessment.NONE,

@@ -34,7 +34,7 @@ public final class Output {
   @Option(
       names = {"-o", "--output"},
       paramLabel = "text|json",
-      description = "Default: text.")
+      description = "The format of the result. Default: text.")
   private Format format = Format.TEXT;
 
   private static PrintWriter writer(OutputStream stream) {

@@ -3,6 +3,8 @@ package io.sandsweep.orchestrator.kubernetes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.linux.mount.Tables;
+import io.sandsweep.model.Cause;
+import io.sandsweep.model.PodCause;
 import io.sandsweep.model.Standing;
 import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
@@ -11,8 +13,10 @@ import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.desired.Desired;
+import io.sandsweep.sandbox.desired.Inquiry;
 import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.time.Instant;
@@ -97,21 +101,33 @@ class PodVerdictsTest {
 
   @Test
   void aTerminatingPodWithNothingLeftNamesTheVolumeThatIsStillAttached() {
-    assertThat(judge(List.of(), List.of(), pod(DEAD, "Running", NOW)).reason())
-        .contains("nothing is left", "still attached: kubernetes.io/csi/driver^handle");
-    assertThat(judge(List.of(), List.of(VOLUME), pod(DEAD, "Running", NOW)).reason())
-        .contains("waits for the kubelet");
+    assertThat(causesGiven(List.of()))
+        .contains(new PodCause.Unexplained(true, List.of("kubernetes.io/csi/driver^handle")));
+    assertThat(causesGiven(List.of(VOLUME))).contains(new PodCause.Unexplained(true, List.of()));
+  }
+
+  private static List<Cause> causesGiven(List<Volume> mountedByTheOther) {
+    return known(mountedByTheOther, pod(DEAD, "Running", NOW))
+        .whyListed(Desired.LateWorkload.withNoTrace(DEAD, HostPath.of("/pods")), Inquiry.NONE)
+        .stream()
+        .map(Symptom::cause)
+        .toList();
   }
 
   private static Verdict judge(List<Part> parts, List<Volume> mountedByTheOther, PodFacts listed) {
-    Sandbox dead = sandbox(DEAD, List.of());
+    return known(mountedByTheOther, listed)
+        .judge(new Desired.Question(sandbox(DEAD, List.of()), parts, Map.of(), false, NOW));
+  }
+
+  private static Desired.Known known(List<Volume> mountedByTheOther, PodFacts listed) {
     Survey survey =
         Survey.of(
-            "boot", Tables.of("1 0 root:/ /"), List.of(dead, sandbox(OTHER, mountedByTheOther)), 0);
-    var known =
-        (Desired.Known)
-            PodVerdicts.of("node", NODE, List.of(listed), null, survey, key -> Optional.empty());
-    return known.judge(new Desired.Question(dead, parts, Map.of(), false, NOW));
+            "boot",
+            Tables.of("1 0 root:/ /"),
+            List.of(sandbox(DEAD, List.of()), sandbox(OTHER, mountedByTheOther)),
+            0);
+    return (Desired.Known)
+        PodVerdicts.of("node", NODE, List.of(listed), null, survey, key -> Optional.empty());
   }
 
   private static Sandbox sandbox(String id, List<Volume> volumes) {

@@ -27,8 +27,7 @@ class AllocVerdictsTest {
   private static final HostPath ROOT = HostPath.of("/alloc/a");
   private static final Map<String, String> WHOLE = Map.of("directory", "", "whole", "");
   private static final Map<String, String> HALF = Map.of("directory", "");
-  private static final Part DATA =
-      new Part(ROOT.resolve("alloc/data"), Fate.QUARANTINE, "a disk that may have been sticky");
+  private static final Part DATA = new Part(ROOT.resolve("alloc/data"), Fate.QUARANTINE, "");
 
   private Map<String, String> facts = Map.of();
   private String mount = "/alloc/a/web/secrets";
@@ -146,6 +145,26 @@ class AllocVerdictsTest {
         allocation(
             "'ID':'a','TaskGroup':'g','Job':{'TaskGroups':[{'Name':'other','EphemeralDisk':{'Sticky':false}},{'Name':'g','EphemeralDisk':%s}]}"
                 .formatted(disk)));
+    assertThat(fateOnceForgotten()).isEqualTo(fate);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "alloc/data, DELETE",
+    "web/local, DELETE",
+    "local, QUARANTINE",
+    "data, QUARANTINE",
+    "web/alloc, QUARANTINE",
+    "web/data, QUARANTINE"
+  })
+  void ofWhatIsToBeQuarantinedOnlyTheEphemeralDiskIsDeleted(String path, Fate fate)
+      throws IOException {
+    parts = List.of(new Part(ROOT.resolve(path), Fate.QUARANTINE, ""));
+    judge(
+        WHOLE,
+        allocation(
+            "'ID':'a','TaskGroup':'g','Job':{'TaskGroups':[{'Name':'g','EphemeralDisk':{'Sticky':false}}]}"));
+
     assertThat(fateOnceForgotten()).isEqualTo(fate);
   }
 

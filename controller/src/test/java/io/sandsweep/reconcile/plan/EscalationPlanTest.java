@@ -9,6 +9,7 @@ import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.Action;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.Status;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Verdict;
@@ -47,7 +48,7 @@ class EscalationPlanTest {
             .plan();
 
     assertThat(plan.steps()).isEmpty();
-    assertThat(plan.status()).contains("has not returned");
+    assertThat(plan.status()).isInstanceOf(Status.StepHangs.class);
   }
 
   @Test

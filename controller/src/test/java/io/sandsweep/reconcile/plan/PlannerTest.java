@@ -8,6 +8,7 @@ import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.Action;
+import io.sandsweep.model.ForceRefusal;
 import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Allowance.Means;
@@ -273,7 +274,7 @@ class PlannerTest {
                 "0:9",
                 random.nextBoolean()
                     ? new MountSharing.Alone()
-                    : new MountSharing.Shared("is shared")),
+                    : new MountSharing.Shared(new ForceRefusal(ForceRefusal.User.OTHER_MOUNT))),
             List.of()));
   }
 

@@ -9,6 +9,7 @@ import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.linux.mount.MountInfo;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.Fd;
+import io.sandsweep.model.text.LogText;
 import io.sandsweep.util.HostPath;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -51,10 +52,10 @@ final class LookBench {
       var shipper = node.openFileIn(pod.mount("data"));
       pod.forceDelete();
       Instant refused = Bench.awaitLine(controller, pod.id(), "EBUSY");
-      Instant named = Bench.awaitLine(controller, pod.id(), "is held");
+      Instant named = Bench.awaitLine(controller, pod.id(), LogText.heldBy());
       search.add((double) Duration.between(refused, named).toMillis());
       shipper.exit();
-      Bench.awaitLine(controller, pod.id(), "retention");
+      Bench.awaitLine(controller, pod.id(), " 1h.");
     }
     controller.stop();
     lsof.print();

@@ -1,6 +1,7 @@
 package io.sandsweep.e2e.bench;
 
 import io.sandsweep.e2e.node.TestNode;
+import io.sandsweep.model.text.LogText;
 import java.time.Duration;
 
 /** From the launcher's start to a ready controller, and to a command's answer. */
@@ -20,8 +21,7 @@ final class StartBench {
     for (int run = 0; run < Bench.RUNS; run++) {
       long start = System.nanoTime();
       var controller = node.startController();
-      Bench.spinUntil(
-          Duration.ofMillis(5), () -> controller.log().contains("the desired state is known"));
+      Bench.spinUntil(Duration.ofMillis(5), () -> controller.log().contains(LogText.nowKnown()));
       ready.addSince(start);
       controller.awaitReady().stop();
       scan.time(() -> Bench.expect(0, node.start("scan")));

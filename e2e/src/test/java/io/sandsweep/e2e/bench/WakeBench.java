@@ -6,10 +6,15 @@ import io.sandsweep.e2e.node.Holder;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.TestPod;
 import io.sandsweep.e2e.node.Volume;
+import io.sandsweep.model.Platform;
+import io.sandsweep.model.Status;
+import io.sandsweep.model.text.LogText;
+import io.sandsweep.model.text.StatusText;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -78,7 +83,10 @@ final class WakeBench {
       Bench.awaitLine(
           controller,
           trial.pod.id(),
-          trial.release == Release.LAST_TASK_EXITS ? "in use" : "is held");
+          trial.release == Release.LAST_TASK_EXITS
+              ? new StatusText(Platform.KUBERNETES, Instant.now())
+                  .of(new Status.ProcessesStillRun(), null, null)
+              : LogText.heldBy());
     }
     Thread.sleep(WAIT.toMillis());
     for (Trial trial : trials) {

@@ -15,6 +15,7 @@ import io.sandsweep.e2e.node.StandIn.Outage;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Volume;
 import io.sandsweep.e2e.node.Wait;
+import io.sandsweep.model.text.StepText;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.LinkedHashMap;
@@ -179,7 +180,10 @@ class MesosTest {
     running.clear();
 
     Wait.eventually(() -> assertThat(point).isNotMounted());
-    Wait.eventually(() -> assertThat(controller.log()).contains("Held by " + holder.command()));
+    Wait.eventually(
+        () ->
+            assertThat(controller.log().lines())
+                .anyMatch(line -> line.contains(" WARN ") && line.contains(holder.pidInWords())));
     node.host().exec("rm", "-rf", run);
     assertThat(volume).isIntact();
   }
@@ -199,7 +203,10 @@ class MesosTest {
 
     Controller observer = node.run("--mode=observe", "--resync=1h");
     observer.awaitMetric(4, "sandsweep_findings", "kind=DataAtRisk");
-    assertThat(observer.log()).contains("version 1.1.0 deletes through mounts");
+    Wait.eventually(
+        () ->
+            assertThat(observer.log().lines())
+                .anyMatch(line -> line.contains("DataAtRisk") && line.contains(" 1.1.0 ")));
     assertThat(unguarded).isMounted();
     observer.stop();
 
@@ -270,7 +277,7 @@ class MesosTest {
     NodePath point = run.resolve("data").mountTmpfs("1m");
     node.host().sh("! cat /dev/zero >$1/filler", state);
 
-    assertThat(node.clean()).isStuck().prints("mount points can be saved", "ENOSPC");
+    assertThat(node.clean()).isStuck().prints(StepText.mountPointsNotSaved(""), "ENOSPC");
     assertThat(point).isMounted();
 
     node.host().exec("rm", state.resolve("filler"));

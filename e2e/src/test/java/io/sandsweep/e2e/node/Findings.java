@@ -25,6 +25,14 @@ public record Findings(TestNode node, List<JsonNode> all) {
     return new One(node, all.get(0));
   }
 
+  /** Fails unless exactly one has this path. */
+  public One at(NodePath path) {
+    List<JsonNode> there =
+        all.stream().filter(it -> Json.text(it, "/path").equals(path.toString())).toList();
+    assertThat(there).as("%s in %s", path, all).hasSize(1);
+    return new One(node, there.get(0));
+  }
+
   public record One(TestNode node, JsonNode json) {
     public String field(String name) {
       return Json.text(json, "/" + name);
@@ -32,6 +40,14 @@ public record Findings(TestNode node, List<JsonNode> all) {
 
     public List<Integer> pids() {
       return json.path("holders").valueStream().map(it -> it.path("pid").asInt()).toList();
+    }
+
+    /** Each one's kind and path, with a space between them. */
+    public List<String> holders() {
+      return json.path("holders")
+          .valueStream()
+          .map(it -> Json.text(it, "/how") + " " + Json.text(it, "/path"))
+          .toList();
     }
 
     /** Their types. */

@@ -3,6 +3,8 @@ package io.sandsweep.e2e.node;
 import static io.sandsweep.e2e.node.Host.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sandsweep.model.FirstHolder;
+import io.sandsweep.model.text.HolderText;
 import java.io.BufferedReader;
 import java.io.Writer;
 import java.nio.file.Path;
@@ -33,6 +35,16 @@ public final class Holder {
   /** Its pid on the node. */
   public int pid() {
     return pid;
+  }
+
+  /** Its pid as a message gives it. The bare digits could be those of anything. */
+  public String pidInWords() {
+    return HolderText.pid(pid());
+  }
+
+  /** As a status or a line of the log names it, when it is the first holder. */
+  public String inWords() {
+    return HolderText.describe(new FirstHolder(pid(), command(), false));
   }
 
   public String command() {

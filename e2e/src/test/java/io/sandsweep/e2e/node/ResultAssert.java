@@ -2,6 +2,7 @@ package io.sandsweep.e2e.node;
 
 import static io.sandsweep.e2e.api.Json.text;
 
+import io.sandsweep.model.Status;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -51,6 +52,12 @@ public final class ResultAssert extends AbstractAssert<ResultAssert, Result> {
 
   public ResultAssert hasStanding(TestPod pod, String standing) {
     return check(text(actual.sandbox(pod), "/standing").equals(standing), pod + " " + standing);
+  }
+
+  public ResultAssert hasStatus(TestPod pod, Class<? extends Status> status) {
+    return check(
+        text(actual.sandbox(pod), "/statusType").equals(status.getSimpleName()),
+        pod + " " + status.getSimpleName());
   }
 
   /** As a holder of a mount, or as a task in a cgroup. */

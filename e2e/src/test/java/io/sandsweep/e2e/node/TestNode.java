@@ -141,6 +141,12 @@ public final class TestNode implements AutoCloseable {
     return api.events(reason).get(0);
   }
 
+  /** Waits for the first event with this cause. */
+  public Event awaitCause(String cause) {
+    Wait.eventually(() -> assertThat(api.events()).extracting(Event::cause).contains(cause));
+    return api.events().stream().filter(it -> it.cause().equals(cause)).findFirst().orElseThrow();
+  }
+
   public NodePath path(String relative) {
     return host.tree().resolve(relative);
   }

@@ -3,6 +3,7 @@ package io.sandsweep.e2e.nomad;
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 import static io.sandsweep.e2e.node.StandIn.json;
 
+import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.node.Controller;
 import io.sandsweep.e2e.node.Findings;
 import io.sandsweep.e2e.node.Holder;
@@ -13,6 +14,7 @@ import io.sandsweep.e2e.node.StandIn.Outage;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Volume;
 import io.sandsweep.e2e.node.Wait;
+import io.sandsweep.model.text.VerdictText;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -80,8 +82,7 @@ class NomadTest {
     node.host().sh("rm -r \"$1/alloc\" \"$1/web/local\"", nomad.of(old));
     poststop.run("echo last words >&4");
     list(old, "stop", "complete", "");
-    Wait.eventually(
-        () -> assertThat(controller.log()).containsPattern("Held by poststop .*UnmountStuck"));
+    Wait.eventually(() -> assertThat(controller.log()).containsPattern("poststop .*UnmountStuck"));
     assertThat(nomad.secrets(old).resolve("token")).hasContent("s3cret");
 
     poststop.exit();
@@ -146,7 +147,7 @@ class NomadTest {
 
     Controller off = node.run("--mode=observe", "--keep-logs=0s");
     off.awaitMetric(1, "sandsweep_findings", "kind=DataAtRisk").stop();
-    assertThat(off.log()).contains("Nomad will delete the files of the mount at " + share);
+    assertThat(Findings.of(node).places()).containsExactly("NomadCollector " + share);
     assertThat(shelf).doesNotExist();
 
     node.run("--mode=observe");
@@ -179,7 +180,13 @@ class NomadTest {
     NodePath liveCgroup = slice.resolve(live + ".web.scope").mkdirs();
 
     node.option("retention", null);
-    assertThat(node.clean()).isDone().prints("retention of 1d");
+    var retained = node.clean();
+    assertThat(retained).isDone();
+    assertThat(retained.items("sandboxes"))
+        .filteredOn(it -> Json.text(it, "/id").equals(dead))
+        .singleElement()
+        .satisfies(it -> assertThat(Json.text(it, "/statusType")).isEqualTo("InRetention"))
+        .satisfies(it -> assertThat(Json.text(it, "/status")).contains(" 1d."));
     assertThat(node.host().mountPoints()).noneMatch(point -> point.contains(dead));
     assertThat(deadCgroup).doesNotExist();
     assertThat(data).isIntact();
@@ -195,7 +202,7 @@ class NomadTest {
     assertThat(quarantine.list()).hasSize(1);
     assertThat(data).isIntactIn(quarantine.resolve(quarantine.list().get(0) + "/data"));
     assertThat(node.stateDir().resolve("journal.jsonl").read())
-        .contains("Nomad has forgotten it")
+        .contains(VerdictText.notInNomad())
         .doesNotContain("s3cret");
   }
 
@@ -203,9 +210,12 @@ class NomadTest {
   void anAgentWithMountsOfItsOwnIsOutOfSight(TestNode node) {
     NomadDirectories nomad = nomadOn(node);
     NodePath task = nomad.of(nomad.plant()).resolve("web");
-    node.process("nomad").inSlaveNamespace().run("mount -t tmpfs tmpfs " + task.resolve("local"));
+    Holder agent =
+        node.process("nomad")
+            .inSlaveNamespace()
+            .run("mount -t tmpfs tmpfs " + task.resolve("local"));
 
-    assertThat(node.clean()).cannotKnow("the Nomad agent", "--host-namespace");
+    assertThat(node.clean()).cannotKnow("the Nomad agent", agent.pidInWords());
     assertThat(task.resolve("secrets")).isMounted();
   }
 

@@ -6,6 +6,7 @@ import io.sandsweep.e2e.api.FakeApi;
 import io.sandsweep.e2e.api.Fault;
 import io.sandsweep.e2e.node.Controller;
 import io.sandsweep.e2e.node.Wait;
+import io.sandsweep.model.text.StepText;
 import java.time.Duration;
 import java.util.List;
 
@@ -108,7 +109,9 @@ final class Rounds {
           if (churn.backlog() > 0) {
             assertThat(controller.log().substring(logged).lines())
                 .as("the log, while nothing can be journaled")
-                .anyMatch(line -> line.contains("journal") && line.contains("No space left"));
+                .anyMatch(
+                    line ->
+                        line.contains(StepText.notJournaled("")) && line.contains("No space left"));
           }
         });
     Wait.throughout(FAULT_LASTS, churn::assertEveryChangeIsJournaled);

@@ -24,6 +24,11 @@ final class ConditionSchedule {
 
   private static final int BURST = 3;
 
+  /**
+   * How long a new agent leaves the condition as its predecessor wrote it, until its first pass.
+   */
+  static final Duration TIME_TO_START = Duration.ofMinutes(2);
+
   record Condition(String status, String reason, String message) {
     static Condition of(NodeStatus node) {
       String unknown = node.unknown();
@@ -51,6 +56,7 @@ final class ConditionSchedule {
 
   private final TokenBucket writes;
   private final DoubleSupplier random;
+  private final ClockReading startedBy;
   private @Nullable Condition written;
   private ClockReading heartbeat;
   private ClockReading retry;
@@ -59,12 +65,16 @@ final class ConditionSchedule {
   ConditionSchedule(ClockReading now, DoubleSupplier random) {
     this.random = random;
     writes = new TokenBucket(INTERVAL, BURST, now.nanos());
+    startedBy = now.plus(TIME_TO_START);
     heartbeat = now;
     retry = now;
   }
 
   /** What to write now, if anything. */
   Optional<Condition> next(NodeStatus node, ClockReading now) {
+    if (node.lastFullPass() == null && !now.reached(startedBy)) {
+      return Optional.empty();
+    }
     Condition wanted = Condition.of(node);
     boolean due = !wanted.equals(written) || now.reached(heartbeat);
     return due && now.reached(retry) && writes.tryTake(now.nanos())

@@ -14,6 +14,8 @@ import io.fabric8.kubernetes.api.model.events.v1.Event;
 import io.fabric8.kubernetes.api.model.events.v1.EventBuilder;
 import io.sandsweep.model.EventMarks;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.text.HolderText;
+import io.sandsweep.model.text.Reader;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.Blind;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.NodeMode;
 import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.Open;
@@ -61,7 +63,7 @@ class ClusterVerdictTest {
             "shop/db-0",
             START,
             true,
-            "filebeat (pid 42, pod logs/b): open file two",
+            HolderText.describe(holder(42, "logs/b", "two"), Reader.withKubectl("node-1")),
             "kubectl sandsweep why -n shop db-0");
 
     bench.observe();

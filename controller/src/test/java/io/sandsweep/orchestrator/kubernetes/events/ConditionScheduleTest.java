@@ -7,13 +7,17 @@ import static io.sandsweep.sandbox.Reports.pod;
 import static io.sandsweep.sandbox.Reports.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.model.Mode;
+import io.sandsweep.model.Platform;
 import io.sandsweep.model.Reason;
+import io.sandsweep.model.text.SummaryText;
 import io.sandsweep.orchestrator.kubernetes.api.ClockReading;
 import io.sandsweep.orchestrator.kubernetes.events.ConditionSchedule.Condition;
 import io.sandsweep.sandbox.status.NodeStatus;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 import org.junit.jupiter.api.Test;
@@ -29,7 +33,8 @@ class ConditionScheduleTest {
             new Condition(
                 "True",
                 "UnmountStuck",
-                "The teardown of 5 pods is stuck: shop/db-0, shop/db-1, shop/db-2 and 2 more."));
+                SummaryText.stuckPods(
+                    List.of("shop/db-0", "shop/db-1", "shop/db-2", "shop/db-3", "shop/db-4"))));
     assertThat(Condition.of(status("the API\nis down", manyStuck(0, 5))))
         .isEqualTo(new Condition("Unknown", "DesiredStateUnknown", "the API\\x0ais down"));
   }
@@ -44,6 +49,28 @@ class ConditionScheduleTest {
   void changesAreCoalescedAndTheLastIsWritten() {
     assertThat(writes(100, second -> status(manyStuck(0, Math.min(second, 25))), second -> true))
         .containsExactly(0, 1, 2, 10, 20, 30);
+  }
+
+  @Test
+  void aNewAgentLeavesTheConditionAloneUntilItsFirstPassUnlessThatTakesTooLong() {
+    var starting =
+        new NodeStatus(
+            START,
+            Platform.KUBERNETES,
+            Mode.CLEAN,
+            "starting",
+            Map.of(),
+            0,
+            0,
+            List.of(),
+            0,
+            0,
+            0,
+            null);
+
+    assertThat(writes(100, second -> second < 30 ? starting : status(List.of()), second -> true))
+        .containsExactly(30);
+    assertThat(writes(200, second -> starting, second -> true)).containsExactly(120);
   }
 
   @Test
@@ -90,6 +117,6 @@ class ConditionScheduleTest {
         .returns("FinalizerPending", Condition::reason);
     assertThat(Condition.of(status(List.of(finalizer, finding(Reason.POD_OVERDUE, pod(1))))))
         .isEqualTo(
-            new Condition("True", "PodOverdue", "The teardown of 1 pod is stuck: shop/db-1."));
+            new Condition("True", "PodOverdue", SummaryText.stuckPods(List.of("shop/db-1"))));
   }
 }

@@ -14,8 +14,10 @@ import io.fabric8.kubernetes.api.model.events.v1.Event;
 import io.sandsweep.model.Finding;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
+import io.sandsweep.model.text.NoticeText;
 import io.sandsweep.orchestrator.kubernetes.events.EventOutbox.Answer;
 import io.sandsweep.sandbox.status.Reporter.Deliveries.Result;
+import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -104,7 +106,8 @@ class FindingEventsTest {
         .map(event -> event.getReason() + " " + mark(event, "state"))
         .containsExactly("UnmountStuck resolved", "CgroupStuck resolved", "Resolved null");
     assertThat(bench.events("Resolved").get(0).getNote())
-        .isEqualTo("CgroupStuck ended after 3m12s: /pods/uid-1");
+        .isEqualTo(
+            NoticeText.ended(Reason.CGROUP_STUCK, ofSeconds(192), HostPath.of("/pods/uid-1")));
     assertThat(bench.requests).hasSize(5);
   }
 
