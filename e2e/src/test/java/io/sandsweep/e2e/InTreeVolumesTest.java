@@ -27,7 +27,7 @@ class InTreeVolumesTest {
             assertThat(node.api().events("UnmountStuck"))
                 .anyMatch(
                     event ->
-                        event.note().contains("in-tree device")
+                        event.cause().equals("InTreeBind")
                             && event
                                 .note()
                                 .contains(
