@@ -128,6 +128,7 @@ final class Auditor {
               inquiry,
               failure.isEmpty() ? lateIds : Set.of(),
               !failure.isEmpty()),
+          began,
           result.counts());
       done.run();
     }

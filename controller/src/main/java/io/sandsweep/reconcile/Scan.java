@@ -169,7 +169,8 @@ public final class Scan {
         Stream.concat(audit.symptoms().stream(), inquiry.symptoms().stream()).toList();
     diagnoser.audited(
         new Diagnoser.Audited(
-            lasting.review(symptoms, known, lateIds, time).lasting(), inquiry, lateIds, false));
+            lasting.review(symptoms, known, lateIds, time).lasting(), inquiry, lateIds, false),
+        time);
     return diagnoser.review(sandboxes.all(), mode, time);
   }
 

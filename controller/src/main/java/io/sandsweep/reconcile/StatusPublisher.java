@@ -109,8 +109,8 @@ final class StatusPublisher {
     diagnoser.heard(desired, environment.time());
   }
 
-  void audited(Diagnoser.Audited audited, NodeCounts counts) {
-    diagnoser.audited(audited);
+  void audited(Diagnoser.Audited audited, Instant began, NodeCounts counts) {
+    diagnoser.audited(audited, began);
     notifier.tell(reporter -> reporter.counted(counts));
   }
 

@@ -11,13 +11,10 @@ import io.sandsweep.model.text.Reader;
 import io.sandsweep.sandbox.status.Losses;
 import io.sandsweep.sandbox.status.NodeStatus;
 import io.sandsweep.sandbox.status.Reporter;
+import io.sandsweep.sandbox.status.Successors;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -46,13 +43,11 @@ public final class LogReporter implements Reporter {
             log(finding.reason(), finding.subject(), new FindingText(finding, reader).message());
           }
         });
-    Set<Subject> stuck =
-        status.findings().stream()
-            .filter(Finding::isStuck)
-            .flatMap(it -> Stream.ofNullable(it.subject()))
-            .collect(Collectors.toCollection(HashSet::new));
+    var successors = new Successors(status.findings());
     open.values()
-        .removeIf(ended -> losses.include(ended.subject()) || stuck.contains(ended.subject()));
+        .removeIf(
+            ended ->
+                losses.include(ended.subject()) || successors.exist(ended.subject(), ended.path()));
     for (Finding ended : open.values()) {
       Duration after = Duration.between(ended.since(), status.at());
       log(Reason.RESOLVED, ended.subject(), NoticeText.ended(ended.reason(), after, ended.path()));

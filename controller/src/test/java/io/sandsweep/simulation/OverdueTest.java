@@ -59,6 +59,20 @@ class OverdueTest {
   }
 
   @Test
+  void whatTheKubeletRemovesJustAfterThePodGetsNoWarningOfItsOwn() {
+    ModelPod pod = world.pod(TERMINATING);
+    world.api.label(Optional.of(Mode.OBSERVE));
+    world.start().pass(ofMinutes(1));
+
+    world.api.set(pod, GONE);
+    world.pass(ofSeconds(2));
+    assertThat(world.reports.findingsOf(pod)).isEmpty();
+
+    world.pass(STUCK_AFTER.plusSeconds(15));
+    assertThat(world.reports.findingsOf(pod)).containsExactly(Reason.UNMOUNT_STUCK);
+  }
+
+  @Test
   void anOutageStartsNoFindingAboutAPod() {
     ModelPod pod = world.pod(RUNNING);
     pod.mounts.clear();

@@ -129,6 +129,27 @@ class DiagnosisTest {
   }
 
   @Test
+  void stagingMountWhoseHolderHasGoneWaitsForTheKubeletToo() {
+    var staged =
+        node.kubeletRoot()
+            .resolve("plugins/kubernetes.io/csi/driver/0a1b/globalmount")
+            .mountTmpfs("1m");
+    var holder = node.process("backup").cd(staged);
+    Controller controller = run();
+    assertThat(node.awaitEvent("OrphanedStaging").note()).contains("" + holder.pid());
+
+    holder.exit();
+
+    node.awaitEvent("WaitingForKubelet");
+    controller.awaitPass();
+    assertThat(node.api().events())
+        .extracting(Event::reason)
+        .containsExactly("OrphanedStaging", "WaitingForKubelet");
+    staged.unmount();
+    node.awaitEvent("Resolved");
+  }
+
+  @Test
   void nextAgentGoesOnWithAFindingThatLastsAndEndsOneThatDoesNot() {
     var lasting = node.terminatingPod().csi("data", node.volumeWithCanaries());
     node.openFileIn(lasting.mount("data"));

@@ -72,7 +72,8 @@ final class PodMessages {
         PodCause.WaitingForKubelet.class,
         (cause, at) ->
             Message.of(
-                "Nothing blocks the pod any more. The kubelet should finish it at its next try, within %s.",
+                "Nothing blocks %s any more. The kubelet should finish with it at its next try, within %s.",
+                at.place().volume() == null ? "the pod" : at.placeName(),
                 Durations.format(cause.atMost())));
     all.add(
         PodCause.Finalizers.class,

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.model.Cause;
+import io.sandsweep.model.Certainty;
 import io.sandsweep.model.Diagnosis;
 import io.sandsweep.model.Finding;
 import io.sandsweep.model.Mode;
@@ -108,8 +109,9 @@ public final class Diagnoser {
     return open != null && open.finding != null;
   }
 
-  public void audited(Audited latest) {
+  public void audited(Audited latest, Instant began) {
     audited = latest;
+    retries.audited(latest.lasting(), began);
   }
 
   /** sandsweep has removed something of this sandbox, which may have been the obstacle. */
@@ -239,9 +241,15 @@ public final class Diagnoser {
     return known.whyListed(workload, audited.inquiry()).stream();
   }
 
-  private Finding conclude(
+  private @Nullable Finding conclude(
       Subject subject, List<Diagnosis> evidence, @Nullable Finding last, Instant now) {
     Ranking ranking = Ranking.of(evidence);
+    // The kubelet removes a pod from the API a moment before the last of it from the node.
+    if (overdue.hasJustLeft(subject.id(), now)
+        && ranking.best().cause().certainty() == Certainty.ASSUMED
+        && ranking.best().holders().isEmpty()) {
+      return null;
+    }
     Optional<SandboxState> state = sandboxes.apply(subject.id());
     Optional<Deletion> deletion = overdue.deletionOf(subject.id());
     Instant since =
@@ -284,12 +292,17 @@ public final class Diagnoser {
     evidence.forEach(
         (path, all) -> {
           Ranking ranking = Ranking.of(all);
+          Diagnosis best =
+              retries
+                  .insteadOf(ranking.best())
+                  .map(it -> new Diagnosis(it, ranking.best().place(), List.of(), List.of()))
+                  .orElse(ranking.best());
           findings.add(
               new Finding(
                   subject,
                   requireNonNull(since.get(path)),
                   false,
-                  ranking.best(),
+                  best,
                   ranking.alsoBlocking(),
                   null));
         });

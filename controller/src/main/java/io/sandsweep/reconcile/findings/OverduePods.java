@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Follows each deleted workload until its orchestrator no longer lists it. No I/O, no clock. */
 public final class OverduePods {
@@ -22,6 +23,9 @@ public final class OverduePods {
 
   /** The kubelet cannot finish a pod without the API, so it gets new time after an outage. */
   private final Map<String, Instant> extendedAt = new HashMap<>();
+
+  /** When each pod was first missing from the API. */
+  private final Map<String, Instant> leftAt = new HashMap<>();
 
   private Map<String, Deletion> deletions = Map.of();
 
@@ -36,6 +40,10 @@ public final class OverduePods {
           deletion.subject().id(),
           new Deletion(deletion.subject(), deadline(deletion, now), deletion.gracePeriod()));
     }
+    deletions.keySet().stream()
+        .filter(id -> !current.containsKey(id))
+        .forEach(id -> leftAt.put(id, now));
+    leftAt.keySet().removeIf(id -> current.containsKey(id) || !hasJustLeft(id, now));
     deletions = current;
     overdue.retainAll(current.keySet());
     extendedAt.keySet().retainAll(current.keySet());
@@ -67,7 +75,14 @@ public final class OverduePods {
   }
 
   boolean hasAnExtension(String id, Instant now) {
-    Instant from = extendedAt.get(id);
+    return isRecent(extendedAt.get(id), now);
+  }
+
+  boolean hasJustLeft(String id, Instant now) {
+    return isRecent(leftAt.get(id), now);
+  }
+
+  private boolean isRecent(@Nullable Instant from, Instant now) {
     return from != null && !now.isBefore(from) && now.isBefore(from.plus(stuckAfter));
   }
 

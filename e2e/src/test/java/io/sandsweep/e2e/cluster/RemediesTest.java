@@ -40,6 +40,8 @@ class RemediesTest {
     assertThat(disk.isAttached()).isTrue();
     assertThat(pod.steps()).doesNotContain("lazy", "detach_tmpfs");
 
+    // After its eighth failure the kubelet waits for a minute.
+    await(() -> assertThat(disk.driverCalls(CsiDriver.UNPUBLISH)).isGreaterThan(7));
     tenant.follow(warning, "kill " + holder.pid());
     assertThat(tenant.awaitCause("WaitingForKubelet").type()).isEqualTo("Normal");
     assertFreedAfterOneWarning(pod);

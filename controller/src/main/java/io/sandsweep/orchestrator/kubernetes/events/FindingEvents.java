@@ -8,6 +8,7 @@ import io.sandsweep.model.Subject;
 import io.sandsweep.orchestrator.kubernetes.api.ClockReading;
 import io.sandsweep.sandbox.status.Losses;
 import io.sandsweep.sandbox.status.OpenEvents;
+import io.sandsweep.sandbox.status.Successors;
 import io.sandsweep.util.Backoff;
 import io.sandsweep.util.TokenBucket;
 import java.time.Duration;
@@ -20,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.DoubleSupplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,7 +50,7 @@ public final class FindingEvents {
 
   private final Duration timeToFindAgain;
   private @Nullable ClockReading inheritedUntil;
-  private Set<Subject> stuck = Set.of();
+  private Successors successors = new Successors(List.of());
   private Set<Reason> flooded = Set.of();
   private @Nullable OpenEvent summary;
 
@@ -88,11 +88,7 @@ public final class FindingEvents {
   void observe(List<Finding> findings, ClockReading now) {
     Map<String, Finding> current = new LinkedHashMap<>();
     findings.forEach(finding -> current.putIfAbsent(finding.key(), finding));
-    stuck =
-        findings.stream()
-            .filter(Finding::isStuck)
-            .flatMap(finding -> Stream.ofNullable(finding.subject()))
-            .collect(Collectors.toSet());
+    successors = new Successors(findings);
 
     for (var events = named.values().iterator(); events.hasNext(); ) {
       OpenEvent event = events.next();
@@ -142,7 +138,9 @@ public final class FindingEvents {
     Subject subject = text.subject();
     // A Resolved notice would read as an all-clear for a pod that only has a new cause, or that
     // has lost files. An unmount has a notice of its own.
-    boolean isWell = subject == null || !(stuck.contains(subject) || losses.include(subject));
+    boolean isWell =
+        (text.reason() == Reason.MANY_STUCK || !successors.exist(subject, text.path()))
+            && !losses.include(subject);
     boolean hasOwnNotice =
         text.reason() == Reason.UNMOUNT_STUCK && !(text instanceof EventText.Inherited);
     if (isWell && !hasOwnNotice) {
