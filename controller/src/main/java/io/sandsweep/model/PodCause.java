@@ -12,6 +12,7 @@ import static io.sandsweep.model.Stage.VOLUMES;
 import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A deleted pod stays in the API, and no mount or container of it is to blame. */
 public sealed interface PodCause extends Cause {
@@ -19,17 +20,9 @@ public sealed interface PodCause extends Cause {
   @Rank(reason = POD_OVERDUE, stage = KUBELET)
   record KubeletSilent() implements PodCause {}
 
+  /** Nothing listens on the driver's registration {@code socket}; null if it is not registered. */
   @Rank(reason = POD_OVERDUE, stage = VOLUMES)
-  record DriverNotRegistered() implements PodCause {
-    @Override
-    public List<Remedy> remedies(Situation situation) {
-      return situation.readDriverLog();
-    }
-  }
-
-  /** Nothing listens on the driver's registration socket. */
-  @Rank(reason = POD_OVERDUE, stage = VOLUMES)
-  record DriverDown(HostPath socket) implements PodCause {
+  record DriverDown(@Nullable HostPath socket) implements PodCause {
     @Override
     public List<Remedy> remedies(Situation situation) {
       return situation.readDriverLog();

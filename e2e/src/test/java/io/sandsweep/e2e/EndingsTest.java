@@ -63,7 +63,7 @@ class EndingsTest {
     var controller = node.grant(ChartRole.NODE_CONDITION).run("--node-condition", "--resync=300ms");
 
     eventually(() -> assertThat(evicted).hasNoMounts());
-    awaitOpen("DriverNotRegistered", evicted.name(), "evicted.io");
+    awaitOpen("DriverDown", evicted.name(), "evicted.io");
 
     awaitOpen("UnpublishPending", slow.name(), TestNode.DRIVER);
     awaitOpen("RecordLost", damaged.name(), "\"data\"");

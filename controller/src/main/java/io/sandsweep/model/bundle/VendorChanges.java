@@ -55,7 +55,6 @@ public final class VendorChanges {
   private static final Map<String, Change> BY_CAUSE =
       Map.ofEntries(
           entry(PodCause.DriverDown.class, DRIVER_IS_GONE),
-          entry(PodCause.DriverNotRegistered.class, DRIVER_IS_GONE),
           entry(PodCause.UnpublishPending.class, UNPUBLISH_FAILS),
           entry(VolumeCause.RecordKept.class, UNPUBLISH_FAILS),
           entry(DataCause.NotMounted.class, NOT_MOUNTED),

@@ -20,20 +20,17 @@ final class PodMessages {
                     "The kubelet of this node has stopped reporting, and only the kubelet can finish a pod.")
                 .advising("Check on the node that the kubelet runs and can reach the API server.")
                 .advising(NO_FORCE));
-    all.add(
-        PodCause.DriverNotRegistered.class,
-        (cause, at) ->
-            Message.of(
-                    "The CSI driver %s is not registered on this node, so the kubelet cannot release %s.",
-                    at.driver(), at.placeName())
-                .advising("Once the driver runs again, the kubelet finishes by itself.")
-                .advising(NO_FORCE));
+
     all.add(
         PodCause.DriverDown.class,
         (cause, at) ->
             Message.of(
-                    "The CSI driver %s is down, so the kubelet cannot release %s. Nothing listens on %s.",
-                    at.driver(), at.placeName(), cause.socket())
+                    "The CSI driver %s is down, so the kubelet cannot release %s. %s",
+                    at.driver(),
+                    at.placeName(),
+                    cause.socket() == null
+                        ? "The driver is not registered on this node."
+                        : "Nothing listens on " + cause.socket() + ".")
                 .advising("Once the driver runs again, the kubelet finishes by itself.")
                 .advising(NO_FORCE));
     all.add(PodCause.RecordLost.class, PodMessages::recordLost);

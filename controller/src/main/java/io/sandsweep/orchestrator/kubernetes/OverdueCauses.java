@@ -52,7 +52,7 @@ record OverdueCauses(
     volumes()
         .filter(volume -> !node.drivers().contains(volume.driver()))
         .limit(1)
-        .forEach(volume -> symptoms.add(of(volume, new PodCause.DriverNotRegistered())));
+        .forEach(volume -> symptoms.add(of(volume, new PodCause.DriverDown(null))));
     lostRecord().ifPresent(symptoms::add);
     marker().ifPresent(symptoms::add);
     if (late.parts().stream().anyMatch(part -> PodFiles.isProjectedVolume(part.path()))) {

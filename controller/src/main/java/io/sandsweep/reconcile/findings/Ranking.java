@@ -4,6 +4,7 @@ import io.sandsweep.model.Certainty;
 import io.sandsweep.model.Diagnosis;
 import io.sandsweep.model.Stage;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -23,7 +24,13 @@ record Ranking(Diagnosis best, List<Diagnosis> alsoBlocking) {
 
   /** {@code evidence} must not be empty. */
   static Ranking of(List<Diagnosis> evidence) {
-    List<Diagnosis> sorted = evidence.stream().distinct().sorted(BEST_FIRST).toList();
+    // Two detectors may find the same thing.
+    var seen = new HashSet<List<Object>>();
+    List<Diagnosis> sorted =
+        evidence.stream()
+            .filter(it -> seen.add(List.of(it.cause().name(), it.place().path())))
+            .sorted(BEST_FIRST)
+            .toList();
     Diagnosis best = sorted.get(0);
     // Files at risk come first, but they must not hide what blocks the teardown.
     Stream<Diagnosis> blocker =

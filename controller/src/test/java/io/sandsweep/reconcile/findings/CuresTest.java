@@ -50,7 +50,7 @@ class CuresTest {
 
   @Test
   void noStepBringsADriverBack() {
-    Cause driver = new PodCause.DriverNotRegistered();
+    Cause driver = new PodCause.DriverDown(null);
 
     assertThat(remaining(driver, step(Action.UNMOUNT, "/data", null))).contains(driver);
   }

@@ -20,7 +20,7 @@ class RankingTest {
   private static final Cause STOP_FAILS = new ContainerCause.ContainerStopFails("timed out");
   private static final Cause ROOT_HELD = new ContainerCause.RuntimeMountHeld();
   private static final Cause HELD = new TeardownCause.HeldMount();
-  private static final Cause DRIVER_GONE = new PodCause.DriverNotRegistered();
+  private static final Cause DRIVER_GONE = new PodCause.DriverDown(null);
   private static final Cause UNPUBLISH_PENDING = new PodCause.UnpublishPending();
   private static final Cause FINALIZERS = new PodCause.Finalizers(List.of("backup"));
 
@@ -38,6 +38,12 @@ class RankingTest {
   void obstaclesOfOneStageAreToldTogether() {
     assertThat(reported(UNPUBLISH_PENDING, DRIVER_GONE, HELD, FINALIZERS))
         .containsExactly(DRIVER_GONE, HELD);
+  }
+
+  @Test
+  void twoSignsOfOneFaultAreOneCause() {
+    assertThat(reported(DRIVER_GONE, new PodCause.DriverDown(HostPath.of("/socket"))))
+        .containsExactly(DRIVER_GONE);
   }
 
   @Test

@@ -173,6 +173,16 @@ public final class PodFiles {
     }
   }
 
+  /** Whether one of a pod's CSI volumes has a directory, and no record in it. */
+  static boolean hasLostARecord(HostPath pod) {
+    try (Directory pods = Directory.at(pod.parent());
+        Directory plugin = pods.descend(pod.name().resolve("volumes").resolve(CSI))) {
+      return plugin.list().stream().anyMatch(it -> recordIn(plugin, it.name()).isEmpty());
+    } catch (SystemCallException none) {
+      return false;
+    }
+  }
+
   static Optional<Volume> recordIn(Directory base, HostPath volumeDirectory) {
     return metadata(base, volumeDirectory).map(VolumeRecord::volume);
   }

@@ -142,7 +142,7 @@ public final class PodLayout implements Layout {
 
   @Override
   public List<Symptom> investigate(Survey survey, Concerns concerns) throws IOException {
-    var index = new VolumeIndex(root, survey);
+    var index = new VolumeIndex(root, survey, concerns.ending());
     var symptoms = new ArrayList<>(new UnstagedVolumes(this, survey, index).symptoms());
     symptoms.addAll(new OrphanedStagings(survey, index, concerns.attached()).symptoms());
     symptoms.addAll(

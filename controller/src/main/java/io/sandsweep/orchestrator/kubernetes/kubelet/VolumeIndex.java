@@ -50,12 +50,15 @@ final class VolumeIndex {
   record Published(String pod, Mount mount, Volume volume) {}
 
   private final Survey survey;
+  private final Set<String> ending;
   private final HostPath csi;
   private final List<Published> published = new ArrayList<>();
   private final Map<HostPath, Staged> staged = new LinkedHashMap<>();
   private @Nullable Map<String, Set<String>> podsByRecord;
 
-  VolumeIndex(HostPath kubeletRoot, Survey survey) throws IOException {
+  /** {@code ending} are the ids of the pods that are over, and still listed. */
+  VolumeIndex(HostPath kubeletRoot, Survey survey, Set<String> ending) throws IOException {
+    this.ending = ending;
     this.survey = survey;
     csi = csiDirectory(kubeletRoot);
     survey.sandboxes().forEach(this::addPublished);
@@ -148,12 +151,25 @@ final class VolumeIndex {
 
   /** The pods that have a record of it, which they get before the mount and keep after it. */
   Set<String> podsWithRecordOf(Volume volume) {
-    return records().getOrDefault(NodeFacts.uniqueName(volume), Set.of());
+    return podsWithRecord(NodeFacts.uniqueName(volume));
   }
 
   /** The same, for the volume that is staged in this directory. */
   Set<String> podsWithRecordOf(HostPath directory) {
-    return records().getOrDefault(directory.toString(), Set.of());
+    return podsWithRecord(directory.toString());
+  }
+
+  /** A record that an ending pod has lost may have been of any volume. */
+  private Set<String> podsWithRecord(String key) {
+    Stream<String> forgetful =
+        survey.sandboxes().stream()
+            .filter(
+                pod ->
+                    ending.contains(pod.id())
+                        && pod.roots().stream().anyMatch(PodFiles::hasLostARecord))
+            .map(Sandbox::id);
+    return Stream.concat(records().getOrDefault(key, Set.of()).stream(), forgetful)
+        .collect(Collectors.toSet());
   }
 
   private Map<String, Set<String>> records() {
