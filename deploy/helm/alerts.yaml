@@ -92,7 +92,8 @@ alerts:
   - key: brokenMount
     findings: reason="BrokenMount"
     heldBack: true
-    summary: SUBJECT cannot use a volume, because its mount is broken.
+    summary: >-
+      {{ if $labels.pod }}SUBJECT cannot use a volume, because its mount is broken.{{ else }}A volume on WHERE has a broken mount, or has lost its device.{{ end }}
   - key: mountFailing
     findings: reason="MountFailing"
     heldBack: true
