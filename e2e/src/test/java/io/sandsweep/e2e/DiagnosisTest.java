@@ -114,6 +114,23 @@ class DiagnosisTest {
   }
 
   @Test
+  void obstacleThatOnlyAFullPassShowsEndsWithItsPod() {
+    var pod = node.terminatingPod().unmountedCsi("data").withCgroups();
+    CsiDriver.start(node).crash();
+    node.run("--stuck-after=5s", "--resync=1h");
+    onlyWarning(pod, "DriverDown");
+
+    pod.forceDelete();
+
+    eventually(
+        () ->
+            assertThat(warningsAbout(pod))
+                .extracting(it -> it.annotation("state"))
+                .contains("resolved"));
+    assertThat(warningsAbout(pod)).filteredOn(it -> it.cause().equals("DriverDown")).hasSize(1);
+  }
+
+  @Test
   void goneObstacleIsANormalEventAndBlamesNobody() {
     var pod = node.terminatingPod().csi("data", node.volumeWithCanaries());
     var holder = node.openFileIn(pod.mount("data"));

@@ -26,6 +26,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -75,6 +76,7 @@ public final class Diagnoser {
 
   private Desired.@Nullable Known known;
   private Audited audited = Audited.NOTHING;
+  private Instant auditBegan = Instant.MIN;
   private Map<String, Case> cases = Map.of();
   private boolean wantsAnAudit;
 
@@ -111,6 +113,7 @@ public final class Diagnoser {
 
   public void audited(Audited latest, Instant began) {
     audited = latest;
+    auditBegan = began;
     retries.audited(latest.lasting(), began);
   }
 
@@ -137,7 +140,7 @@ public final class Diagnoser {
     return late.values();
   }
 
-  /** True once after a workload has become late. */
+  /** True once after a workload has become late, or has left the evidence about it outdated. */
   public boolean takeWishForAnAudit() {
     boolean wish = wantsAnAudit;
     wantsAnAudit = false;
@@ -163,13 +166,29 @@ public final class Diagnoser {
           .ifPresent(
               files -> file.accept(new LastingSymptoms.Lasting(files, overSince(state, now))));
     }
-    audited.lasting().forEach(file);
+    // What blocked a pod has probably gone if the pod has, so that evidence waits for a new audit.
+    var outdated = new HashSet<String>();
+    for (LastingSymptoms.Lasting lasting : audited.lasting()) {
+      String id = lasting.symptom().sandbox();
+      if (id != null
+          && lasting.symptom().cause().stage() != Stage.DATA
+          && overdue.hasJustLeft(id, auditBegan, now)) {
+        outdated.add(id);
+      } else {
+        file.accept(lasting);
+      }
+    }
+    wantsAnAudit |= !outdated.isEmpty();
 
     var findings = new ArrayList<Finding>();
     var open = new HashMap<String, Case>();
     for (Subject subject : allLate(all, now)) {
       Optional<String> id = Optional.of(subject.id());
-      Case next = reviewCase(subject, bySandbox.getOrDefault(id, List.of()), mode, now);
+      Case before = cases.get(subject.id());
+      Case next =
+          before != null && outdated.contains(subject.id())
+              ? before
+              : reviewCase(subject, bySandbox.getOrDefault(id, List.of()), mode, now);
       open.put(subject.id(), next);
       if (next.finding != null) {
         findings.add(next.finding);
@@ -245,7 +264,7 @@ public final class Diagnoser {
       Subject subject, List<Diagnosis> evidence, @Nullable Finding last, Instant now) {
     Ranking ranking = Ranking.of(evidence);
     // The kubelet removes a pod from the API a moment before the last of it from the node.
-    if (overdue.hasJustLeft(subject.id(), now)
+    if (overdue.hasJustLeft(subject.id(), Instant.MIN, now)
         && ranking.best().cause().certainty() == Certainty.ASSUMED
         && ranking.best().holders().isEmpty()) {
       return null;

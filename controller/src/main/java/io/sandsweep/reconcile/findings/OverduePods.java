@@ -43,7 +43,7 @@ public final class OverduePods {
     deletions.keySet().stream()
         .filter(id -> !current.containsKey(id))
         .forEach(id -> leftAt.put(id, now));
-    leftAt.keySet().removeIf(id -> current.containsKey(id) || !hasJustLeft(id, now));
+    leftAt.keySet().removeIf(id -> current.containsKey(id) || !isRecent(leftAt.get(id), now));
     deletions = current;
     overdue.retainAll(current.keySet());
     extendedAt.keySet().retainAll(current.keySet());
@@ -78,8 +78,10 @@ public final class OverduePods {
     return isRecent(extendedAt.get(id), now);
   }
 
-  boolean hasJustLeft(String id, Instant now) {
-    return isRecent(leftAt.get(id), now);
+  /** Whether it has left the API within {@code --stuck-after}, and not before {@code since}. */
+  boolean hasJustLeft(String id, Instant since, Instant now) {
+    Instant left = leftAt.get(id);
+    return left != null && !left.isBefore(since) && isRecent(left, now);
   }
 
   private boolean isRecent(@Nullable Instant from, Instant now) {

@@ -160,10 +160,12 @@ public final class Tenant implements AutoCloseable {
             .filter(it -> it.startsWith(beginning))
             .findFirst();
     assertThat(command).as("'%s' in %s", beginning, event).isPresent();
-    // The operator answers the plugin's question.
-    return cluster
-        .node()
-        .sh(command.get() + (beginning.startsWith("kubectl sandsweep") ? " --yes" : ""));
+    // The operator answers the plugin's question. A killed process can take the others along.
+    String ending =
+        beginning.startsWith("kubectl sandsweep")
+            ? " --yes"
+            : beginning.equals("kill -KILL") ? " || true" : "";
+    return cluster.node().sh(command.get() + ending);
   }
 
   private Stream<Event> ownEvents() {
