@@ -106,6 +106,10 @@ alerts:
     findings: reason=~"MountPinned|OrphanedStaging|VolumeNotReleased", stuck="false"
     heldBack: true
     summary: A volume that no pod uses is still held by WHERE.
+  - key: volumeLeftBehind
+    findings: reason="VolumeLeftBehind"
+    summary: A Marathon app is cut off from its persistent volume on WHERE.
+    description: 'Do not wipe the instance. On that Mesos agent, run: sandsweep volumes'
   - key: mountsPilingUp
     findings: reason=~"MountStack|MountTableFull"
     summary: A path on WHERE is mounted over and over, or its mount table is nearly full.

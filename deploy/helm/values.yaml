@@ -228,6 +228,8 @@ prometheusRule:
     volumesShareDevice: {enabled: true, for: 1m, severity: critical}
     # -- `SandsweepVolumeNotReleased`.
     volumeNotReleased: {enabled: true, for: 30m, severity: warning}
+    # -- `SandsweepVolumeLeftBehind`. Only for Mesos.
+    volumeLeftBehind: {enabled: true, for: 25m, severity: warning}
     # -- `SandsweepMountsPilingUp`.
     mountsPilingUp: {enabled: true, for: 15m, severity: warning}
     # -- `SandsweepDyingCgroups`.

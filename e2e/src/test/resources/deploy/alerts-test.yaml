@@ -198,6 +198,21 @@ tests:
               description: 'Cause: MountStack (MountStack). Run: kubectl sandsweep why node/a'
       - {eval_time: 23m, alertname: SandsweepMountsPilingUp}
 
+  - name: VolumeLeftBehind outwaits Marathon's reconciliation and the next count, and ends with its finding
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", reason="VolumeLeftBehind", cause="TaskUnreachable", stuck="false"}', values: _x5 1x27 stale}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: SandsweepVolumeLeftBehind}
+      - eval_time: 30m
+        alertname: SandsweepVolumeLeftBehind
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a}
+            exp_annotations:
+              summary: A Marathon app is cut off from its persistent volume on a.
+              description: 'Do not wipe the instance. On that Mesos agent, run: sandsweep volumes'
+      - {eval_time: 33m, alertname: SandsweepVolumeLeftBehind}
+
   - name: DyingCgroups fires after 60m, and ends with its finding
     interval: 1m
     input_series:

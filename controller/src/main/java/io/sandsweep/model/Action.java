@@ -12,6 +12,8 @@ public enum Action {
   /** Detaches the loop device that locks a raw block volume's bind. */
   DETACH_LOOP,
   UNMOUNT,
+  /** Hides a mount that has to stay under an empty, read-only one, where no deletion reaches it. */
+  COVER,
   /** Detaches a held tmpfs that the orchestrator itself made. */
   DETACH_TMPFS,
   REMOVE_CGROUP,
@@ -25,8 +27,13 @@ public enum Action {
   /** Asks a volume's driver to undo what it did for the sandbox. */
   UNPUBLISH;
 
-  /** Whether it can hurt, and so is off until it is asked for. */
+  /** Whether it can hurt, and so needs a read of its own and is reported. */
   public boolean escalates() {
+    return needsAllowing() || this == COVER;
+  }
+
+  /** Whether {@code --allow} can name it. */
+  public boolean needsAllowing() {
     return this == LAZY || this == FORCE || this == KILL || this == UNPUBLISH;
   }
 

@@ -57,7 +57,13 @@ public sealed interface DataCause extends Cause {
     public enum Flaw {
       UNKNOWN_VERSION,
       OLD_VERSION,
-      SYMLINKED_WORK_DIR
+      SYMLINKED_WORK_DIR,
+      /** The mount is covered, and the agent's own mount namespace does not have the cover. */
+      OWN_MOUNT_NAMESPACE
     }
   }
+
+  /** It has done so already. */
+  @Rank(reason = DATA_AT_RISK, stage = DATA)
+  record MesosCollected() implements DataCause {}
 }

@@ -18,6 +18,7 @@ public enum Reason {
   MOUNT_TABLE_FULL("MountTableFull", Kind.FINDING),
   ORPHANED_STAGING("OrphanedStaging", Kind.FINDING),
   VOLUME_NOT_RELEASED("VolumeNotReleased", Kind.FINDING),
+  VOLUME_LEFT_BEHIND("VolumeLeftBehind", Kind.FINDING),
   VOLUME_NOT_MOUNTED("VolumeNotMounted", Kind.FINDING),
   VOLUME_NOT_STAGED("VolumeNotStaged", Kind.FINDING),
   VOLUME_READ_ONLY("VolumeReadOnly", Kind.FINDING),

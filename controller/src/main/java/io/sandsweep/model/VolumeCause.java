@@ -5,6 +5,7 @@ import static io.sandsweep.model.Reason.BROKEN_MOUNT;
 import static io.sandsweep.model.Reason.DIRECTORY_STUCK;
 import static io.sandsweep.model.Reason.MOUNT_FAILING;
 import static io.sandsweep.model.Reason.ORPHANED_STAGING;
+import static io.sandsweep.model.Reason.VOLUME_LEFT_BEHIND;
 import static io.sandsweep.model.Reason.VOLUME_NOT_RELEASED;
 import static io.sandsweep.model.Reason.VOLUME_READ_ONLY;
 import static io.sandsweep.model.Stage.DIRECTORY;
@@ -52,6 +53,14 @@ public sealed interface VolumeCause extends Cause {
       return situation.holders().isEmpty() ? situation.readDriverLog() : situation.releaseHolders();
     }
   }
+
+  /** Marathon's task for the persistent volume {@code id} waits for an earlier id of the agent. */
+  @Rank(reason = VOLUME_LEFT_BEHIND, stage = NONE, certainty = REPORTED)
+  record TaskUnreachable(String id, String app) implements VolumeCause {}
+
+  /** No task has the persistent volume {@code id}, and its app has another of the same name. */
+  @Rank(reason = VOLUME_LEFT_BEHIND, stage = NONE, certainty = REPORTED)
+  record DuplicateVolume(String id, String app) implements VolumeCause {}
 
   @Rank(reason = BROKEN_MOUNT, stage = NONE)
   record DaemonGone(Filesystem filesystem) implements VolumeCause {}

@@ -3,6 +3,7 @@ package io.sandsweep.reconcile;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.proc.Holder;
 import io.sandsweep.model.Action;
+import io.sandsweep.model.DataCause;
 import io.sandsweep.model.Finding;
 import io.sandsweep.model.FirstHolder;
 import io.sandsweep.model.Mode;
@@ -25,11 +26,13 @@ import io.sandsweep.reconcile.state.Phase;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Outcome;
+import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.status.Reporter;
 import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -59,6 +62,9 @@ final class Notifier {
 
     /** Whether sandsweep has had a hand in its teardown, which is not over yet. */
     boolean tearingDown;
+
+    /** The mount points whose files have been reported as lost. */
+    Set<HostPath> emptied = Set.of();
   }
 
   private final Layout layout;
@@ -123,7 +129,7 @@ final class Notifier {
   private static Optional<Notice.What> noticeOf(Outcome.Done done, SandboxState state) {
     return Optional.ofNullable(
         switch (done.action()) {
-          case LAZY, FORCE, KILL, UNPUBLISH -> new Notice.Escalated(done.action());
+          case COVER, LAZY, FORCE, KILL, UNPUBLISH -> new Notice.Escalated(done.action());
           case DETACH_TMPFS -> new Notice.TmpfsDetached();
           case RESTORE_RECORD -> new Notice.RecordRestored();
           case QUARANTINE -> new Notice.Quarantined(done.bytes(), done.detail());
@@ -157,10 +163,23 @@ final class Notifier {
                             : LogText.held(mount.point(), first));
               }
             });
+    if (after.verdict() instanceof Verdict.Over over) {
+      over.endangered().emptied().forEach(mount -> reportLoss(after, mount, last));
+    }
     if (before.isRetrying() && after.phase() instanceof Phase.Looking) {
       tell(Reporter::retried);
     }
     followTeardown(before, after, last, now);
+  }
+
+  private void reportLoss(SandboxState state, Mount emptied, Said last) {
+    if (!last.emptied.contains(emptied.point())) {
+      last.emptied = new HashSet<>(last.emptied);
+      last.emptied.add(emptied.point());
+      Notice notice =
+          notice(state, emptied.point(), new Notice.FilesLost(new DataCause.MesosCollected()));
+      tell(reporter -> reporter.happened(notice));
+    }
   }
 
   private void planned(SandboxState state, Said last, Now now) {
@@ -233,7 +252,9 @@ final class Notifier {
             .filter(
                 step ->
                     step instanceof Step.OnMount
-                        && !(step instanceof Step.Isolate || step instanceof Step.DetachTmpfs))
+                        && !(step instanceof Step.Isolate
+                            || step instanceof Step.Cover
+                            || step instanceof Step.DetachTmpfs))
             .map(Step::path)
             .collect(Collectors.toSet());
     return state.mounts().stream().map(Mount::point).filter(paths::contains).findFirst();

@@ -131,7 +131,11 @@ final class Recorder {
     var onDisk = new HashMap<String, Set<String>>();
     saved.forEach(sandbox -> onDisk.put(sandbox.id(), sandbox.facts().keySet()));
     return batch.stream()
-        .filter(state -> state.plan().steps().stream().anyMatch(Step.OnMount.class::isInstance))
+        .filter(
+            state ->
+                state.plan().steps().stream()
+                    .anyMatch(
+                        step -> step instanceof Step.OnMount && !(step instanceof Step.Cover)))
         .filter(
             state ->
                 state.verdict().facts().keySet().stream()

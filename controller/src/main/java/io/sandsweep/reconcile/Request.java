@@ -160,6 +160,7 @@ public final class Request {
     boolean hasFailed = !history.failures().isEmpty() && history.endedAt() > admittedAt;
     return !history.unconfirmed().isEmpty()
         || state.protection().isUnderWay()
+        || state.isAboutToBeCovered()
         || (state.isOver() && state.assessment().madeAt() < admittedAt)
         || (state.plan() instanceof Plan.Act && !hasFailed)
         || (history.isBusy() && !state.mounts().isEmpty() && state.holders().foundAt().isEmpty());

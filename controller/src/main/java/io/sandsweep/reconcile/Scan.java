@@ -43,6 +43,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
 
 /**
  * One look, through the controller's own state machine. Its terms are a preview's, so the machine
@@ -128,7 +129,8 @@ public final class Scan {
               known,
               settings,
               audit -> host.call(() -> audit.run(namespaces)),
-              survey);
+              survey,
+              checkVolumes(orchestrator, host));
     }
     if (unknown != null) {
       var input = new Input.CannotKnow(unknown);
@@ -149,7 +151,8 @@ public final class Scan {
       Desired.Known known,
       Settings settings,
       AuditRunner runner,
-      Survey survey)
+      Survey survey,
+      List<Symptom> ofVolumes)
       throws IOException {
     Layout layout = orchestrator.layout();
     Mode mode = known.mode().orElse(settings.policy().mode());
@@ -166,7 +169,7 @@ public final class Scan {
             orchestrator,
             new Inquiry.Questions(late, known.starting(), audit.blamesADriver(hasLasted)));
     List<Symptom> symptoms =
-        Stream.concat(audit.symptoms().stream(), inquiry.symptoms().stream()).toList();
+        Stream.of(audit.symptoms(), inquiry.symptoms(), ofVolumes).flatMap(List::stream).toList();
     diagnoser.audited(
         new Diagnoser.Audited(
             lasting.review(symptoms, known, lateIds, time).lasting(), inquiry, lateIds, false),
@@ -180,6 +183,16 @@ public final class Scan {
     } catch (IOException unreachable) {
       // The desired state was read a moment ago, and the node's own evidence still stands.
       return Inquiry.NONE;
+    }
+  }
+
+  private static List<Symptom> checkVolumes(Orchestrator orchestrator, Host host) {
+    try {
+      return orchestrator.checkVolumes(host);
+    } catch (IOException failure) {
+      LoggerFactory.getLogger(Scan.class)
+          .warn("cannot check the persistent volumes: {}", failure.getMessage());
+      return List.of();
     }
   }
 

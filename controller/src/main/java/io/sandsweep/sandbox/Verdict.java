@@ -59,8 +59,6 @@ public sealed interface Verdict {
    * @param listed whether the orchestrator still lists it, and so still owns its directory
    * @param running whether the orchestrator says that something of it still runs
    * @param keptMounts mount points that stay, because the orchestrator finds a device through them
-   * @param endangered mount points through which the orchestrator itself may delete. These wait for
-   *     no grace, and are detached if they are busy.
    */
   record Over(
       String name,
@@ -70,7 +68,7 @@ public sealed interface Verdict {
       boolean running,
       Disposal disposal,
       Set<HostPath> keptMounts,
-      Set<HostPath> endangered,
+      Endangered endangered,
       Obstacles obstacles)
       implements Verdict {
     public Over(
@@ -81,7 +79,7 @@ public sealed interface Verdict {
         boolean running,
         Disposal disposal,
         Set<HostPath> keptMounts,
-        Set<HostPath> endangered) {
+        Endangered endangered) {
       this(name, reason, facts, listed, running, disposal, keptMounts, endangered, Obstacles.NONE);
     }
 
@@ -92,7 +90,7 @@ public sealed interface Verdict {
         boolean listed,
         boolean running,
         Disposal disposal) {
-      this(name, reason, facts, listed, running, disposal, Set.of(), Set.of());
+      this(name, reason, facts, listed, running, disposal, Set.of(), Endangered.NONE);
     }
 
     /** Whether a change to the mount at this path would reach one that is kept. */

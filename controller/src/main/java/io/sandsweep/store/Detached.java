@@ -26,6 +26,8 @@ public record Detached(
     List<Integer> mountIds) {
   private static final StoredList<Detached> REGISTER = StoredList.of("detached", Detached.class);
 
+  private static final long RESERVE_BYTES = 64 << 10;
+
   public Detached {
     Stream.of(id, name, bootId, path, type, device).forEach(Objects::requireNonNull);
     mountIds = List.copyOf(mountIds);
@@ -45,9 +47,16 @@ public record Detached(
           all.removeIf(other -> other.equals(this) || !other.bootId.equals(bootId));
           all.add(this);
         });
+    prepare(state);
   }
 
   public static void remove(Directory state, Collection<Detached> released) throws IOException {
     REGISTER.change(state, all -> all.removeAll(released));
+    prepare(state);
+  }
+
+  /** Sets room aside for the next change, while the disk still has some. */
+  static void prepare(Directory state) {
+    JsonLines.reserve(state, REGISTER.file(), RESERVE_BYTES);
   }
 }

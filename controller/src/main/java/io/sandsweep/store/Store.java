@@ -28,6 +28,7 @@ public sealed interface Store {
         // Every survey meets it again and reports it, until it is repaired.
       }
       keepList.prepare();
+      Detached.prepare(directory);
       return store;
     } catch (NewerFormatException newer) {
       return new Foreign(requireNonNull(newer.getMessage()));

@@ -84,6 +84,7 @@ final class Invariants {
   private double readTokens;
   private long tokensCountedAt;
   private long startedAt;
+  private long inquiresAgainAt;
   private int wakeUps;
 
   /** The pods whose scratch space sandsweep itself has uncovered. */
@@ -156,6 +157,11 @@ final class Invariants {
   void blinded() {
     timeline.note("a look failed");
     read = null;
+  }
+
+  /** The next one comes ten seconds later, and a first finding waits for it. */
+  void inquiryFailed() {
+    inquiresAgainAt = timeline.nanos() + Duration.ofSeconds(10).toNanos();
   }
 
   void requested(Request request) {
@@ -261,12 +267,17 @@ final class Invariants {
     requireOver(pod, grounds.read, step instanceof Step.RemoveDirectory);
     require(timeline.nanos() - grounds.read.beganAtNanos <= LIFETIME, "a step on an old read");
     require(
-        step instanceof Step.Kill || timeline.nanos() - grounds.inspectedAt <= LIFETIME,
+        step instanceof Step.Kill
+            || step instanceof Step.Cover
+            || timeline.nanos() - grounds.inspectedAt <= LIFETIME,
         "a step without a recent inspection that found the sandbox unused");
     require(world.disk.has(pod.id, step), "a step that is not in the journal");
     require(
         !(step instanceof Step.DetachTmpfs) || step.path().equals(pod.token()),
         "a disk was detached unasked");
+    require(
+        !(step instanceof Step.Cover) || step.path().equals(pod.collected()),
+        "a mount was covered that nobody would delete through");
     for (String companion : attempt.permit().companions()) {
       ModelPod twin = world.node.pods.get(companion);
       if (!twin.mounts.isEmpty()) {
@@ -375,7 +386,7 @@ final class Invariants {
       if (status.findings().stream().anyMatch(it -> it.isStuck() && it.subject().id().equals(id))) {
         unreported.remove(id);
         reported.add(id);
-      } else if (!isGathering) {
+      } else if (!isGathering && (reported.contains(id) || timeline.nanos() >= inquiresAgainAt)) {
         long allowed = reported.contains(id) ? 3 : 4 + world.settings.stuckAfter().toSeconds();
         require(
             unreported.merge(id, 1, Integer::sum) < allowed,

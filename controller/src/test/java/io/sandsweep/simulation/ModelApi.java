@@ -5,6 +5,7 @@ import io.sandsweep.model.Mode;
 import io.sandsweep.model.PodCause;
 import io.sandsweep.model.Subject;
 import io.sandsweep.orchestrator.FormerMounts;
+import io.sandsweep.sandbox.Endangered;
 import io.sandsweep.sandbox.Obstacles;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Survey;
@@ -104,8 +105,20 @@ final class ModelApi {
           false,
           disposal,
           Set.of(),
-          Set.of(),
+          endangered(question),
           obstacles);
+    }
+
+    /** As on Mesos, for a mount of that name. */
+    private Endangered endangered(Question question) {
+      List<Mount> stack =
+          survey.mountsOf(question.sandbox()).stream()
+              .filter(mount -> mount.point().name().equals(ModelPod.COLLECTED))
+              .toList();
+      return new Endangered(
+          stack.stream().map(Mount::point).collect(Collectors.toSet()),
+          stack.stream().anyMatch(Mount::readOnly) ? List.of() : stack,
+          List.of());
     }
 
     private Obstacles obstacles(Question question) {

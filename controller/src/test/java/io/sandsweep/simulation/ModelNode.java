@@ -24,6 +24,7 @@ import io.sandsweep.store.Notes;
 import io.sandsweep.util.HostPath;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -158,7 +159,11 @@ final class ModelNode {
   private static UnmountOrder unmounts(
       ModelPod pod, Inspector.Order order, List<Inspector.Order> batch, Survey survey) {
     List<Mount> mounts = survey.mountsOf(order.sandbox());
-    List<Step> steps = mounts.stream().<Step>map(Step.Unmount::new).toList();
+    List<Step> steps =
+        mounts.stream()
+            .sorted(Comparator.comparing(it -> !it.readOnly()))
+            .<Step>map(Step.Unmount::new)
+            .toList();
     ModelPod twin = pod.twin;
     if (twin == null || mounts.isEmpty() || !survey.mounts().containsKey(twin.id)) {
       return new UnmountOrder(steps, Map.of(), Set.of());
@@ -197,11 +202,24 @@ final class ModelNode {
       if (!pod.mounts.contains(call.mount())) {
         return Optional.empty();
       }
+      if (step instanceof Step.Cover) {
+        int id = ++lastMountId;
+        var tmpfs = new Location("0:" + id, HostPath.ROOT);
+        pod.mounts.add(
+            new Mount(
+                id, call.mount().id(), tmpfs, step.path(), 0, 0, "tmpfs", "tmpfs", "ro", true));
+        tableChanged();
+        return Optional.of(new Outcome.Done(step.action(), step.path(), 0, ""));
+      }
+      if (pod.mounts.stream().anyMatch(it -> it.parentId() == call.mount().id())) {
+        // The path leads to its cover.
+        return Optional.empty();
+      }
       if (step instanceof Step.Detach detach) {
         pod.detached =
             new Detached(
                 pod.id, pod.id, "boot", step.path().toString(), "nfs", "0:1", 0, detach.mountIds());
-      } else if (pod.isBusy() && !(step instanceof Step.DetachTmpfs)) {
+      } else if (pod.isBusy() && !call.mount().readOnly() && !(step instanceof Step.DetachTmpfs)) {
         return failed(step, Errno.EBUSY);
       }
       pod.mounts.remove(call.mount());

@@ -21,6 +21,9 @@ import java.util.stream.Stream;
 
 /** What one pod has on the node, and who uses it. */
 final class ModelPod {
+  /** The name of a mount that the orchestrator would delete through, as on Mesos. */
+  static final HostPath COLLECTED = HostPath.of("collected");
+
   private static final int CHILDREN = 1_000_000;
 
   final String id;
@@ -143,6 +146,14 @@ final class ModelPod {
   /** Where the orchestrator's own tmpfs may be mounted. */
   HostPath token() {
     return root.resolve("token");
+  }
+
+  HostPath collected() {
+    return root.resolve(COLLECTED);
+  }
+
+  boolean isCovered() {
+    return mounts.stream().anyMatch(Mount::readOnly);
   }
 
   HostPath marker() {

@@ -129,7 +129,7 @@ final class RandomRun {
       world.node.mount(pod, pod.scratch());
     }
     pod.recordIsLost = timeline.chance(0.1);
-    for (HostPath point : List.of(pod.share(), pod.token())) {
+    for (HostPath point : List.of(pod.share(), pod.token(), pod.collected())) {
       if (timeline.chance(0.25)) {
         world.node.mount(pod, point);
       }

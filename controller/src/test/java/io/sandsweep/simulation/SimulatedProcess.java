@@ -307,6 +307,7 @@ final class SimulatedProcess implements Environment {
         () -> world.api.down,
         isDown -> {
           if (isDown) {
+            invariants.inquiryFailed();
             failed.accept(new IOException("the API is down"));
           } else {
             done.accept(Inquiry.NONE);

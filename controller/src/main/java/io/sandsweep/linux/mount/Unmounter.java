@@ -18,6 +18,7 @@ import java.io.IOException;
  */
 public final class Unmounter {
   private static final int UMOUNT_NOFOLLOW = 8;
+  private static final long MS_RDONLY = 1;
   private static final long MS_REC = 0x4000;
   private static final long MS_SLAVE = 0x80000;
 
@@ -66,6 +67,21 @@ public final class Unmounter {
       check.pass();
       int result = Libc.INSTANCE.mount(0, top.magicLink().cString(), 0, MS_REC | MS_SLAVE, 0);
       Sys.check(result, "make a slave of", mount.point());
+    }
+  }
+
+  /**
+   * Mounts an empty, read-only tmpfs on top of it, in this namespace alone. It is made a slave
+   * first, or the tmpfs would also appear on its source and on every other bind of that.
+   */
+  public static void cover(Mount mount, LastCheck check) throws IOException {
+    byte[] tmpfs = HostPath.of("tmpfs").cString();
+    try (Fd top = reach(mount.point())) {
+      requireSame(top, mount);
+      byte[] target = top.magicLink().cString();
+      check.pass();
+      Sys.check(Libc.INSTANCE.mount(0, target, 0, MS_SLAVE, 0), "make a slave of", mount.point());
+      Sys.check(Libc.INSTANCE.mount(tmpfs, target, tmpfs, MS_RDONLY, 0), "cover", mount.point());
     }
   }
 

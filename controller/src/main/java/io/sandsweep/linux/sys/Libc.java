@@ -46,6 +46,8 @@ public interface Libc {
 
   int mount(long source, @In byte[] target, long type, long flags, long data);
 
+  int mount(@In byte[] source, @In byte[] target, @In byte[] type, long flags, long data);
+
   int umount2(@In byte[] target, int flags);
 
   int unshare(int flags);

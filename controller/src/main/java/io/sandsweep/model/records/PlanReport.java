@@ -130,7 +130,7 @@ public record PlanReport(
     }
 
     private static final List<String> ESCALATIONS =
-        Stream.of(Action.values()).filter(Action::escalates).map(Action::label).toList();
+        Stream.of(Action.values()).filter(Action::needsAllowing).map(Action::label).toList();
 
     private Item on(String trusted) {
       return new Item(

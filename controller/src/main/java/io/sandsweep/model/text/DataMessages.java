@@ -89,7 +89,19 @@ public final class DataMessages {
                     "The Mesos agent may delete the files of the volume at %s when it collects this ended run, because %s.",
                     at.path(), flawOf(cause))
                 .advising(
-                    "In clean mode, sandsweep detaches the volume unless the run is kept or in use. Otherwise stop what still runs there, and use umount --lazy on the node. A nearly full disk makes the agent collect sooner."));
+                    cause.flaw() == DataCause.MesosCollector.Flaw.OWN_MOUNT_NAMESPACE
+                        ? "Stop what still runs there. sandsweep then unmounts the volume for the agent too."
+                        : "In clean mode, sandsweep unmounts or covers the volume, unless the run is kept. Otherwise stop what still runs there, and use umount --lazy on the node. A nearly full disk makes the agent collect sooner."));
+    all.add(
+        DataCause.MesosCollected.class,
+        (cause, at) ->
+            Message.of("Files were lost: %s.", collected(at))
+                .advising("Unmount it on the node before you restore the files from a backup."));
+  }
+
+  static String collected(Message.Context at) {
+    return "the Mesos agent has collected this run, and has emptied the volume that was mounted at "
+        + at.path();
   }
 
   private static String flawOf(DataCause.MesosCollector cause) {
@@ -97,6 +109,8 @@ public final class DataMessages {
       case UNKNOWN_VERSION -> "its version is not known, and old agents delete through mounts";
       case OLD_VERSION -> "version " + cause.version() + " deletes through mounts";
       case SYMLINKED_WORK_DIR -> "it overlooks mounts when a symlink leads to its sandboxes";
+      case OWN_MOUNT_NAMESPACE ->
+          "it runs in a mount namespace of its own, which sandsweep's cover does not reach";
     };
   }
 

@@ -54,6 +54,11 @@ public final class NoticeText {
   }
 
   private static String lost(DataCause hazard, Message.Context at) {
+    if (hazard instanceof DataCause.MesosCollected) {
+      return Sentences.of(
+          "Files were lost: %s. sandsweep had not protected them in time. Restore them from a backup.",
+          DataMessages.collected(at));
+    }
     String loss =
         hazard instanceof DataCause.DeletedThrough
             ? "the kubelet has deleted the files on that filesystem"
@@ -67,6 +72,10 @@ public final class NoticeText {
 
   private static String escalated(Action step, Message.Context at) {
     return switch (step) {
+      case COVER ->
+          Sentences.of(
+              "%s cannot be unmounted yet, so sandsweep covered it with an empty, read-only mount (cover). The Mesos agent can no longer delete its files. A process that still uses that path keeps its open files, and can open no others.",
+              at.placeName());
       case LAZY ->
           Sentences.of(
               "%s was detached (lazy). Its holders can still write to it, so sandsweep reports it until they let go.",

@@ -41,6 +41,10 @@ public final class StepText {
         : "the unmount fails, and --allow includes lazy";
   }
 
+  public static String cover() {
+    return "it cannot be unmounted yet, and the Mesos agent would delete the files on this mount";
+  }
+
   public static String detachTmpfs(@Nullable FirstHolder holder) {
     return "this tmpfs is the kubelet's own, and is held"
         + (holder == null ? "" : " by " + HolderText.describe(holder));

@@ -10,9 +10,28 @@ public final class VolumeMessages {
   private static final String NO_RESTART =
       "Do not restart the kubelet: it would forget the volume, and the disk could be detached while it is in use.";
 
+  private static final String LIST_VOLUMES =
+      "For the steps, run `sandsweep volumes` on the node, with the volume's id.";
+
   private VolumeMessages() {}
 
   static void addTo(CauseMessages all) {
+    all.add(
+        VolumeCause.TaskUnreachable.class,
+        (cause, at) ->
+            Message.of(
+                    "The task of app %s is unreachable, because it waits for an earlier id of this Mesos agent. Its data is still here, in persistent volume %s.",
+                    cause.app(), cause.id())
+                .advising("Do not wipe the instance in Marathon, which can erase the data.")
+                .advising(LIST_VOLUMES));
+    all.add(
+        VolumeCause.DuplicateVolume.class,
+        (cause, at) ->
+            Message.of(
+                    "No task has persistent volume %s, and app %s has another volume of the same name. The app may have started again without its data.",
+                    cause.id(), cause.app())
+                .advising("Save the data before anything releases the volume.")
+                .advising(LIST_VOLUMES));
     all.add(
         VolumeCause.RecordKept.class,
         (cause, at) -> {

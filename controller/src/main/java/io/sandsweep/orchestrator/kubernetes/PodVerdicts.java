@@ -13,6 +13,7 @@ import io.sandsweep.orchestrator.kubernetes.csi.CsiPaths;
 import io.sandsweep.orchestrator.kubernetes.kubelet.InTreeBinds;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodObstacles;
 import io.sandsweep.orchestrator.kubernetes.kubelet.SeenRecords;
+import io.sandsweep.sandbox.Endangered;
 import io.sandsweep.sandbox.Obstacles;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
@@ -184,7 +185,7 @@ final class PodVerdicts implements Desired.Known {
         pod.containerRuns(),
         disposal.of(question, LastBoot.hasRebooted(facts, survey)),
         keptMounts(question),
-        Set.of(),
+        Endangered.NONE,
         obstacles(question, facts));
   }
 
@@ -258,7 +259,7 @@ final class PodVerdicts implements Desired.Known {
         false,
         disposal.of(question, LastBoot.hasRebooted(facts, survey)),
         keptMounts(question),
-        Set.of(),
+        Endangered.NONE,
         obstacles);
   }
 

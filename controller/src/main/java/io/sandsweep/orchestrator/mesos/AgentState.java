@@ -152,10 +152,13 @@ record AgentState(
     return ids;
   }
 
-  /** Marathon names a task after its instance, with a container's name or a count after a dot. */
   boolean runs(String instance) {
-    return !instance.isEmpty()
-        && tasks.stream().anyMatch(task -> (task + ".").startsWith(instance + "."));
+    return tasks.stream().anyMatch(task -> isTaskOf(instance, task));
+  }
+
+  /** Marathon names a task after its instance, with a container's name or a count after a dot. */
+  static boolean isTaskOf(String instance, String task) {
+    return !instance.isEmpty() && (task + ".").startsWith(instance + ".");
   }
 
   /** False if it has no reservation for the role, and also if it hides them from the caller. */

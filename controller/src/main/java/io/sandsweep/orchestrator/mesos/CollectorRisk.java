@@ -2,8 +2,10 @@ package io.sandsweep.orchestrator.mesos;
 
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.model.Cause;
+import io.sandsweep.model.DataCause;
 import io.sandsweep.model.DataCause.MesosCollector;
 import io.sandsweep.orchestrator.ForeignMounts;
+import io.sandsweep.sandbox.Endangered;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.sandbox.Symptom;
@@ -11,7 +13,6 @@ import io.sandsweep.util.HostPath;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 
 /** The mounts that the agent's collector would delete through, once their run has ended. Pure. */
@@ -31,27 +32,41 @@ record CollectorRisk(AgentState agent, Survey survey) {
         .orElse(List.of());
   }
 
-  /** With the mounts above them, which may have to be isolated before a volume is unmounted. */
-  Set<HostPath> endangered(Sandbox run) {
+  /** Its points include the mounts above a volume, which may have to be isolated first. */
+  Endangered endangered(Sandbox run) {
+    List<Mount> volumes = volumesOf(run);
+    if (volumes.isEmpty()) {
+      return Endangered.NONE;
+    }
     var paths = new HashSet<HostPath>();
-    for (Mount volume : volumesOf(run)) {
+    for (Mount volume : volumes) {
       HostPath path = volume.point();
       while (paths.add(path)) {
         path = path.parent();
       }
     }
-    return survey.mountsOf(run).stream()
-        .map(Mount::point)
-        .filter(paths::contains)
-        .collect(Collectors.toUnmodifiableSet());
+    List<Mount> exposed = ExposedVolumes.outermost(volumes, survey.table());
+    return new Endangered(
+        survey.mountsOf(run).stream()
+            .map(Mount::point)
+            .filter(paths::contains)
+            .collect(Collectors.toUnmodifiableSet()),
+        exposed,
+        exposed.stream().filter(volume -> ExposedVolumes.isEmptied(run, volume)).toList());
   }
 
   List<Symptom> symptoms(Sandbox endedRun) {
-    return RunLayout.directoryOf(endedRun).flatMap(this::cause).stream()
-        .flatMap(
-            cause ->
-                ForeignMounts.toReport(volumesOf(endedRun)).stream()
-                    .map(point -> Symptom.of(cause, point).about(endedRun.id())))
+    Cause risk = RunLayout.directoryOf(endedRun).flatMap(this::cause).orElse(null);
+    if (risk == null) {
+      return List.of();
+    }
+    Endangered volumes = endangered(endedRun);
+    List<HostPath> emptied = volumes.emptied().stream().map(Mount::point).toList();
+    return ForeignMounts.toReport(volumes.exposed()).stream()
+        .map(
+            point ->
+                Symptom.of(emptied.contains(point) ? new DataCause.MesosCollected() : risk, point))
+        .map(symptom -> symptom.about(endedRun.id()))
         .toList();
   }
 

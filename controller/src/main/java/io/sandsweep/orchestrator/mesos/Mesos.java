@@ -4,6 +4,7 @@ import io.sandsweep.linux.thread.Host;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.desired.Desired;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.sandbox.status.GaugeSource;
@@ -24,6 +25,8 @@ final class Mesos implements Orchestrator {
   private final JsonApi agent;
   private final VolumeInventory volumes;
   private final RunWatch runs;
+  private volatile List<Symptom> volumeSymptoms = List.of();
+  private volatile Runnable resync = () -> {};
 
   Mesos(String nodeName, RunLayout layout, JsonApi agent, VolumeInventory volumes) {
     this.nodeName = nodeName;
@@ -57,7 +60,8 @@ final class Mesos implements Orchestrator {
             "the agent's cgroups_root is " + state.cgroupsRoot() + ", which is not surveyed yet");
       }
       runs.update(state, survey);
-      return any -> new RunVerdicts(state, any);
+      List<Symptom> ofVolumes = volumeSymptoms;
+      return any -> new RunVerdicts(state, any, ofVolumes);
     } catch (IOException failure) {
       return new Desired.Unknown("Mesos: " + failure.getMessage());
     }
@@ -70,7 +74,8 @@ final class Mesos implements Orchestrator {
 
   @Override
   public void watch(Watcher watcher) {
-    runs.start(watcher::changed);
+    resync = watcher::changed;
+    runs.start(resync);
     prepare();
   }
 
@@ -93,6 +98,19 @@ final class Mesos implements Orchestrator {
 
   @Override
   public List<GaugeSource> readings(Host host) {
-    return VolumeGauges.start(volumes, host);
+    return VolumeGauges.start(volumes, host, this::counted);
+  }
+
+  private void counted(List<PersistentVolume> inventory) {
+    List<Symptom> found = volumes.symptomsOf(inventory);
+    if (!found.equals(volumeSymptoms)) {
+      volumeSymptoms = found;
+      resync.run();
+    }
+  }
+
+  @Override
+  public List<Symptom> checkVolumes(Host host) throws IOException {
+    return volumes.symptomsOf(volumes.takeWithoutSizes(host));
   }
 }

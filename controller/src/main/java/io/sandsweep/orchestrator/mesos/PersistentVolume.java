@@ -27,6 +27,11 @@ public record PersistentVolume(
     String advice,
     List<Step> steps) {
 
+  /** Whether it is left over, and its app has another volume of the same name. */
+  boolean isDuplicate() {
+    return state.isLeftOver() && !duplicates.isEmpty();
+  }
+
   public enum State {
     IN_USE,
     /** Kept on purpose, for an instance that is not running. */

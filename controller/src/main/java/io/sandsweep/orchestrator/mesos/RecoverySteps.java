@@ -1,5 +1,7 @@
 package io.sandsweep.orchestrator.mesos;
 
+import io.sandsweep.model.text.MarathonText;
+import io.sandsweep.model.text.PersistentVolumeText;
 import io.sandsweep.orchestrator.mesos.PersistentVolume.Step;
 import io.sandsweep.orchestrator.mesos.VolumeVerdicts.Sighting;
 import io.sandsweep.util.HostPath;
@@ -20,6 +22,9 @@ record RecoverySteps(AgentState agent, String marathon, List<Sighting> volumes) 
   private static final String CURL = "curl --fail --netrc-optional --location ";
   private static final String JSON = "--header 'Content-Type: application/json' ";
 
+  private static final String EXTRACT =
+      "tar --extract --same-owner --same-permissions --numeric-owner --xattrs --xattrs-include='*' --file ";
+
   /** The count is read when the step runs, so that a stale one cannot scale the app down. */
   Step scaleUp(Marathon.Instance holder) {
     String url = quote(marathon + holder.definition());
@@ -29,7 +34,7 @@ record RecoverySteps(AgentState agent, String marathon, List<Sighting> volumes) 
           case POD -> "del(.version) | .scaling.instances += 1";
         };
     return new Step(
-        "Scale up by one, unless Marathon is already restarting it. A stopped instance starts again on its data",
+        PersistentVolumeText.SCALE_UP,
         "%s%s | jq %s | %s--request PUT %s--data @- %s"
             .formatted(CURL, url, quote(oneMore), CURL, JSON, url),
         false);
@@ -40,7 +45,7 @@ record RecoverySteps(AgentState agent, String marathon, List<Sighting> volumes) 
         .map(
             volume ->
                 new Step(
-                    "Save the data, on this agent",
+                    PersistentVolumeText.SAVE,
                     "tar --create --sparse --xattrs --numeric-owner --file %s --directory %s ."
                         .formatted(archive(volume), quote(volume.path())),
                     false))
@@ -52,6 +57,10 @@ record RecoverySteps(AgentState agent, String marathon, List<Sighting> volumes) 
     var steps = new ArrayList<Step>();
     if (recovery.marksGone()) {
       steps.addAll(save());
+      // MESOS-9545. A master is upgraded before its agents, so a later agent has a fixed one.
+      if (agent.version().filter(version -> !version.isBefore(1, 9, 0)).isEmpty()) {
+        steps.add(new Step(MarathonText.checkTheMaster(), CURL + master("version"), false));
+      }
       steps.add(markGone(oldAgentId, recovery));
     }
     if (recovery == Recovery.MARK_GONE_AND_RESTORE) {
@@ -64,26 +73,21 @@ record RecoverySteps(AgentState agent, String marathon, List<Sighting> volumes) 
     ObjectNode call = Json.MAPPER.createObjectNode().put("type", "MARK_AGENT_GONE");
     call.putObject("mark_agent_gone").putObject("agent_id").put("value", oldAgentId);
     return new Step(
-        "Mark the old id %s as gone, if no machine has it. This cannot be undone: an agent with that id is shut down, and every task on it counts as gone. %s"
-            .formatted(
-                oldAgentId,
-                recovery == Recovery.MARK_GONE
-                    ? "Marathon starts each again on its volume"
-                    : "From 1.8 Marathon starts each on a NEW, EMPTY volume, on any agent, and may later destroy the old one"),
+        MarathonText.markGone(oldAgentId, recovery == Recovery.MARK_GONE),
         "%s%s--data %s %s"
             .formatted(CURL, JSON, quote(Json.MAPPER.writeValueAsString(call)), master("api/v1")),
         false);
   }
 
-  private List<Step> restore() {
+  /** The second tar gives the directory itself its owner and mode, which the first leaves alone. */
+  List<Step> restore() {
     return onDisk()
         .map(
             volume ->
                 new Step(
-                    "Scale the app down. On the agent of the volume that replaces %s, set NEW_VOLUME to its directory, move its files aside and restore the data. Then scale up"
-                        .formatted(Text.inert(volume.id())),
-                    "tar --extract --keep-old-files --xattrs --numeric-owner --file %s --directory \"${NEW_VOLUME:?}\""
-                        .formatted(archive(volume)),
+                    PersistentVolumeText.restore(Text.inert(volume.id())),
+                    "%1$s --keep-old-files && %1$s --no-recursion ."
+                        .formatted(EXTRACT + archive(volume) + " --directory \"${NEW_VOLUME:?}\""),
                     false))
         .toList();
   }
@@ -101,7 +105,7 @@ record RecoverySteps(AgentState agent, String marathon, List<Sighting> volumes) 
             holder ->
                 steps.add(
                     new Step(
-                        "Last resort: wipe the instance in Marathon, which may then destroy its volumes by itself",
+                        PersistentVolumeText.WIPE,
                         CURL
                             + "--request DELETE "
                             + quote(marathon + holder.resource() + "?wipe=true"),
@@ -111,22 +115,26 @@ record RecoverySteps(AgentState agent, String marathon, List<Sighting> volumes) 
     if (!reserved.isEmpty()) {
       steps.add(
           new Step(
-              "Destroy the volume, if it is still listed. The master's 202 means only that it will try",
+              PersistentVolumeText.DESTROY,
               post("destroy-volumes", "volumes", reserved.stream().map(Resource::json).toList()),
               true));
     }
-    List<JsonNode> released =
+    // A replacement's reservation has the same labels, and its CPU and memory must stay.
+    boolean isReplaced =
         agent.reserved().stream()
-            .filter(
-                each -> each.isDynamic() && reserved.stream().anyMatch(each::sharesReservationWith))
-            .map(Resource::withoutVolume)
-            .toList();
+            .filter(each -> !each.persistenceId().isEmpty() && !reserved.contains(each))
+            .anyMatch(each -> reserved.stream().anyMatch(each::sharesReservationWith));
+    List<JsonNode> released =
+        (isReplaced ? reserved : agent.reserved())
+            .stream()
+                .filter(
+                    each ->
+                        each.isDynamic() && reserved.stream().anyMatch(each::sharesReservationWith))
+                .map(Resource::withoutVolume)
+                .toList();
     if (!released.isEmpty()) {
       steps.add(
-          new Step(
-              "Release the reservation, once the volume is gone",
-              post("unreserve", "resources", released),
-              false));
+          new Step(PersistentVolumeText.RELEASE, post("unreserve", "resources", released), false));
     }
     volumes.stream()
         .filter(volume -> volume.reservation() == null)
@@ -135,7 +143,9 @@ record RecoverySteps(AgentState agent, String marathon, List<Sighting> volumes) 
             volume ->
                 steps.add(
                     new Step(
-                        "Remove the directory", "sandsweep rm " + quote(volume.path()), true)));
+                        PersistentVolumeText.REMOVE,
+                        "sandsweep rm " + quote(volume.path()),
+                        true)));
     return steps;
   }
 

@@ -12,6 +12,7 @@ import io.sandsweep.linux.sys.Limit;
 import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.model.NodeCause;
 import io.sandsweep.model.Platform;
+import io.sandsweep.orchestrator.ForeignMounts;
 import io.sandsweep.orchestrator.HiddenMounts;
 import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.sandbox.Layout;
@@ -49,6 +50,8 @@ final class RunLayout implements Layout {
 
   /** As the kernel shows them, cut to 15 characters. */
   private static final Pattern EXECUTOR = Pattern.compile("mesos-(executor|docker-ex|default-e)");
+
+  private static final Set<String> AGENT_NAMES = Set.of("mesos-agent", "mesos-slave");
 
   static final HostPath USUAL_CGROUPS_ROOT = HostPath.of("mesos");
 
@@ -126,7 +129,23 @@ final class RunLayout implements Layout {
     HostPath root = cgroupsRoot;
     List<Sandbox> found = containers(root);
     surveyedCgroupsRoot = root;
-    return found;
+    Survey survey = Survey.of("", table, found, 0);
+    return found.stream().map(run -> withEmptiedVolumes(run, survey)).toList();
+  }
+
+  private static Sandbox withEmptiedVolumes(Sandbox run, Survey survey) {
+    var evidence = new HashMap<String, String>();
+    directoryOf(run)
+        .ifPresent(
+            directory ->
+                evidence.putAll(
+                    ExposedVolumes.evidence(
+                        directory, ForeignMounts.in(survey, run, directory), survey.table())));
+    if (evidence.isEmpty()) {
+      return run;
+    }
+    evidence.putAll(run.evidence());
+    return new Sandbox(run.id(), run.name(), run.roots(), run.cgroups(), run.volumes(), evidence);
   }
 
   /** Each container that has a directory, a root filesystem or a cgroup below {@code parent}. */
@@ -279,7 +298,7 @@ final class RunLayout implements Layout {
     HostPath slaves = Fd.realPath(workDir.resolve("slaves"));
     Set<String> onTheNode =
         survey.sandboxes().stream().map(Sandbox::id).collect(Collectors.toSet());
-    var symptoms = new ArrayList<Symptom>();
+    var symptoms = new ArrayList<>(ExposedVolumes.behindCovers(survey, AGENT_NAMES));
     Supervisor.launchesOf(Supervisor.named(EXECUTOR))
         .forEach(
             (executor, launch) ->
@@ -297,6 +316,6 @@ final class RunLayout implements Layout {
 
   @Override
   public Optional<String> blindSpot(Survey survey) throws IOException {
-    return HiddenMounts.of("the Mesos agent", Set.of("mesos-agent", "mesos-slave"), survey);
+    return HiddenMounts.of("the Mesos agent", AGENT_NAMES, survey);
   }
 }

@@ -15,10 +15,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** The standing of each run on the node, given one answer from the agent. Pure. */
-record RunVerdicts(AgentState state, Survey survey) implements Desired.Known {
+record RunVerdicts(AgentState state, Survey survey, List<Symptom> ofVolumes)
+    implements Desired.Known {
   private static final String ENDED = "ended";
+
+  RunVerdicts(AgentState state, Survey survey) {
+    this(state, survey, List.of());
+  }
 
   @Override
   public Verdict judge(Question question) {
@@ -63,9 +69,11 @@ record RunVerdicts(AgentState state, Survey survey) implements Desired.Known {
   @Override
   public List<Symptom> symptoms() {
     var risk = new CollectorRisk(state, survey);
-    return survey.sandboxes().stream()
-        .filter(this::hasEnded)
-        .flatMap(run -> risk.symptoms(run).stream())
+    return Stream.concat(
+            survey.sandboxes().stream()
+                .filter(this::hasEnded)
+                .flatMap(run -> risk.symptoms(run).stream()),
+            ofVolumes.stream())
         .toList();
   }
 

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 /** A release of Mesos or of Marathon. */
 record Version(int major, int minor, int patch) {
   private static final Pattern FORM =
-      Pattern.compile("(\\d{1,6})\\.(\\d{1,6})\\.(\\d{1,6})(?:[-+].*)?");
+      Pattern.compile("(\\d{1,6})\\.(\\d{1,6})\\.(\\d{1,6})(?:[-+.].*)?");
   private static final Comparator<Version> ORDER =
       Comparator.comparingInt(Version::major)
           .thenComparingInt(Version::minor)

@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import org.slf4j.Logger;
@@ -30,10 +31,15 @@ final class VolumeGauges {
   private volatile long takenAt;
   private String trouble = "";
 
-  private VolumeGauges() {}
+  private final Consumer<List<PersistentVolume>> listener;
 
-  static List<GaugeSource> start(VolumeInventory counts, Host host) {
-    var gauges = new VolumeGauges();
+  private VolumeGauges(Consumer<List<PersistentVolume>> listener) {
+    this.listener = listener;
+  }
+
+  static List<GaugeSource> start(
+      VolumeInventory counts, Host host, Consumer<List<PersistentVolume>> listener) {
+    var gauges = new VolumeGauges(listener);
     Threads.daemon("volumes", () -> gauges.follow(counts, host)).start();
     return gauges.readings();
   }
@@ -53,6 +59,7 @@ final class VolumeGauges {
       volumes = counts.take(host);
       takenAt = Instant.now().getEpochSecond();
       trouble = "";
+      listener.accept(volumes);
       return true;
     } catch (IOException | RuntimeException failure) {
       String now = String.valueOf(failure.getMessage());
@@ -89,10 +96,7 @@ final class VolumeGauges {
             "duplicate.volumes",
             "Left-over volumes whose app has another of the same name.",
             Map.of(),
-            () ->
-                sum(
-                    volume -> volume.state().isLeftOver() && !volume.duplicates().isEmpty(),
-                    volume -> 1)));
+            () -> sum(PersistentVolume::isDuplicate, volume -> 1)));
     readings.add(
         new GaugeSource(
             "volumes.timestamp.seconds",

@@ -7,10 +7,13 @@ import io.sandsweep.linux.sys.IoTask;
 import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.linux.thread.Host;
 import io.sandsweep.linux.tree.TreeSize;
+import io.sandsweep.model.VolumeCause;
 import io.sandsweep.orchestrator.JsonApi;
 import io.sandsweep.orchestrator.Listing;
+import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -54,9 +57,19 @@ public final class VolumeInventory {
    * must not pass for one that the agent does not know.
    */
   public List<PersistentVolume> take(Host host) throws IOException {
+    return take(host, true);
+  }
+
+  /** Quick, since it walks no volume. */
+  List<PersistentVolume> takeWithoutSizes(Host host) throws IOException {
+    return take(host, false);
+  }
+
+  private List<PersistentVolume> take(Host host, boolean withSizes) throws IOException {
     RunLayout.Identity identity = host.call(layout::readIdentity);
     AgentState earlier = ask(() -> readAgent(identity));
-    List<Measured> measured = host.call(() -> onDisk(earlier));
+    List<Measured> measured =
+        host.call(() -> withSizes ? measured(onDisk(earlier)) : onDisk(earlier));
     AgentState state = ask(() -> readAgent(identity));
     VolumeUsers users = host.call(() -> VolumeUsers.find(layout, state));
     List<OnDisk> disk = measured.stream().map(volume -> volume.among(users)).toList();
@@ -83,7 +96,6 @@ public final class VolumeInventory {
   }
 
   private List<Measured> onDisk(AgentState state) throws IOException {
-    Host.lowerIoPriority();
     var found = new LinkedHashMap<HostPath, Measured>();
     var roots = new LinkedHashSet<>(List.of(layout.home()));
     for (Resource each :
@@ -93,14 +105,18 @@ public final class VolumeInventory {
       if (spelled != null) {
         realPath(spelled)
             .ifPresent(
-                path -> found.put(path, measure(each.persistenceId(), each.role(), path, spelled)));
+                path ->
+                    found.put(
+                        path,
+                        new Measured(each.persistenceId(), each.role(), path, spelled, null)));
       }
     }
     for (HostPath root : roots) {
       for (HostPath role : Listing.of(root.resolve("volumes/roles"), FileType.DIRECTORY)) {
         String name = role.name().toString().replace(' ', '/');
         for (HostPath volume : Listing.of(role, FileType.DIRECTORY)) {
-          found.computeIfAbsent(volume, path -> measure(path.name().toString(), name, path, path));
+          found.computeIfAbsent(
+              volume, path -> new Measured(path.name().toString(), name, path, path, null));
         }
       }
     }
@@ -115,11 +131,31 @@ public final class VolumeInventory {
     }
   }
 
-  private static Measured measure(String id, String role, HostPath path, HostPath spelled) {
-    try (Directory volume = Directory.at(path)) {
-      return new Measured(id, role, path, spelled, TreeSize.bytes(volume, HostPath.DOT));
+  private static List<Measured> measured(List<Measured> volumes) {
+    Host.lowerIoPriority();
+    return volumes.stream().map(VolumeInventory::measure).toList();
+  }
+
+  private static Measured measure(Measured it) {
+    try (Directory volume = Directory.at(it.path)) {
+      return new Measured(
+          it.id, it.role, it.path, it.spelled, TreeSize.bytes(volume, HostPath.DOT));
     } catch (IOException unreadable) {
-      return new Measured(id, role, path, spelled, null);
+      return it;
     }
+  }
+
+  /** The volumes that somebody must look at. Pure. */
+  List<Symptom> symptomsOf(List<PersistentVolume> volumes) {
+    var symptoms = new ArrayList<Symptom>();
+    for (PersistentVolume volume : volumes) {
+      HostPath path = volume.path() == null ? layout.home() : HostPath.parse(volume.path());
+      if (volume.state() == PersistentVolume.State.UNREACHABLE) {
+        symptoms.add(Symptom.of(new VolumeCause.TaskUnreachable(volume.id(), volume.app()), path));
+      } else if (volume.isDuplicate()) {
+        symptoms.add(Symptom.of(new VolumeCause.DuplicateVolume(volume.id(), volume.app()), path));
+      }
+    }
+    return symptoms;
   }
 }

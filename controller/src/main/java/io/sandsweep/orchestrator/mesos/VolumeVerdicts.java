@@ -2,6 +2,8 @@ package io.sandsweep.orchestrator.mesos;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sandsweep.model.text.MarathonText;
+import io.sandsweep.model.text.PersistentVolumeText;
 import io.sandsweep.orchestrator.mesos.PersistentVolume.State;
 import io.sandsweep.orchestrator.mesos.PersistentVolume.Step;
 import io.sandsweep.util.Text;
@@ -89,45 +91,72 @@ record VolumeVerdicts(
     if ((volume.disk != null && volume.disk.use() == VolumeUsers.Use.USED)
         || (holder != null && agent.runs(holder.id()))
         || (volume.reservation != null
+            && !isAbandoned(volume)
             && agent.runs(volume.reservation.label("marathon_task_id")))) {
-      return Optional.of("A task uses it.");
+      return Optional.of(PersistentVolumeText.USED);
     }
     if (holder == null) {
       return Optional.empty();
     }
     return switch (holder.activity()) {
       // Whatever the agent id: before 1.4.7 a relaunched task keeps showing its old one.
-      case RUNNING -> Optional.of("Marathon says that its task runs, or may be starting.");
-      case UNRECOGNIZED ->
-          Optional.of("Marathon gives no known state for its task, which may run.");
+      case RUNNING -> Optional.of(PersistentVolumeText.TASK_RUNS);
+      case UNRECOGNIZED -> Optional.of(PersistentVolumeText.TASK_STATE_UNKNOWN);
       case UNREACHABLE ->
           List.of("", agent.id()).contains(holder.agentId())
-              ? Optional.of("Marathon cannot reach its task, which may still run on this agent.")
+              ? Optional.of(PersistentVolumeText.TASK_MAY_RUN_HERE)
               : Optional.empty();
       case PRESUMED_STOPPED, STOPPED -> Optional.empty();
     };
   }
 
+  /**
+   * MARATHON-8607: its instance now holds another volume of the same name, whose reservation has
+   * the same label. So the label no longer tells who uses this one.
+   */
+  private boolean isAbandoned(Sighting volume) {
+    Resource reservation = volume.reservation;
+    Matcher id = MARATHON_ID.matcher(volume.id);
+    if (marathon == null || volume.holder != null || reservation == null || !id.matches()) {
+      return false;
+    }
+    String label = reservation.label("marathon_task_id");
+    List<String> withItsLabel =
+        agent.reserved().stream()
+            .filter(reservation::sharesReservationWith)
+            .map(Resource::persistenceId)
+            .toList();
+    return marathon.instances().stream()
+        .anyMatch(
+            instance ->
+                instance.volumes().stream()
+                    .filter(other -> other.startsWith(id.group(1)))
+                    .anyMatch(
+                        other ->
+                            withItsLabel.contains(other)
+                                || AgentState.isTaskOf(label, instance.id())));
+  }
+
   /** Why it is not certain that the volume can be saved, and that nothing needs it. */
   private Optional<String> doubt(Sighting volume) {
     if (volume.disk == null) {
-      return Optional.of("a volume's directory cannot be found, so it cannot be saved");
+      return Optional.of(PersistentVolumeText.NOT_FOUND);
     }
     if (volume.disk.use() == VolumeUsers.Use.UNSURE) {
-      return Optional.of("the links in a live run's directory cannot all be read");
+      return Optional.of(PersistentVolumeText.LINKS_UNREAD);
     }
     if (!agent.shows(volume.role)) {
-      return Optional.of("the agent may be hiding its role's reservations from these credentials");
+      return Optional.of(PersistentVolumeText.ROLE_MAY_BE_HIDDEN);
     }
     if (volume.holder != null) {
-      return Optional.of("nothing confirms that its task has stopped")
+      return Optional.of(PersistentVolumeText.STOP_UNCONFIRMED)
           .filter(why -> volume.holder.activity() == Activity.PRESUMED_STOPPED);
     }
     if (marathon == null) {
-      return Optional.of("it may be Marathon's, and --marathon was not given")
+      return Optional.of(PersistentVolumeText.MARATHON_NOT_ASKED)
           .filter(why -> !appOf(volume).isEmpty());
     }
-    return Optional.of("Marathon does not say which volumes its app's instances hold")
+    return Optional.of(PersistentVolumeText.HOLDERS_UNCLEAR)
         .filter(why -> marathon.unclearApps().contains(appOf(volume)));
   }
 
@@ -160,7 +189,7 @@ record VolumeVerdicts(
       return new WayOut(advice(state, volume), List.of());
     }
     if (together.stream().anyMatch(each -> stateOf(each) == State.IN_USE)) {
-      return new WayOut("Another volume of its instance is in use. Leave it.", List.of());
+      return new WayOut(PersistentVolumeText.SIBLING_IN_USE, List.of());
     }
     RecoverySteps commands = commandsFor(together);
     var steps = new ArrayList<Step>();
@@ -169,6 +198,9 @@ record VolumeVerdicts(
       steps.add(commands.scaleUp(requireNonNull(volume.holder)));
     }
     steps.addAll(commands.save());
+    if (isAbandoned(volume)) {
+      steps.addAll(commands.restore());
+    }
     if (state == State.UNREACHABLE && volume.reservation != null) {
       String oldId = requireNonNull(volume.holder).agentId();
       Marathon scheduler = requireNonNull(marathon);
@@ -178,10 +210,7 @@ record VolumeVerdicts(
               .filter(it -> it.holder != null && it.holder.agentId().equals(oldId))
               .toList();
       if (scheduler.runsAnythingOn(oldId) || affected.stream().anyMatch(this::cannotBeSaved)) {
-        return new WayOut(
-            advice
-                + " Do not mark that id as gone yet: a task on it runs, or one of its volumes cannot be saved.",
-            steps);
+        return new WayOut(advice + " " + PersistentVolumeText.DO_NOT_MARK_GONE, steps);
       }
       Recovery recovery = Recovery.of(scheduler.version());
       advice += " " + recovery.advice();
@@ -190,7 +219,7 @@ record VolumeVerdicts(
     Optional<String> doubt =
         together.stream().map(this::doubt).flatMap(Optional::stream).findFirst();
     if (state != State.RESERVED) {
-      advice += doubt.map(why -> " No step that erases is offered: " + why + ".").orElse("");
+      advice += doubt.map(why -> " " + PersistentVolumeText.nothingErases(why)).orElse("");
       steps.addAll(doubt.isEmpty() ? commands.erase() : List.of());
     }
     return new WayOut(advice, steps.stream().distinct().toList());
@@ -204,12 +233,13 @@ record VolumeVerdicts(
     return new RecoverySteps(agent, marathon == null ? "" : marathon.address(), volumes);
   }
 
-  private static boolean goTogether(Sighting one, Sighting other) {
+  private boolean goTogether(Sighting one, Sighting other) {
     return one.equals(other)
         || (one.holder != null && one.holder.equals(other.holder))
         || (one.reservation != null
             && other.reservation != null
-            && one.reservation.sharesReservationWith(other.reservation));
+            && one.reservation.sharesReservationWith(other.reservation)
+            && isAbandoned(one) == isAbandoned(other));
   }
 
   /** An app with three instances has three volumes of one name, and none is a duplicate. */
@@ -232,24 +262,18 @@ record VolumeVerdicts(
 
   private String advice(State state, Sighting volume) {
     return switch (state) {
-      case IN_USE -> signOfUse(volume).orElseThrow() + " Leave it.";
-      case STOPPED ->
-          "Marathon keeps it for a stopped instance, which gets it back when the app scales up. Release it only if that will not happen.";
+      case IN_USE -> signOfUse(volume).orElseThrow() + " " + PersistentVolumeText.LEAVE_IT;
+      case STOPPED -> PersistentVolumeText.STOPPED;
       case UNREACHABLE ->
-          "Its task waits for agent %s, an id that this agent does not have.%s"
-              .formatted(
-                  requireNonNull(volume.holder).agentId(),
-                  volume.reservation == null
-                      ? " The agent shows no reservation for it, so no task gets it back: save the data."
-                      : "");
+          PersistentVolumeText.unreachable(
+              requireNonNull(volume.holder).agentId(), volume.reservation != null);
       case UNCLAIMED ->
-          "Marathon reserved it and shows no instance for it, and may destroy it by itself: save the data. Release it unless the app is being deployed, or is hidden from these credentials.";
-      case UNKNOWN_TO_AGENT ->
-          "The agent shows no reservation for it. Unless its role is hidden from these credentials, no task will get it again: save the data and remove it.";
+          isAbandoned(volume) ? MarathonText.abandoned() : PersistentVolumeText.UNCLAIMED;
+      case UNKNOWN_TO_AGENT -> PersistentVolumeText.UNKNOWN_TO_AGENT;
       case RESERVED ->
           marathon == null
-              ? "No run has it mounted. Give --marathon to learn whose it is."
-              : "No run has it mounted, and it is not this Marathon's. Release it through its own framework.";
+              ? PersistentVolumeText.OWNER_UNKNOWN
+              : PersistentVolumeText.OF_ANOTHER_FRAMEWORK;
     };
   }
 }

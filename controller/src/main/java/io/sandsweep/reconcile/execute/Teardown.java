@@ -204,8 +204,10 @@ public final class Teardown {
       check.pass();
       detach.loop().detach();
     } else if (step instanceof Step.Detach detach) {
-      noteOf(detach, job.attempt.permit().subject()).add(job.state);
+      note(detach, job);
       Unmounter.unmount(mount, Manner.LAZY, check);
+    } else if (step instanceof Step.Cover) {
+      Unmounter.cover(mount, check);
     } else if (step instanceof Step.DetachTmpfs) {
       Unmounter.unmount(mount, Manner.LAZY, check);
     } else if (step instanceof Step.Force) {
@@ -260,6 +262,17 @@ public final class Teardown {
       try (Fd record = parent.createFile(step.path().name())) {
         record.write(step.record().content().getBytes(UTF_8));
         record.sync();
+      }
+    }
+  }
+
+  /** The note only serves to report the holders, which is not worth a volume's files. */
+  private static void note(Step.Detach step, Job job) throws IOException {
+    try {
+      noteOf(step, job.attempt.permit().subject()).add(job.state);
+    } catch (SystemCallException failure) {
+      if (!step.endangered() || !failure.is(Errno.ENOSPC)) {
+        throw failure;
       }
     }
   }

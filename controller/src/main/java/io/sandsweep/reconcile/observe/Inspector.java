@@ -99,7 +99,7 @@ public final class Inspector {
     for (Order order : orders) {
       String id = order.sandbox.id();
       try {
-        contents.put(id, contentsOf(order.sandbox));
+        contents.put(id, contentsOf(order));
       } catch (IOException failure) {
         byId.put(id, new Inspection.Failed(String.valueOf(failure.getMessage())));
       }
@@ -132,14 +132,13 @@ public final class Inspector {
 
   /**
    * Where a task can have no cgroup, a process that stands in the sandbox cannot be told from one.
-   * But it may also be a forgotten shell, and that must not cost an endangered volume its data.
    */
   private Function<String, List<Holder>> standingTasks(
       Survey survey, List<Order> orders, Map<String, Contents> contents, Namespaces namespaces)
       throws IOException {
     Set<String> ids =
         orders.stream()
-            .filter(order -> layout.hasTasksWithoutCgroups() && !order.hasEndangeredMount)
+            .filter(order -> layout.hasTasksWithoutCgroups())
             .map(order -> order.sandbox.id())
             .filter(id -> requireNonNull(contents.get(id)).tasks.isEmpty())
             .collect(Collectors.toSet());
@@ -147,8 +146,10 @@ public final class Inspector {
     return id -> found.of(id).stream().limit(TASKS_NAMED).map(Holder::inFull).toList();
   }
 
-  private Contents contentsOf(Sandbox sandbox) throws IOException {
-    List<Part> parts = layout.examine(sandbox);
+  private Contents contentsOf(Order order) throws IOException {
+    Sandbox sandbox = order.sandbox;
+    // No file goes before that mount has, and a listing can be slow or too long.
+    List<Part> parts = order.hasEndangeredMount ? List.of() : layout.examine(sandbox);
     var cgroups = new ArrayList<Cgroup>();
     for (HostPath path : sandbox.cgroups()) {
       Cgroup.read(path).ifPresent(cgroups::add);

@@ -41,6 +41,10 @@ public record Escalation(
         || gentle instanceof Plan.Grace) {
       return gentle;
     }
+    if (mustCover(gentle)) {
+      return new Plan.Act(
+          planner.endangered().exposed().stream().<Step>map(Step.Cover::new).toList());
+    }
     if (gentle instanceof Plan.Blocked blocked) {
       return switch (blocked.obstacle()) {
         case TASKS -> kill(seen).orElse(gentle);
@@ -59,6 +63,23 @@ public record Escalation(
     }
     List<Step> free = clearOfHungCalls(gentle.steps());
     return free.isEmpty() ? lingering(seen).orElse(gentle) : new Plan.Act(free);
+  }
+
+  /**
+   * Whether an endangered mount has to stay: a guard keeps it, or there is no room to record its
+   * unmount.
+   */
+  private boolean mustCover(Plan gentle) {
+    boolean isGuarded = gentle instanceof Plan.Blocked && !planner.endangered().exposed().isEmpty();
+    return hung.isEmpty() && (isGuarded || coversForLackOfRoom(planner.verdict(), failures));
+  }
+
+  /** Whether these failures met a full disk, and a cover is the way round that. */
+  public static boolean coversForLackOfRoom(Verdict verdict, List<Outcome.Failed> failures) {
+    return verdict instanceof Verdict.Over over
+        && !over.endangered().exposed().isEmpty()
+        && failures.stream()
+            .anyMatch(it -> it.errno().equals(Errno.ENOSPC) && it.action() != Action.COVER);
   }
 
   /** The permit expires while a driver hangs, so the volumes whose calls failed are tried last. */

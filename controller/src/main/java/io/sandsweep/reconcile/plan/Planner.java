@@ -7,6 +7,7 @@ import io.sandsweep.model.Volume;
 import io.sandsweep.model.text.StepText;
 import io.sandsweep.model.text.VerdictText;
 import io.sandsweep.reconcile.plan.Plan.Obstacle;
+import io.sandsweep.sandbox.Endangered;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.sandbox.Part.Fate;
 import io.sandsweep.sandbox.Sandbox;
@@ -286,8 +287,8 @@ public record Planner(
     return endangered().isEmpty() ? ordinaryGraceLeft() : Duration.ZERO;
   }
 
-  Set<HostPath> endangered() {
-    return verdict instanceof Verdict.Over over ? over.endangered() : Set.of();
+  Endangered endangered() {
+    return verdict instanceof Verdict.Over over ? over.endangered() : Endangered.NONE;
   }
 
   private Duration ordinaryGraceLeft() {

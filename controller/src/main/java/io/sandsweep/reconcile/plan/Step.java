@@ -136,6 +136,18 @@ public sealed interface Step {
     }
   }
 
+  record Cover(Mount mount) implements OnMount {
+    @Override
+    public Action action() {
+      return Action.COVER;
+    }
+
+    @Override
+    public String detail() {
+      return StepText.cover();
+    }
+  }
+
   /** {@code heldBy} is null if the mount is busy and no holder was found. */
   record DetachTmpfs(Mount mount, @Nullable FirstHolder heldBy) implements OnMount {
     @Override

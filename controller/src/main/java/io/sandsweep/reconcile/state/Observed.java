@@ -62,6 +62,7 @@ public record Observed(
                   case PROTECT -> sandbox.risks().markers().contains(done.path());
                   case UNPROTECT -> !sandbox.risks().markers().contains(done.path());
                   case ISOLATE,
+                      COVER,
                       DETACH_LOOP,
                       DETACH_TMPFS,
                       QUARANTINE,

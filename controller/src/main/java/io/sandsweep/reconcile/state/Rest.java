@@ -57,7 +57,7 @@ final class Rest {
         history.waitsForABusyDriver()
             ? new Effect.SetTimer(
                 BUSY_DRIVER_PAUSE.multipliedBy(1L << history.attemptsWithoutProgress()))
-            : retry(state, history.hardFailure().isPresent(), now);
+            : retry(state, history.hardFailure().isPresent() && !state.isAboutToBeCovered(), now);
     return Transition.to(state.with(new Phase.BackingOff()), retry).and(deadlines(state, now));
   }
 

@@ -168,6 +168,11 @@ public record SandboxState(
     return plan() instanceof Plan.Act && Authorization.mayAct(terms) && !history.isBusy();
   }
 
+  /** Whether its last failure leads to a cover, which must not wait as a retry would. */
+  public boolean isAboutToBeCovered() {
+    return Escalation.coversForLackOfRoom(verdict, history.failures());
+  }
+
   /** Whether an attempt runs, or has results that no survey has shown yet. */
   public boolean isBeingChanged() {
     return phase instanceof Phase.Running

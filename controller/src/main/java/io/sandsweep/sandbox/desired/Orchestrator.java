@@ -6,6 +6,7 @@ import io.sandsweep.model.Volume;
 import io.sandsweep.model.Workload;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.status.GaugeSource;
 import io.sandsweep.sandbox.status.OpenEvents;
@@ -78,6 +79,14 @@ public interface Orchestrator {
 
   /** Gauges of its own, which it keeps up to date from now on. */
   default List<GaugeSource> readings(Host host) {
+    return List.of();
+  }
+
+  /**
+   * For one look: what a controller learns with its {@link #readings}, of the volumes that no
+   * sandbox has. Blocks, within a deadline.
+   */
+  default List<Symptom> checkVolumes(Host host) throws IOException {
     return List.of();
   }
 

@@ -88,7 +88,8 @@ class CollectorRiskTest {
 
     assertThat(
             new CollectorRisk(agent("1.1.0", "completed_executors"), survey)
-                .endangered(survey.sandboxes().get(0)))
+                .endangered(survey.sandboxes().get(0))
+                .points())
         .containsExactlyInAnyOrder(HostPath.of(RUN + "/above"), HostPath.of(RUN + "/above/data"));
   }
 

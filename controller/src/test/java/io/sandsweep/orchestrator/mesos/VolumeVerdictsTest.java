@@ -25,6 +25,7 @@ class VolumeVerdictsTest {
   private final List<String> pods = new ArrayList<>();
   private final List<VolumeInventory.OnDisk> disk = new ArrayList<>();
   private String version = "1.7.236";
+  private String agentVersion = "1.9.0";
   private String executors = "";
   private String shownRole = "r";
 
@@ -63,8 +64,8 @@ class VolumeVerdictsTest {
   private List<PersistentVolume> volumes() throws IOException {
     AgentState agent =
         RunVerdictsTest.state(
-            "'frameworks':[{'executors':[%s]}],'reserved_resources_full':{'%s':%s}"
-                .formatted(executors, shownRole, reserved));
+            "'version':'%s','frameworks':[{'executors':[%s]}],'reserved_resources_full':{'%s':%s}"
+                .formatted(agentVersion, executors, shownRole, reserved));
     Marathon marathon =
         Marathon.of(
             "http://m",
@@ -179,6 +180,7 @@ class VolumeVerdictsTest {
   @CsvSource({
     "1.4.1,   Save,            upgrade",
     "1.4.2,   Save,            by itself",
+    "1.5.1.2, Save,            by itself",
     "1.6.549, Save,            by itself",
     "1.7.50,  Save Mark,       on this volume",
     "1.8.222, Save Mark Scale, empty volume",
@@ -193,6 +195,47 @@ class VolumeVerdictsTest {
 
     assertThat(steps()).isEqualTo(recovery + " erase erase Release");
     assertThat(volumes().get(0).advice()).contains(advice);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "1.7.1, Save Check Mark",
+    "1.8.1, Save Check Mark",
+    "'', Save Check Mark",
+    "1.9.0, Save Mark"
+  })
+  void waitingComesFirstAndAnOldMasterIsChecked(String mesos, String recovery) throws IOException {
+    agentVersion = mesos;
+    reservedOnDisk("db#d#1");
+    task("db#d#1", "S1", "TASK_UNREACHABLE");
+
+    assertThat(steps()).startsWith(recovery);
+    assertThat(volumes().get(0).advice()).containsSubsequence("wait", "mark");
+  }
+
+  @Test
+  void anAbandonedVolumeIsNotInUseAndItsReleaseSparesItsReplacement() throws IOException {
+    for (String id : List.of("db#d#1", "db#d#2")) {
+      onDisk(id, false);
+      reserve(id, "ours", "t0");
+    }
+    reserved.add(
+        reserved.get(0).replace("'disk','disk':{'persistence':{'id':'db#d#1'}}", "'cpus'"));
+    executors = "{'tasks':[{'id':'t0._app.2'}]}";
+    assertThat(volumes())
+        .as("while Marathon names neither")
+        .allMatch(it -> it.state() == State.IN_USE);
+
+    task("db#d#2", "S2", "TASK_RUNNING");
+
+    assertThat(volumes())
+        .map(PersistentVolume::state)
+        .containsExactly(State.UNCLAIMED, State.IN_USE);
+    assertThat(volumes().get(0).duplicates()).containsExactly("db#d#2");
+    assertThat(steps()).isEqualTo("Save Scale erase Release");
+    assertThat(volumes().get(0).steps())
+        .map(Step::command)
+        .noneMatch(it -> it.contains("cpus") || it.contains("db#d#2") || it.contains("wipe"));
   }
 
   @Test

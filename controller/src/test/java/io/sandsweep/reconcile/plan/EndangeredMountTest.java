@@ -9,6 +9,7 @@ import io.sandsweep.linux.mount.Tables;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.model.Action;
 import io.sandsweep.model.Mode;
+import io.sandsweep.sandbox.Endangered;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Verdict;
@@ -29,7 +30,8 @@ class EndangeredMountTest {
   private static final Mount VOLUME = TABLE.byId(2).orElseThrow();
   private static final Mount IMAGE = TABLE.byId(3).orElseThrow();
 
-  private Set<HostPath> endangered = Set.of(VOLUME.point());
+  private Endangered endangered =
+      new Endangered(Set.of(VOLUME.point()), List.of(VOLUME), List.of());
   private Duration grace = Duration.ofHours(1);
   private Set<Allowance.Means> allowed = Set.of();
   private List<Cgroup> cgroups = List.of();
@@ -38,7 +40,7 @@ class EndangeredMountTest {
   void itAloneWaitsForNoGrace() {
     assertThat(planWithBusy().steps()).containsExactly(new Step.Unmount(VOLUME));
 
-    endangered = Set.of();
+    endangered = Endangered.NONE;
     assertThat(planWithBusy()).isInstanceOf(Plan.Grace.class);
   }
 
@@ -57,10 +59,13 @@ class EndangeredMountTest {
   }
 
   @Test
-  void aTaskBlocksItAndIsNotKilledBeforeTheGraceEnds() {
+  void itIsCoveredWhileATaskRunsWhichIsNotKilledBeforeTheGraceEnds() {
     cgroups = List.of(new Cgroup(HostPath.of("/cgroup/run"), List.of(7), true, List.of()));
     allowed = Set.of(Allowance.Means.values());
 
+    assertThat(planWithBusy(VOLUME).steps()).containsExactly(new Step.Cover(VOLUME));
+
+    endangered = new Endangered(endangered.points(), List.of(), List.of());
     assertThat(planWithBusy(VOLUME)).isInstanceOf(Plan.Blocked.class);
   }
 

@@ -30,6 +30,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** Against stand-ins for the agent and Marathon, written from their documentation. */
@@ -97,17 +100,136 @@ class MesosTest {
   }
 
   @Test
-  void processInAnEndedRunKeepsItsMountsUnlessTheCollectorWouldEmptyThem(TestNode node) {
+  void processInAnEndedRunKeepsItsMounts(TestNode node) {
     NodePath run = run(EARLIER_AGENT);
-    NodePath bind = run.resolve("data").bind(volume(node, "db#data#1").directory());
+    Volume volume = volume(node, "db#data#1");
+    NodePath bind = run.resolve("data").bind(volume.directory());
     var task = node.process("db").cd(run);
 
     assertThat(node.clean()).isStuck().names(task, "cwd");
-    assertThat(bind).isMounted();
+    assertThat(volume).isIntactIn(bind);
+  }
 
-    version = "1.3.0";
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aSurvivingTasksVolumeIsCoveredUntilTheTaskExits(boolean hasCgroup, TestNode node) {
+    version = "1.4.1";
+    Volume volume = volume(node, "db#data#1");
+    NodePath successor = liveRun().resolve("data").bind(volume.directory());
+    NodePath run = run(EARLIER_AGENT);
+    NodePath point = run.resolve("data").bind(volume.directory());
+    NodePath cgroup = node.cgroups().hierarchies().get(0).resolve("mesos/" + idOf(run));
+    Holder task =
+        hasCgroup ? node.process("db").inCgroup(cgroup.mkdirs()) : node.process("db").cd(run);
+    node.option("grace", "1h");
+
+    assertThat(node.scan()).prints("cover");
+    assertThat(volume).isIntactIn(point);
+    Controller controller = node.run();
+    Wait.eventually(() -> assertThat(point.list()).isEmpty());
+
+    node.host().sh("! touch $1/new", point);
+    collect(node, run);
+    assertThat(volume).isIntact().isIntactIn(successor);
+    assertThat(node.cli("history")).prints("cover");
+
+    task.exit();
+    Wait.eventually(() -> assertThat(point).isNotMounted());
+    assertThat(volume).isIntactIn(successor);
+    assertThat(controller.metrics().value("sandsweep_data_losses_total")).isZero();
+  }
+
+  /** As an old agent does. It goes on after an error. */
+  private static void collect(TestNode node, NodePath run) {
+    node.host().sh("rm -rf \"$1\" || true", run);
+  }
+
+  @Test
+  void aCoverThatTheAgentsNamespaceLacksIsNoProtection(TestNode node) {
+    version = "1.4.1";
+    NodePath run = run(EARLIER_AGENT);
+    NodePath point = run.resolve("data").bind(volume(node, "db#data#1").directory());
+    node.process("db").cd(run);
+    node.process("mesos-agent").inSlaveNamespace();
+
     node.clean();
-    assertThat(bind).isNotMounted();
+
+    assertThat(point.list()).isEmpty();
+    assertThat(node.scan()).prints("MesosCollector");
+  }
+
+  @Test
+  void aBusyVolumeIsDetachedThoughItIsListedTwiceAndItsRunCannotBeListed(TestNode node) {
+    version = "1.1.0";
+    workDir.bind(workDir);
+    Volume volume = node.volumeWithCanaries();
+    NodePath run = run(EARLIER_AGENT);
+    NodePath point = run.resolve("data").bind(volume.directory());
+    node.openFileIn(point);
+    node.host().sh("cd $1 && seq 50001 | xargs touch", run);
+
+    node.clean();
+
+    assertThat(point).isNotMounted();
+    collect(node, run);
+    assertThat(volume).isIntact();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true, true", "true, false", "false, true"})
+  void aFullDiskCostsNoVolume(boolean mountWasSaved, boolean hasReserve, TestNode node) {
+    version = "1.3.0";
+    NodePath state = node.stateDir().mountTmpfs("2m");
+    node.host().exec("chmod", "700", state);
+    Volume volume = volume(node, "db#data#1");
+    NodePath run = liveRun();
+    NodePath point = run.resolve("data");
+    if (mountWasSaved) {
+      point.bind(volume.directory());
+    }
+    assertThat(node.clean()).isDone();
+    if (!mountWasSaved) {
+      point.bind(volume.directory());
+    }
+    if (!hasReserve) {
+      node.host().exec("rm", "-f", state.resolve("detached.jsonl.new"));
+    }
+    Holder holder = node.openFileIn(point);
+    node.host().sh("! cat /dev/zero >$1/filler", state);
+    sentinelOf(run).write("");
+    running.clear();
+
+    Result result = node.clean();
+
+    assertThat(point.list()).isEmpty();
+    assertThat(point.isMounted()).as("covered, and not detached").isEqualTo(!mountWasSaved);
+    if (mountWasSaved && hasReserve) {
+      assertThat(result).names(holder);
+    }
+    collect(node, run);
+    assertThat(volume).isIntact();
+  }
+
+  @Test
+  void aVolumeThatTheCollectorHasEmptiedIsALoss(TestNode node) {
+    version = "1.3.0";
+    NodePath lost =
+        run(EARLIER_AGENT).resolve("data").bind(node.path("db/file").write("x").parent());
+    collect(node, lost.parent());
+    NodePath unused = run(EARLIER_AGENT).resolve("data").bind(node.path("unused").mkdirs());
+    NodePath whole = run(EARLIER_AGENT).resolve("data").bind(volume(node, "db#data#1").directory());
+    NodePath starting = liveRun().resolve("data").bind(node.path("new").mkdirs());
+    node.host().exec("rm", whole.parent().resolve("stdout"), starting.parent().resolve("stdout"));
+
+    Findings findings = Findings.of(node);
+    assertThat(findings.all()).hasSize(3);
+    assertThat(Stream.of(lost, unused, whole).map(it -> findings.at(it).field("cause")))
+        .containsExactly("MesosCollected", "MesosCollector", "MesosCollector");
+
+    Controller controller = node.run();
+    Wait.eventually(() -> assertThat(lost).isNotMounted());
+    controller.awaitMetric(1, "sandsweep_data_losses_total");
+    assertThat(controller.log()).contains("DataLost");
   }
 
   @Test
@@ -189,7 +311,7 @@ class MesosTest {
   }
 
   @Test
-  void aVolumeAtRiskIsOnlyReportedWhileAGuardHolds(TestNode node) {
+  void aVolumeAtRiskIsCoveredWhileItIsInUseAndOnlyReportedWhileItIsKept(TestNode node) {
     version = "1.1.0";
     NodePath volume = volume(node, "db#data#1").directory();
     List<NodePath> points =
@@ -212,11 +334,14 @@ class MesosTest {
 
     Controller controller = node.run("--resync=1h");
     Wait.eventually(() -> assertThat(unguarded).isNotMounted());
-    controller.awaitMetric(3, "sandsweep_findings", "kind=DataAtRisk");
+    controller.awaitMetric(1, "sandsweep_findings", "kind=DataAtRisk");
     points.subList(0, 3).forEach(point -> assertThat(point).isMounted());
 
+    points.subList(0, 2).forEach(point -> assertThat(point.list()).isEmpty());
+    assertThat(points.get(2).list()).isNotEmpty();
+
     points.get(2).unmount();
-    controller.awaitMetric(2, "sandsweep_findings", "kind=DataAtRisk");
+    controller.awaitMetric(0, "sandsweep_findings", "kind=DataAtRisk");
   }
 
   @Test
@@ -374,6 +499,7 @@ class MesosTest {
     String script = node.cli("volumes", "shop_db#data#old").out();
     assertThat(script.lines().filter(line -> line.contains("ERASES"))).hasSize(2);
     NodePath saved = node.path("saved").mkdirs();
+    node.host().sh("chown 999:998 \"$1\" && chmod 700 \"$1\"", lost.directory());
     String calls =
         node.host()
             .exec(
@@ -381,6 +507,8 @@ class MesosTest {
                 "-ec",
                 "curl() { echo \"$@\"; }; NEW_VOLUME=.; cd " + saved + "\n" + script);
     assertThat(lost).isIntactIn(saved);
+    assertThat(node.host().exec("stat", "--format=%u:%g %a", saved).strip())
+        .isEqualTo("999:998 700");
     assertThat(calls.lines().toList())
         .satisfiesExactly(
             mark ->
@@ -401,12 +529,24 @@ class MesosTest {
     controller
         .awaitMetric((double) bytes, "sandsweep_volume_bytes", "state=unreachable")
         .awaitMetric(1, "sandsweep_volumes", "state=in_use")
-        .awaitMetric(1, "sandsweep_duplicate_volumes");
+        .awaitMetric(1, "sandsweep_duplicate_volumes")
+        .awaitMetric(1, "sandsweep_findings", "kind=VolumeLeftBehind");
+    assertThat(Findings.of(node).at(lost.directory()).field("cause")).isEqualTo("TaskUnreachable");
     assertThat(volumeMetrics(Files.readString(TestNode.repository().resolve("docs/mesos.md"))))
         .isEqualTo(volumeMetrics(controller.metrics().text()));
 
     marathon.suffer(Outage.UNAVAILABLE);
     assertThat(node.cli("volumes")).exitedWith(3).logs("answered 503");
+  }
+
+  @Test
+  void aLeftOverVolumeIsAFindingOnlyOnceItHasADuplicate(TestNode node) {
+    NodePath old = volume(node, "db#data#old").directory();
+    assertThat(Findings.of(node).all()).isEmpty();
+
+    liveRun().resolve("data").bind(volume(node, "db#data#new").directory());
+
+    assertThat(Findings.of(node).only("DuplicateVolume").field("path")).isEqualTo(old.toString());
   }
 
   private static Set<String> volumeMetrics(String text) {
