@@ -32,11 +32,13 @@ jobs:
       # A registry takes only lower-case names.
       - run: echo "REGISTRY=ghcr.io/${GITHUB_REPOSITORY_OWNER,,}" >>"$GITHUB_ENV"
       # Before anything is pushed: this refuses a tag that is not the source's version.
-      - name: Build the chart and the tarball
+      - name: Build the chart, the tarball and the krew manifest
         run: |
           scripts/install-tools helm4
           scripts/package-chart "$GITHUB_REF_NAME" "$REGISTRY" "$RUNNER_TEMP/chart"
           make dist
+          scripts/krew-manifest "$GITHUB_REF_NAME" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" target/sandsweep-*.tar.gz \
+            >target/sandsweep.yaml
       - name: Log in
         env:
           TOKEN: ${{ github.token }}
@@ -52,4 +54,4 @@ jobs:
           GH_TOKEN: ${{ github.token }}
         run: |
           gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes \
-            target/sandsweep-*.tar.gz target/sandsweep-*.tar.gz.sha256 "$RUNNER_TEMP"/chart/sandsweep-*.tgz
+            target/sandsweep-*.tar.gz target/sandsweep-*.tar.gz.sha256 target/sandsweep.yaml "$RUNNER_TEMP"/chart/sandsweep-*.tgz

@@ -18,6 +18,12 @@
       <fileMode>0755</fileMode>
     </file>
     <file>
+      <source>src/main/dist/bin/sandsweep</source>
+      <outputDirectory>bin</outputDirectory>
+      <destName>kubectl_complete-sandsweep</destName>
+      <fileMode>0755</fileMode>
+    </file>
+    <file>
       <source>${project.build.directory}/sandsweep.jar</source>
       <outputDirectory>lib</outputDirectory>
     </file>

@@ -56,7 +56,7 @@ class ArchitectureTest {
         .whereLayer("model")
         .mayOnlyAccessLayers("util")
         .whereLayer("plugin")
-        .mayOnlyAccessLayers("util", "model", "orchestrator")
+        .mayOnlyAccessLayers("util", "model")
         .whereLayer("linux")
         .mayOnlyAccessLayers("util", "model")
         .whereLayer("sandbox")
@@ -140,8 +140,10 @@ class ArchitectureTest {
   }
 
   @Test
-  void noExternalProgramIsRun() {
+  void onlyThePluginRunsExternalPrograms() {
     noClasses()
+        .that()
+        .resideOutsideOfPackage("io.sandsweep.plugin.api")
         .should()
         .dependOnClassesThat()
         .belongToAnyOf(ProcessBuilder.class, Process.class)
@@ -212,7 +214,29 @@ class ArchitectureTest {
             "store.Freezes",
             // A new file that the operator has asked for.
             "util.console.ArchiveOutput",
-            "plugin.Download");
+            "plugin.quarantine.Download",
+            // The private directory of kubectl's socket.
+            "plugin.api.KubectlProxy");
+  }
+
+  /** The plugin imports only model and util, so these are all its ways to a local file. */
+  @Test
+  void thePluginWritesOnlyWhatItExports() {
+    assertThat(
+            callersOf(
+                calls(
+                        "java.nio.file.Files",
+                        "write.*|create.*|copy|set.*|new(OutputStream|ByteChannel|BufferedWriter)")
+                    .or(calls("java.io.(FileOutputStream|FileWriter|RandomAccessFile)", "<init>"))
+                    .or(calls("java.nio.channels.FileChannel", "open"))
+                    .or(calls("java.io.File", "(create|mkdir|set).*"))))
+        .filteredOn(name -> name.matches("(plugin|model|util)[.].*"))
+        .containsExactlyInAnyOrder(
+            "plugin.quarantine.Download",
+            "util.console.ArchiveOutput",
+            "plugin.api.KubectlProxy",
+            // Standard output and standard error.
+            "util.console.Output");
   }
 
   /** Outermost classes, without the project's prefix. */

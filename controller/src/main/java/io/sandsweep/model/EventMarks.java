@@ -40,8 +40,8 @@ public final class EventMarks {
 
   public static final List<String> ALL =
       List.of(
-          VERSION, NODE, FINDING, STATE, SINCE, SANDBOX, CAUSE, HOLDER, PROCESS, SUMMARY, NEXT_STEP,
-          COUNT);
+          VERSION, NODE, FINDING, STATE, SINCE, SANDBOX, CLAIM, CAUSE, HOLDER, PROCESS, SUMMARY,
+          NEXT_STEP, COUNT);
 
   /** How often an agent refreshes each open event. */
   public static final Duration REFRESH = Duration.ofMinutes(10);

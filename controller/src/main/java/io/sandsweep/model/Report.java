@@ -2,6 +2,7 @@ package io.sandsweep.model;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +48,12 @@ public record Report(
       List<HolderView> holders,
       List<StepView> plan,
       List<Guard> guards) {
+    /** Of the sandbox as a whole, and of each mount. */
+    public Stream<HolderView> allHolders() {
+      return Stream.concat(
+          holders.stream(), mounts.stream().flatMap(mount -> mount.holders.stream()));
+    }
+
     @JsonIgnore
     public boolean isWanted() {
       return standing.equals(Standing.WANTED.label());

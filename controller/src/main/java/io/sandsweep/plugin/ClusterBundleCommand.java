@@ -2,10 +2,11 @@ package io.sandsweep.plugin;
 
 import io.sandsweep.model.bundle.Bundle;
 import io.sandsweep.model.print.BundlePrinter;
+import io.sandsweep.model.print.UnansweredPrinter;
 import io.sandsweep.plugin.remote.Cluster;
 import io.sandsweep.plugin.remote.ClusterOptions;
+import io.sandsweep.plugin.remote.PodOnNode;
 import io.sandsweep.plugin.remote.Target;
-import io.sandsweep.plugin.remote.Unanswered;
 import io.sandsweep.util.console.ArchiveOutput;
 import io.sandsweep.util.console.Output;
 import java.io.IOException;
@@ -27,7 +28,7 @@ import picocli.CommandLine.Parameters;
       "  kubectl sandsweep bundle -n shop db-0 --node node-1 --file db-0.tar.gz"
     })
 public final class ClusterBundleCommand implements Callable<Integer> {
-  @Parameters(paramLabel = "POD", description = "NAME, pod/NAME or NAMESPACE/NAME.")
+  @Parameters(paramLabel = "POD", description = "The pod, as NAME, pod/NAME or NAMESPACE/NAME.")
   String pod = "";
 
   @Option(
@@ -49,7 +50,7 @@ public final class ClusterBundleCommand implements Callable<Integer> {
       if (node == null) {
         found = PodOnNode.find(cluster, target, null, it -> !it.isWanted());
       } else {
-        cluster.requireNode(Target.requireName(node));
+        cluster.requireNode(node);
         found = new PodOnNode(node, List.of(), List.of());
       }
       // The archive is made here, from the fields of a bundle, so a node can add no file to it.
@@ -58,7 +59,7 @@ public final class ClusterBundleCommand implements Callable<Integer> {
               .ask(List.of(found.node()), Bundle.class, List.of("bundle", "--", target.qualified()))
               .only()
               .document();
-      return Unanswered.finish(
+      return UnansweredPrinter.finish(
           found.unanswered(), BundlePrinter.deliver(bundle, destination, output));
     }
   }

@@ -1,11 +1,11 @@
 package io.sandsweep.plugin;
 
+import io.sandsweep.model.Unanswered;
 import io.sandsweep.model.doctor.Check;
 import io.sandsweep.model.doctor.DoctorReport;
 import io.sandsweep.plugin.remote.Cluster;
 import io.sandsweep.plugin.remote.ClusterOptions;
 import io.sandsweep.plugin.remote.Replies;
-import io.sandsweep.plugin.remote.Unanswered;
 import io.sandsweep.util.Text;
 import io.sandsweep.util.console.Exit;
 import io.sandsweep.util.console.Output;
@@ -25,7 +25,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
-    description = "Check on every node that sandsweep can work, and say how to mend what is wrong.",
+    description = "Check on every node that sandsweep can work, and say how to fix what is wrong.",
     footer = {
       "",
       "Examples:",
@@ -42,7 +42,10 @@ public final class ClusterDoctorCommand implements Callable<Integer> {
 
   private record OnNode(String node, Check check) {}
 
-  @Option(names = "--node", paramLabel = "NAME", description = "Only this node, in full.")
+  @Option(
+      names = "--node",
+      paramLabel = "NAME",
+      description = "Check only this node, and show every check.")
   @Nullable String node;
 
   @Mixin ClusterOptions options;
@@ -52,12 +55,7 @@ public final class ClusterDoctorCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     Replies<DoctorReport> replies;
     try (Cluster cluster = options.connect()) {
-      if (node == null) {
-        replies = cluster.askAll(DoctorReport.class, DOCTOR);
-      } else {
-        cluster.requireNode(node);
-        replies = cluster.ask(List.of(node), DoctorReport.class, DOCTOR);
-      }
+      replies = cluster.askOneOrAll(node, DoctorReport.class, DOCTOR);
     }
     List<DoctorReport> nodes =
         replies.answered().stream()
@@ -72,7 +70,7 @@ public final class ClusterDoctorCommand implements Callable<Integer> {
     output.print(
         new Document(Output.VERSION, nodes, replies.unanswered()),
         () -> {
-          if (node == null) {
+          if (node == null && !output.isWide()) {
             summarise(nodes, replies.nodes());
           } else {
             nodes.forEach(DoctorReport::print);

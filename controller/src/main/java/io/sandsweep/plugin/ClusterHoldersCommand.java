@@ -39,8 +39,7 @@ public final class ClusterHoldersCommand implements Callable<Integer> {
     try (Cluster cluster = options.connect()) {
       Replies<HoldersReport> replies =
           cluster.askAll(HoldersReport.class, QueryOptions.words("holders", ofEach));
-      var answers = new RecordAnswers<>(replies);
-      var holders = HoldersReport.ofCluster(answers.byNode(), answers.missing(), query);
+      var holders = HoldersReport.ofCluster(replies.byNode(), replies.unanswered(), query);
       return replies.finish(HoldersPrinter.show(holders, query, output));
     }
   }

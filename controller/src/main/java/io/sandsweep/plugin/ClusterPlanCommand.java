@@ -34,8 +34,7 @@ public final class ClusterPlanCommand implements Callable<Integer> {
     try (Cluster cluster = options.connect()) {
       Replies<PlanReport> replies =
           cluster.askAll(PlanReport.class, QueryOptions.words("plan", query));
-      var answers = new RecordAnswers<>(replies);
-      var plan = PlanReport.ofCluster(answers.byNode(), answers.missing(), query);
+      var plan = PlanReport.ofCluster(replies.byNode(), replies.unanswered(), query);
       return replies.finish(PlanPrinter.show(plan, query, output));
     }
   }

@@ -1,15 +1,19 @@
 package io.sandsweep.plugin;
 
+import io.sandsweep.model.KeepResult;
 import io.sandsweep.model.Report;
+import io.sandsweep.model.Unanswered;
+import io.sandsweep.model.print.UnansweredPrinter;
+import io.sandsweep.plugin.remote.Changes;
 import io.sandsweep.plugin.remote.Cluster;
 import io.sandsweep.plugin.remote.ClusterOptions;
+import io.sandsweep.plugin.remote.Confirmation;
+import io.sandsweep.plugin.remote.PodOnNode;
 import io.sandsweep.plugin.remote.Target;
-import io.sandsweep.plugin.remote.Unanswered;
 import io.sandsweep.util.console.Exit;
 import io.sandsweep.util.console.Output;
 import io.sandsweep.util.console.Table;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -22,7 +26,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     description = {
       "Make sandsweep leave what is left of a pod alone, so that it can be examined.",
-      "It shows what that is, and asks. The kubelet can still remove it."
+      "It shows what is left, and asks first. The kubelet can still remove the pod."
     },
     footer = {
       "",
@@ -31,22 +35,26 @@ import picocli.CommandLine.Parameters;
       "  kubectl sandsweep keep -n shop db-0 --undo --yes"
     })
 public final class KeepCommand implements Callable<Integer> {
-  private record Kept(String id, String name, boolean kept, boolean callInFlight) {}
 
   private record Document(
       int version,
       String node,
       List<Report.SandboxView> plan,
-      List<Kept> result,
+      List<KeepResult> result,
       List<Unanswered> unanswered) {}
 
-  @Parameters(paramLabel = "POD", description = "NAME, pod/NAME or NAMESPACE/NAME.")
+  @Parameters(paramLabel = "POD", description = "The pod, as NAME, pod/NAME or NAMESPACE/NAME.")
   String pod = "";
 
-  @Option(names = "--node", paramLabel = "NAME", description = "Default: wherever it is left.")
+  @Option(
+      names = "--node",
+      paramLabel = "NAME",
+      description = "The pod's node. By default, every node is searched.")
   @Nullable String node;
 
-  @Option(names = "--undo", description = "Let it be torn down again; its timers start over.")
+  @Option(
+      names = "--undo",
+      description = "Let sandsweep tear the pod down again. Its timers start over.")
   boolean undo;
 
   @Mixin Confirmation confirmation;
@@ -63,42 +71,44 @@ public final class KeepCommand implements Callable<Integer> {
       if (!output.isJson()) {
         printPlan(found);
       }
-      var result = new ArrayList<Kept>();
+      var result = new ArrayList<KeepResult>();
       int exitCode = confirmation.exitCodeWithoutChange();
       if (confirmation.allows((undo ? "Stop keeping " : "Keep ") + target + "?")) {
         for (String id : found.ids()) {
           List<String> command =
               undo ? List.of("keep", "--undo", "--", id) : List.of("keep", "--", id);
           result.add(
-              Changes.make(cluster, found.node(), Kept.class, command, Duration.ZERO).document());
+              Changes.make(cluster, found.node(), new Cluster.Request<>(KeepResult.class, command))
+                  .document());
         }
-        exitCode = result.stream().anyMatch(Kept::callInFlight) ? Exit.SOMETHING_LEFT : Exit.DONE;
+        exitCode =
+            result.stream().anyMatch(KeepResult::callInFlight) ? Exit.SOMETHING_LEFT : Exit.DONE;
       }
       output.print(
           new Document(Output.VERSION, found.node(), found.sandboxes(), result, found.unanswered()),
           () -> result.forEach(kept -> printResult(kept, target, found.node())));
-      return Unanswered.finish(found.unanswered(), exitCode);
+      return UnansweredPrinter.finish(found.unanswered(), exitCode);
     }
   }
 
   private void printPlan(PodOnNode found) {
-    var table = new Table("NODE", "POD", "ID", "STANDING", "REASON");
+    var table = new Table("NODE", "POD", "UID", "STATE");
     for (Report.SandboxView sandbox : found.sandboxes()) {
-      table.row(found.node(), sandbox.name(), sandbox.id(), sandbox.standing(), sandbox.reason());
+      table.row(found.node(), sandbox.name(), sandbox.id(), sandbox.reason());
       table.note(
           undo
-              ? "would be torn down once it is over, with its timers begun anew"
-              : "would be left alone, and no longer be reported as stuck");
+              ? "sandsweep would tear it down again once it has stopped. Its timers would start over."
+              : "sandsweep would leave it alone.");
     }
     table.print();
   }
 
-  private void printResult(Kept kept, Target target, String where) {
-    if (!kept.kept) {
+  private void printResult(KeepResult kept, Target target, String where) {
+    if (!kept.kept()) {
       Output.line(target.qualified() + " is not kept.");
       return;
     }
-    Output.line(target.qualified() + " is kept. sandsweep begins nothing on it until:");
+    Output.line(target.qualified() + " is kept. sandsweep leaves it alone until you run:");
     Output.line(
         "  $ "
             + options.kubectl(
@@ -110,8 +120,8 @@ public final class KeepCommand implements Callable<Integer> {
                 target.name(),
                 "--node",
                 where));
-    if (kept.callInFlight) {
-      Output.line("A call that it began earlier has not returned.");
+    if (kept.callInFlight()) {
+      Output.line("A step that sandsweep began earlier has not ended yet.");
     }
   }
 }

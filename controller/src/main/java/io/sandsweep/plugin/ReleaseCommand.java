@@ -1,16 +1,21 @@
 package io.sandsweep.plugin;
 
 import io.sandsweep.model.Reason;
+import io.sandsweep.model.ReleaseResult;
 import io.sandsweep.model.Report;
 import io.sandsweep.model.ReportFilter;
-import io.sandsweep.orchestrator.kubernetes.agents.Workloads;
+import io.sandsweep.model.Unanswered;
+import io.sandsweep.model.print.ReleasePrinter;
+import io.sandsweep.model.print.UnansweredPrinter;
+import io.sandsweep.plugin.cluster.Workloads;
+import io.sandsweep.plugin.remote.Changes;
 import io.sandsweep.plugin.remote.Cluster;
 import io.sandsweep.plugin.remote.ClusterOptions;
+import io.sandsweep.plugin.remote.Confirmation;
 import io.sandsweep.plugin.remote.NodeReports;
 import io.sandsweep.plugin.remote.Replies;
 import io.sandsweep.plugin.remote.Reply;
 import io.sandsweep.plugin.remote.Target;
-import io.sandsweep.plugin.remote.Unanswered;
 import io.sandsweep.util.console.Exit;
 import io.sandsweep.util.console.Output;
 import java.io.IOException;
@@ -25,39 +30,48 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
-      "Have its CSI driver unstage a claim's volume on the node whose kubelet has forgotten it.",
-      "It makes every check, shows the plan, and asks. The node must be cordoned."
+      "Have the CSI driver unstage a volume that the kubelet has forgotten.",
+      "It checks that nothing uses the volume, shows the plan, and asks first. Cordon the node before."
     },
     footer = {
       "",
       "Examples:",
       "  kubectl sandsweep release -n shop pvc/data-db-0",
-      "  kubectl sandsweep release pv/pvc-3f9a --node node-1 --dry-run"
+      "  kubectl sandsweep release --node node-1 vol-0a1b2c3d --dry-run"
     })
 public final class ReleaseCommand implements Callable<Integer> {
   /** Longer than the node waits for a driver. */
   private static final Duration DRIVER_CALL = Duration.ofMinutes(3);
 
-  private record Outcome(
-      String driver, String handle, String path, String result, List<String> reasons) {}
-
   /** {@code result} is absent unless the plan was carried out. */
   private record Document(
       int version,
       String node,
-      Outcome plan,
-      @Nullable Outcome result,
+      ReleaseResult plan,
+      @Nullable ReleaseResult result,
       List<Unanswered> unanswered) {}
+
+  /**
+   * The volume, by three of its names.
+   *
+   * @param label for people
+   * @param handle what a finding has
+   * @param onNode what the node's own command takes
+   */
+  private record Staged(String label, String handle, String onNode) {}
 
   private record Place(String node, List<Unanswered> unanswered) {}
 
-  @Parameters(paramLabel = "pvc/NAME", description = "Or pv/NAME, if the claim is gone.")
-  String claim = "";
+  @Parameters(
+      paramLabel = "VOLUME",
+      description = "pvc/NAME, pv/NAME, or the CSI volume's handle or staging path.")
+  String volume = "";
 
   @Option(
       names = "--node",
       paramLabel = "NAME",
-      description = "Default: the one that reports it as OrphanedStaging.")
+      description =
+          "The volume's node. By default, it is the one that reports OrphanedStaging for it.")
   @Nullable String node;
 
   @Mixin Confirmation confirmation;
@@ -68,34 +82,44 @@ public final class ReleaseCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     confirmation.check(output);
     try (Cluster cluster = options.connect()) {
-      Target target = Target.parse(claim, cluster.namespace());
-      if (target.kind() != Target.Kind.CLAIM && target.kind() != Target.Kind.VOLUME) {
-        throw new Exit.Failure(Exit.USAGE, "name a claim as pvc/NAME, or a volume as pv/NAME");
-      }
-      Workloads.PersistentVolume volume = target.volume(new Workloads(cluster.reader()));
-      if (!volume.isCsi()) {
-        throw new Exit.Failure(Exit.USAGE, volume.name() + " is not a CSI volume");
-      }
-      return release(cluster, target, volume.uniqueName(), find(cluster, target, volume));
+      Staged staged = resolve(cluster);
+      return release(cluster, staged, find(cluster, staged));
     }
   }
 
-  private int release(Cluster cluster, Target target, String volume, Place place)
-      throws IOException {
-    Reply<Outcome> plan =
+  private Staged resolve(Cluster cluster) throws IOException {
+    if (!volume.matches("(pvc?|persistentvolume(claim)?s?)/.*")) {
+      return new Staged("volume " + volume, volume, volume);
+    }
+    Target target = Target.parse(volume, cluster.namespace());
+    Workloads.PersistentVolume found = target.volume(cluster.workloads());
+    if (!found.isCsi()) {
+      throw new Exit.Failure(Exit.USAGE, found.name() + " is not a CSI volume");
+    }
+    return new Staged(target + " (" + found.handle() + ")", found.handle(), found.uniqueName());
+  }
+
+  private int release(Cluster cluster, Staged staged, Place place) throws IOException {
+    Reply<ReleaseResult> plan =
         cluster
-            .ask(List.of(place.node), Outcome.class, List.of("release", "--dry-run", "--", volume))
+            .ask(
+                List.of(place.node),
+                ReleaseResult.class,
+                List.of("release", "--dry-run", "--", staged.onNode))
             .only();
-    show(plan, target);
+    show(plan, staged);
     int exitCode = plan.exitCode();
-    Outcome result = null;
-    if (plan.document().result.equals("possible")) {
+    ReleaseResult result = null;
+    if (plan.document().result() == ReleaseResult.State.POSSIBLE) {
       exitCode = confirmation.exitCodeWithoutChange();
       if (confirmation.allows("Unstage it?")) {
-        List<String> command = List.of("release", "--mode=clean", "--", volume);
-        Reply<Outcome> done =
-            Changes.make(cluster, place.node, Outcome.class, command, DRIVER_CALL);
-        show(done, target);
+        List<String> command = List.of("release", "--mode=clean", "--", staged.onNode);
+        Reply<ReleaseResult> done =
+            Changes.make(
+                cluster,
+                place.node,
+                new Cluster.Request<>(ReleaseResult.class, command, DRIVER_CALL, line -> {}));
+        show(done, staged);
         result = done.document();
         exitCode = done.exitCode();
       }
@@ -103,18 +127,17 @@ public final class ReleaseCommand implements Callable<Integer> {
     output.print(
         new Document(Output.VERSION, place.node, plan.document(), result, place.unanswered),
         () -> {});
-    return Unanswered.finish(place.unanswered, exitCode);
+    return UnansweredPrinter.finish(place.unanswered, exitCode);
   }
 
   /** The API cannot say where: a forgotten volume is in no Node's volumesInUse. */
-  private Place find(Cluster cluster, Target target, Workloads.PersistentVolume volume)
-      throws IOException {
+  private Place find(Cluster cluster, Staged staged) throws IOException {
     if (node != null) {
-      cluster.requireNode(Target.requireName(node));
+      cluster.requireNode(node);
       return new Place(node, List.of());
     }
     Replies<Report> replies =
-        new NodeReports(cluster).fromAll(new ReportFilter(List.of(), List.of(volume.key())));
+        new NodeReports(cluster).fromAll(new ReportFilter(List.of(), List.of(staged.handle)));
     List<String> nodes =
         replies.answered().stream()
             .filter(
@@ -129,30 +152,20 @@ public final class ReleaseCommand implements Callable<Integer> {
     throw new Exit.Failure(
         replies.finish(Exit.USAGE),
         (nodes.isEmpty() ? "no node reports" : String.join(" and ", nodes) + " each report")
-            + " the volume of "
-            + target
+            + " "
+            + staged.label
             + " as staged and unused; choose a node with --node");
   }
 
-  private void show(Reply<Outcome> reply, Target target) {
+  private void show(Reply<ReleaseResult> reply, Staged staged) {
     if (output.isJson()) {
       return;
     }
-    Outcome outcome = reply.document();
-    String sentence =
-        switch (outcome.result) {
-          case "possible" -> "would be unstaged from " + outcome.path + ".";
-          case "released" -> "is unstaged.";
-          case "refused" -> "is left alone:";
-          case "failed" -> "is not released:";
-          case "contested" ->
-              "may have been wanted while its driver unstaged it. A pod that got it meanwhile may write to the node's own disk: look for VolumeNotStaged in "
-                  + options.kubectl("sandsweep", "why", "node/" + reply.node());
-          default -> "cannot be judged:";
-        };
-    Output.line("On %s, %s (%s) %s".formatted(reply.node(), target, outcome.handle, sentence));
-    outcome.reasons.forEach(reason -> Output.line("  " + reason));
-    if (outcome.result.equals("released")) {
+    ReleasePrinter.print(
+        reply.document(),
+        "On " + reply.node() + ", " + staged.label,
+        options.kubectl("sandsweep", "why", "node/" + reply.node()));
+    if (reply.document().result() == ReleaseResult.State.RELEASED) {
       Output.line("If you cordoned the node for this:");
       Output.line("  $ " + options.kubectl("uncordon", reply.node()));
     }

@@ -6,6 +6,7 @@ import io.sandsweep.model.TracedHolder;
 import io.sandsweep.model.Workload;
 import io.sandsweep.model.Workload.HostMount;
 import io.sandsweep.model.Workload.Propagation;
+import io.sandsweep.model.records.Hold;
 import io.sandsweep.model.records.HostVolume;
 import io.sandsweep.model.text.Reader;
 import io.sandsweep.model.text.RemedyText;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.model.Subject;
 import io.sandsweep.model.Workload;
+import io.sandsweep.model.records.Hold;
 import io.sandsweep.model.text.HolderText;
 import io.sandsweep.model.text.Reader;
 import io.sandsweep.sandbox.status.Forecast;

@@ -2,6 +2,7 @@ package io.sandsweep.records;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.sandsweep.model.records.Hold;
 import io.sandsweep.model.records.HoldersReport;
 import io.sandsweep.model.records.HoldersReport.Example;
 import io.sandsweep.model.records.HoldersReport.Fix;

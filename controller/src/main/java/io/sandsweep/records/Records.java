@@ -3,6 +3,7 @@ package io.sandsweep.records;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.model.records.Hold;
 import io.sandsweep.store.RecordFile;
 import java.io.IOException;
 import java.time.Instant;

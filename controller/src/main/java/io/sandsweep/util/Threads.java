@@ -1,5 +1,7 @@
 package io.sandsweep.util;
 
+import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -20,6 +22,15 @@ public final class Threads {
   /** Most of a start is loading classes, and another core can share that. */
   public static <T> CompletableFuture<T> meanwhile(Supplier<T> work) {
     return CompletableFuture.supplyAsync(work, task -> daemon("start", task).start());
+  }
+
+  public static void pause(Duration time) throws InterruptedIOException {
+    try {
+      Thread.sleep(time.toMillis());
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted");
+    }
   }
 
   public static Thread daemon(String name, Runnable task) {

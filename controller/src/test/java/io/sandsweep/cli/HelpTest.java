@@ -2,6 +2,7 @@ package io.sandsweep.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.plugin.Plugin;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -11,7 +12,8 @@ import picocli.CommandLine.Model.OptionSpec;
 
 class HelpTest {
   static Stream<CommandLine> commands() {
-    return withSubcommands(Main.commandLine(""));
+    return Stream.of(Main.commandLine(""), Plugin.commandLine(""))
+        .flatMap(HelpTest::withSubcommands);
   }
 
   @ParameterizedTest
@@ -19,7 +21,10 @@ class HelpTest {
   void namesEveryOptionOfItsCommand(CommandLine command) {
     assertThat(command.getUsageMessage(Ansi.OFF))
         .contains(
-            command.getCommandSpec().options().stream().map(OptionSpec::longestName).toList());
+            command.getCommandSpec().options().stream()
+                .filter(it -> !it.hidden())
+                .map(OptionSpec::longestName)
+                .toList());
   }
 
   private static Stream<CommandLine> withSubcommands(CommandLine command) {

@@ -11,6 +11,7 @@ import io.sandsweep.model.Workload;
 import io.sandsweep.model.Workload.HostMount;
 import io.sandsweep.model.Workload.Propagation;
 import io.sandsweep.model.print.HoldersPrinter;
+import io.sandsweep.model.records.Hold;
 import io.sandsweep.model.records.HoldersReport;
 import io.sandsweep.model.records.Query;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodLayout;

@@ -63,7 +63,7 @@ class CommandLineTest {
     var notes = node.path("shop/db-0/notes").write("mine");
     node.useLauncher(TestNode.builtLauncher().resolveSibling("kubectl-sandsweep"));
 
-    for (String command : List.of("run", "scan", "history", "logs", "volumes")) {
+    for (String command : List.of("run", "scan", "logs", "volumes")) {
       assertThat(node.cli(command, "--help")).isRefused("the plugin has no command " + command);
     }
     assertThat(node.cli("rm", notes.parent())).isRefused("the plugin has no command rm");

@@ -103,6 +103,11 @@ public final class Demo {
     stuck.terminating();
     say("%s is Terminating, and %s has a file open in its volume".formatted(stuck.name(), holder));
     controller.awaitMetric(1, "sandsweep_stuck_unmounts");
+    if (!Laptop.hasKubectl()) {
+      say(
+          "The plugin is left out: it needs kubectl, which `scripts/install-tools kubectl` installs");
+      return;
+    }
     try (var laptop = new Laptop(node.api())) {
       command("kubectl sandsweep why -n shop db-1");
       show(laptop.plugin("why", "-n", "shop", "db-1"));

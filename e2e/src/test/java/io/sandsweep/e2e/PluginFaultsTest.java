@@ -81,14 +81,15 @@ class PluginFaultsTest {
                 "hung", "no answer in 8s",
                 "garbage", "its answer is not the JSON that was expected",
                 "newer", "its answer is not a document of version 1",
-                "partial", "its answer lacks \"entries\"; it may be an older release",
+                "partial",
+                    "its answer lacks \"entries\"; its sandsweep may be older than this plugin",
                 "older", "Unknown option",
                 "killed", "its command exited with 137",
                 "silent", "its kubelet has stopped reporting",
                 "bare", "it has no sandsweep pod",
                 "twice",
                     "it has sandsweep pods in the namespaces sandsweep and tenant; choose with --agent-namespace"));
-    assertThat(classes.read()).contains("PodExec").doesNotContain("jnr.", "jffi");
+    assertThat(classes.read()).contains("WebSocketExec").doesNotContain("jnr.", "jffi", "fabric8");
   }
 
   @Test
@@ -140,7 +141,7 @@ class PluginFaultsTest {
         """
         {"orchestrator": "kubernetes", "id": "1", "name": "%s", "standing": "gone", "reason": "",
          "status": "", "due": true, "kept": false, "volumes": [], "mounts": [], "cgroups": [],
-         "holders": [], "plan": [{"step": "unmount", "path": "/", "reason": ""}]}
+         "holders": [], "guards": [], "plan": [{"step": "unmount", "path": "/", "reason": ""}]}
         """;
     String report =
         """
@@ -152,7 +153,7 @@ class PluginFaultsTest {
         prints(report.formatted(sandbox.formatted("shop/--yes"), sandbox.formatted("shop/db-0"))));
 
     assertThat(laptop.plugin("why", "node/node-1", "-o", "json").column("next", "command"))
-        .containsExactly("kubectl sandsweep clean -n shop db-0 --node node-1");
+        .containsExactly("kubectl sandsweep clean --node node-1 -n shop db-0");
   }
 
   @Test

@@ -10,15 +10,18 @@ import io.sandsweep.e2e.api.Resource;
 import io.sandsweep.e2e.node.CsiDriver;
 import io.sandsweep.e2e.node.Laptop;
 import io.sandsweep.e2e.node.Needs;
+import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.Result;
 import io.sandsweep.e2e.node.Staging;
 import io.sandsweep.e2e.node.TestCluster;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Volume;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** {@code kubectl sandsweep}, against three controllers that observe and a node that is down. */
 class PluginTest {
@@ -67,13 +70,13 @@ class PluginTest {
     assertThat(why).isStuck();
     assertThat(why.out())
         .containsSubsequence(
-            "pod shop/db-1 is Pending on node-2",
-            "needs claim shop/data (pvc-3f9a), which is still attached to node-1",
-            "on node-1:",
-            "pod shop/db-0 is ending",
-            "claim shop/data (pvc-3f9a) is mounted at " + stuck.mount("pvc-3f9a"),
-            "held by filebeat (pid " + holder.pid(),
-            "$ kubectl sandsweep clean -n shop db-0 --node node-1");
+            "shop/db-1 is Pending on node-2",
+            "claim shop/data (pvc-3f9a), which is still attached to node-1",
+            "UnmountStuck: pod shop/db-0 on node-1",
+            "filebeat (pid " + holder.pid(),
+            "claim shop/data",
+            "$ kill " + holder.pid())
+        .containsOnlyOnce("$ ");
     assertThat(execsSince(before)).containsExactly("sandsweep-node-2", "sandsweep-node-1");
 
     Result claim = cluster.sandsweep("why", "pvc/data", "-n", "shop", "-o", "json");
@@ -81,11 +84,15 @@ class PluginTest {
     assertThat(claim.column("nodes", "node")).containsExactly("node-1");
     assertThat(cluster.sandsweep("why", "node/node-1", "--context", "operator"))
         .isStuck()
-        .prints("claim shop/data", "filebeat", "--node node-1 --context operator");
-    assertThat(cluster.sandsweep("why", "db-0", "--context", "viewer"))
-        .exitedWith(3)
-        .prints("pod shop/db-0 is Terminating on node-1")
-        .logs("no answer from node-1: " + FORBIDDEN);
+        .prints("claim shop/data", "filebeat");
+    for (String reader : List.of("viewer", "owner")) {
+      Result fromEvents = cluster.sandsweep("why", "db-0", "--context", reader, "-o", "json");
+      assertThat(fromEvents).isStuck().logs("no answer from node-1: you may not");
+      assertThat(fromEvents.column("events", "cause")).containsExactly("HeldMount");
+    }
+    assertThat(cluster.sandsweep("status", "-n", "shop", "--pod=db-0", "--context=owner"))
+        .isStuck()
+        .prints("shop/db-0", "filebeat (pid " + holder.pid());
 
     holder.exit();
     assertThat(cluster.sandsweep("clean", "db-0", "--yes", "--context", "viewer"))
@@ -93,10 +100,11 @@ class PluginTest {
         .logs(FORBIDDEN);
     assertThat(cluster.laptop().typing("\n", "sandsweep", "clean", "shop/db-0"))
         .isStuck()
-        .prints("would unmount " + stuck.mount("pvc-3f9a"))
+        .prints("unmount " + stuck.mount("pvc-3f9a"))
         .logs("Tear down pod shop/db-0 on node-1? [y/N]", "nothing was changed");
     assertThat(stuck.mount("pvc-3f9a")).isMounted();
-    assertThat(cluster.laptop().typing("y\n", "sandsweep", "clean", "shop/db-0")).isDone();
+    assertThat(cluster.laptop().typing("y\n", "sandsweep", "clean", "shop/db-0", "--wait=false"))
+        .isDone();
     assertThat(stuck).hasNoMounts();
   }
 
@@ -144,7 +152,7 @@ class PluginTest {
     assertThat(node.json("history").column("entries", "step")).contains("keep");
     assertThat(cluster.sandsweep("clean", "shop/web-0", "--node", "node-2", "--yes"))
         .isStuck()
-        .logs("no step that sandsweep may take");
+        .prints("no step that sandsweep may take");
     assertThat(cluster.sandsweep("keep", "shop/web-0", "--undo", "--node=node-3", "--yes"))
         .isDone()
         .prints("shop/web-0 is not kept");
@@ -160,13 +168,13 @@ class PluginTest {
 
     assertThat(cluster.sandsweep("why", "-n", "shop", "pvc/forgotten"))
         .exitedWith(3)
-        .prints("OrphanedStaging", "$ kubectl cordon node-3", "release pv/pvc-0007 --node node-3")
+        .prints("OrphanedStaging", "$ kubectl sandsweep release --node node-3 vol-7")
         .logs(DOWN);
     assertThat(cluster.sandsweep("release", "pv/pvc-0007", "--node", "node-3", "--yes"))
         .isStuck()
         .prints("is left alone", "not cordoned");
     node.editNode(object -> object.withObject("/spec").put("unschedulable", true));
-    assertThat(cluster.sandsweep("release", "pv/pvc-0007", "--node", "node-3"))
+    assertThat(cluster.sandsweep("release", "--node", "node-3", "vol-7"))
         .isStuck()
         .prints("would be unstaged from " + staging);
     assertThat(
@@ -184,6 +192,7 @@ class PluginTest {
   }
 
   @Test
+  @Timeout(value = 6, unit = TimeUnit.MINUTES) // It starts some thirty JVMs.
   void quarantinedFilesComeBackWithChecksums() {
     TestNode node = cluster.node(2);
     var pod = node.pod("bank/ledger-0").unmountedCsi("data");
@@ -218,6 +227,31 @@ class PluginTest {
     assertThat(stranded).isIntactIn(laptop.path("files"));
     assertThat(cluster.sandsweep("quarantine", "export", entry, "--to=saved.tar"))
         .isRefused("saved.tar exists");
+
+    NodePath home = node.path("restored");
+    assertThat(cluster.sandsweep("quarantine", "restore", entry, "--node=node-2", "--to", home))
+        .isStuck();
+    assertThat(home).doesNotExist();
+    assertThat(
+            cluster.sandsweep("quarantine", "restore", entry, "--node=node-2", "--to", home, "-y"))
+        .isDone();
+    assertThat(stranded).isIntactIn(home);
+
+    assertThat(cluster.sandsweep("quarantine", "purge", "--all", "--node=node-2"))
+        .isStuck()
+        .prints(entry)
+        .logs("for good?");
+    assertThat(cluster.sandsweep("quarantine", "purge", "--older-than=1d", "--node=node-2", "-y"))
+        .isDone();
+    assertThat(node.json("quarantine", "list").items("entries")).hasSize(1);
+    assertThat(laptop.typing("y\n", "sandsweep", "quarantine", "purge", entry, "--node=node-2"))
+        .isDone();
+    assertThat(node.json("quarantine", "list").items("entries")).isEmpty();
+
+    Result history = cluster.sandsweep("history", "-n", "bank", "-o", "json");
+    assertThat(history.column("entries", "step")).containsSubsequence("quarantine", "purge");
+    assertThat(history.column("entries", "node")).containsOnly("node-2");
+    assertThat(history.column("entries", "name")).containsOnly(pod.name());
   }
 
   private static List<String> execsSince(int skipped) {

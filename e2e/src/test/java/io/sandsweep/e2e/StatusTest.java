@@ -25,8 +25,13 @@ class StatusTest {
 
   @BeforeEach
   void anOperatorAndAnAgent(TestNode node) {
+
     this.node = node.useKubeconfig();
-    node.grant(Rule.of("events.k8s.io", "events", "list"), Rule.of("", "namespaces", "list"));
+    node.grant(
+        Rule.of("events.k8s.io", "events", "list"),
+        Rule.of("", "namespaces", "list"),
+        Rule.of("apps", "daemonsets", "list"),
+        Rule.of("", "pods/exec", "get"));
     node.kubeletRoot().resolve("pods/agent-" + TestNode.NAME).mkdirs();
     agent(TestNode.NAME, "True", LONG_AGO);
   }
@@ -58,7 +63,9 @@ class StatusTest {
 
     holder.exit();
     eventually(
-        () -> assertThat(node.cli("status")).isStuck().prints("PodOverdue", "has not released"));
+        () ->
+            assertThat(node.json("status").column("findings", "cause"))
+                .containsAnyOf("WaitingForKubelet", "UnpublishPending"));
 
     pod.forceDelete();
     node.awaitEvent("Unmounted");
@@ -113,11 +120,24 @@ class StatusTest {
     assertThat(status.column("blind", "node")).containsExactly("node-2", "node-3");
     assertThat(status.column("blind", "reason"))
         .containsExactly(
-            "it has no agent",
-            "its agent is not Ready; see kubectl -n ops logs agent-node-3 --kubeconfig "
+            "it has no sandsweep pod",
+            "its sandsweep pod is not Ready; see kubectl -n ops logs agent-node-3 --kubeconfig "
                 + node.path("kubeconfig"));
     assertThat(node.cli("status", "-l", "kubernetes.io/hostname=node-1")).isDone();
     assertThat(node.json("status", "-l", "kubernetes.io/hostname=typo")).cannotKnow("no node");
+
+    node.api()
+        .put(
+            Resource.DAEMON_SETS,
+            Json.object(
+                """
+  {"metadata": {"namespace": "ops", "name": "sandsweep", "generation": 1,
+                "labels": {"app.kubernetes.io/name": "sandsweep"}},
+   "status": {"observedGeneration": 1, "desiredNumberScheduled": 2}}
+  """));
+    Result selected = node.json("status");
+    assertThat(selected.column("blind", "node")).containsExactly("node-3");
+    assertThat(selected.json().get("unselected").toString()).isEqualTo("[\"node-2\"]");
   }
 
   @Test
@@ -128,7 +148,9 @@ class StatusTest {
     assertThat(node.json("status")).cannotKnow("cannot list nodes", "500");
 
     node.api().fail(Fault.DOWN);
-    assertThat(node.cli("status")).exitedWith(3).logs("cannot list events", node.api().url());
+    assertThat(node.cli("status"))
+        .exitedWith(3)
+        .logs("cannot list events", node.api().url().replace("http://", ""));
   }
 
   @Test
@@ -170,7 +192,7 @@ class StatusTest {
                 """
                 {"metadata": {"namespace": "ops", "name": "agent-%1$s", "uid": "agent-%1$s",
                               "labels": {"app.kubernetes.io/name": "sandsweep"}},
-                 "spec": {"nodeName": "%1$s"},
+                 "spec": {"nodeName": "%1$s", "hostPID": true},
                  "status": {"phase": "Running",
                             "conditions": [{"type": "Ready", "status": "%2$s",
                                             "lastTransitionTime": "%4$s"}],

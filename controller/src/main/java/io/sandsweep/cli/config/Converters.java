@@ -5,14 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Allowance;
 import io.sandsweep.report.Logging;
-import io.sandsweep.util.Durations;
 import io.sandsweep.util.HostPath;
+import io.sandsweep.util.console.OptionValues;
 import io.sandsweep.util.console.Output;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -27,12 +24,14 @@ public final class Converters {
 
   public static CommandLine register(CommandLine line) {
     return line.registerConverter(HostPath.class, Converters::path)
-        .registerConverter(Duration.class, Converters::duration)
+        .registerConverter(Duration.class, OptionValues::duration)
         .registerConverter(InetSocketAddress.class, Converters::address)
-        .registerConverter(Allowance.Means.class, choice(Allowance.Means.values()))
-        .registerConverter(Mode.class, choice(Mode.values()))
-        .registerConverter(Logging.Format.class, choice(Logging.Format.values()))
-        .registerConverter(Output.Format.class, choice(Output.Format.values()));
+        .registerConverter(Allowance.Means.class, OptionValues.choice(Allowance.Means.values()))
+        .registerConverter(Mode.class, OptionValues.choice(Mode.values()))
+        .registerConverter(Logging.Format.class, OptionValues.choice(Logging.Format.values()))
+        .registerConverter(
+            Output.Format.class,
+            OptionValues.choice(new Output.Format[] {Output.Format.TEXT, Output.Format.JSON}));
   }
 
   private static HostPath path(String text) {
@@ -40,14 +39,6 @@ public final class Converters {
       throw new TypeConversionException("a path cannot be empty, or hold a NUL");
     }
     return HostPath.of(text);
-  }
-
-  private static Duration duration(String text) {
-    try {
-      return Durations.parse(text);
-    } catch (IllegalArgumentException malformed) {
-      throw new TypeConversionException(malformed.getMessage());
-    }
   }
 
   private static InetSocketAddress address(String text) {
@@ -61,20 +52,6 @@ public final class Converters {
     return host.isEmpty()
         ? new InetSocketAddress(port)
         : InetSocketAddress.createUnresolved(host, port);
-  }
-
-  static <E extends Enum<E>> CommandLine.ITypeConverter<E> choice(E[] values) {
-    var byLabel = new LinkedHashMap<String, E>();
-    Arrays.stream(values)
-        .forEach(value -> byLabel.put(value.name().toLowerCase(Locale.ROOT), value));
-    return text -> {
-      E value = byLabel.get(text);
-      if (value == null) {
-        throw new TypeConversionException(
-            "'" + text + "' is not one of " + String.join(", ", byLabel.keySet()));
-      }
-      return value;
-    };
   }
 
   private static int number(String text, int least, int most, String what) {

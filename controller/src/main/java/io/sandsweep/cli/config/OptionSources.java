@@ -1,6 +1,7 @@
 package io.sandsweep.cli.config;
 
 import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.OptionValues;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Map;
@@ -46,7 +47,7 @@ public final class OptionSources {
       return;
     }
     if (value.isEmpty()) {
-      throw emptyValue(variable);
+      throw OptionValues.empty(variable);
     }
     set(option, value, variable);
   }
@@ -74,13 +75,8 @@ public final class OptionSources {
     if (!setting.value().isEmpty()) {
       set(option, setting.value(), setting.where());
     } else if (!setting.isList()) {
-      throw emptyValue(setting.where() + ": '" + setting.key() + "'");
+      throw OptionValues.empty(setting.where() + ": '" + setting.key() + "'");
     }
-  }
-
-  /** The default in its place could delete what the intended value would have kept. */
-  public static Exit.Failure emptyValue(String source) {
-    return new Exit.Failure(Exit.USAGE, source + " is empty; give it a value, or leave it out");
   }
 
   private static String letters(String key) {

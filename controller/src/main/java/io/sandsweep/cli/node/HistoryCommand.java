@@ -3,24 +3,21 @@ package io.sandsweep.cli.node;
 import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.model.JournalEntry;
-import io.sandsweep.model.Workload;
-import io.sandsweep.records.Hold;
+import io.sandsweep.model.print.HistoryPrinter;
+import io.sandsweep.model.records.HistoryReport;
+import io.sandsweep.model.records.Hold;
 import io.sandsweep.records.Records;
 import io.sandsweep.store.Journal;
-import io.sandsweep.util.Durations;
 import io.sandsweep.util.Json;
 import io.sandsweep.util.Text;
 import io.sandsweep.util.console.Exit;
 import io.sandsweep.util.console.Output;
-import io.sandsweep.util.console.Table;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
@@ -42,13 +39,17 @@ import picocli.CommandLine.Parameters;
     })
 public final class HistoryCommand implements Callable<Integer> {
 
-  private record History(int version, Iterable<JournalEntry> entries, List<Hold> holds) {}
-
   @Parameters(
       paramLabel = "ID",
       arity = "0..1",
       description = "Only this sandbox, by id or by name.")
   @Nullable String sandbox;
+
+  @Option(
+      names = "--namespace",
+      paramLabel = "NAME",
+      description = "Only the pods of this namespace.")
+  @Nullable String namespace;
 
   @Option(
       names = "--since",
@@ -85,7 +86,11 @@ public final class HistoryCommand implements Callable<Integer> {
               holds = holdsOfTheEntries(state);
               return packed;
             });
-    output.print(new History(Output.VERSION, () -> entries().iterator(), holds), this::forPeople);
+    output.print(
+        new HistoryReport(Output.VERSION, () -> entries().iterator(), holds, older),
+        () ->
+            HistoryPrinter.print(
+                () -> entries().map(it -> new HistoryPrinter.Row(null, it)), holds));
     if (damagedLines > 0) {
       Output.warn("not shown: " + Text.count(damagedLines, "damaged line") + " of the journal");
     }
@@ -97,6 +102,7 @@ public final class HistoryCommand implements Callable<Integer> {
 
   private void keep(JournalEntry entry, Instant from) {
     if (!entry.time().isBefore(from)
+        && (namespace == null || entry.name().startsWith(namespace + "/"))
         && (sandbox == null || sandbox.equals(entry.id()) || sandbox.equals(entry.name()))) {
       packed.add(Json.MAPPER.writeValueAsBytes(entry));
       if (packed.size() > limit) {
@@ -121,47 +127,5 @@ public final class HistoryCommand implements Callable<Integer> {
       Output.warn("holders are not shown: " + unreadable.getMessage());
       return List.of();
     }
-  }
-
-  private static String describe(Hold hold) {
-    Workload workload = hold.cause().workload();
-    Instant ended = hold.ended();
-    return "held %s by %s %s: %s"
-        .formatted(
-            ended == null
-                ? "since " + Output.time(hold.since())
-                : "for " + Durations.between(hold.since(), ended),
-            workload.kind(),
-            workload.fullName(),
-            hold.holder());
-  }
-
-  private void forPeople() {
-    if (packed.isEmpty()) {
-      Output.line("The journal has no such entries.");
-      return;
-    }
-    Map<String, List<Hold>> unshown =
-        holds.stream().collect(Collectors.groupingBy(Hold::id, HashMap::new, Collectors.toList()));
-    var table = new Table("TIME", "SANDBOX", "STEP", "PATH");
-    entries().forEach(entry -> table.makeRoomFor(cells(entry)));
-    entries()
-        .forEach(
-            entry -> {
-              table.row(cells(entry));
-              table.note(entry.reason());
-              unshown
-                  .getOrDefault(entry.id(), List.of())
-                  .forEach(hold -> table.note(describe(hold)));
-              unshown.remove(entry.id());
-              entry
-                  .files()
-                  .forEach((path, content) -> table.note(path + " held: " + content.strip()));
-              table.print();
-            });
-  }
-
-  private static String[] cells(JournalEntry entry) {
-    return new String[] {Output.time(entry.time()), entry.name(), entry.step(), entry.path()};
   }
 }

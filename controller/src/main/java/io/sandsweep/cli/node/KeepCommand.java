@@ -4,6 +4,7 @@ import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.IoTask;
 import io.sandsweep.model.JournalEntry;
+import io.sandsweep.model.KeepResult;
 import io.sandsweep.model.text.StepText;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
@@ -41,10 +42,6 @@ public final class KeepCommand implements Callable<Integer> {
   private static final Duration POLL = Duration.ofMillis(50);
   private static final int POLLS = 60;
 
-  /** {@code callInFlight}: a call that began before it was kept has not returned. */
-  private record KeepResult(
-      int version, String id, String name, boolean kept, boolean callInFlight) {}
-
   @Parameters(
       paramLabel = "ID",
       description = "The pod's namespace/name, or the id that scan shows.")
@@ -80,7 +77,7 @@ public final class KeepCommand implements Callable<Integer> {
     var answer = new KeepResult(Output.VERSION, id, name, !undo, !undo && staysBusy(node));
 
     output.print(answer, () -> Output.line(sentence(answer)));
-    return answer.callInFlight ? Exit.SOMETHING_LEFT : Exit.DONE;
+    return answer.callInFlight() ? Exit.SOMETHING_LEFT : Exit.DONE;
   }
 
   private Exit.Failure noSuchSandbox() {
@@ -192,15 +189,15 @@ public final class KeepCommand implements Callable<Integer> {
   }
 
   private static String sentence(KeepResult answer) {
-    if (!answer.kept) {
-      return answer.name + " is not kept.";
+    if (!answer.kept()) {
+      return answer.name() + " is not kept.";
     }
     return "%s is kept: sandsweep starts no more steps for it.%s To end this, run `sandsweep keep --undo %s`."
         .formatted(
-            answer.name,
-            answer.callInFlight
+            answer.name(),
+            answer.callInFlight()
                 ? " A system call that it started earlier has not returned yet."
                 : "",
-            answer.id);
+            answer.id());
   }
 }

@@ -6,13 +6,18 @@ import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.tree.TreeCopy;
 import io.sandsweep.linux.tree.TreeRemover;
 import io.sandsweep.model.JournalEntry;
-import io.sandsweep.model.QuarantineEntry;
+import io.sandsweep.model.LeftPath;
+import io.sandsweep.model.print.QuarantinePrinter;
+import io.sandsweep.model.quarantine.PurgeOptions;
+import io.sandsweep.model.quarantine.PurgeResult;
+import io.sandsweep.model.quarantine.QuarantineEntry;
+import io.sandsweep.model.quarantine.QuarantineListing;
+import io.sandsweep.model.quarantine.RestoreResult;
 import io.sandsweep.store.Journal;
 import io.sandsweep.store.Quarantine;
 import io.sandsweep.store.StateLock;
 import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Sha256;
-import io.sandsweep.util.Text;
 import io.sandsweep.util.console.Exit;
 import io.sandsweep.util.console.Output;
 import io.sandsweep.util.console.Progress;
@@ -22,7 +27,6 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.security.DigestOutputStream;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -30,8 +34,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -66,6 +68,11 @@ public final class QuarantineCommand {
     return node.host().call(() -> work.on(quarantine));
   }
 
+  private static LeftPath left(TreeRemover.Leftover leftover) {
+    RmCommand.Left left = RmCommand.Left.of(leftover);
+    return new LeftPath(left.path(), left.reason());
+  }
+
   /** Only a name from the listing is ever used as a path. */
   private static List<QuarantineEntry> entries(Quarantine quarantine, List<String> names)
       throws IOException {
@@ -86,7 +93,6 @@ public final class QuarantineCommand {
       description = "List the entries, oldest first.",
       footer = {"", "Example:", "  sandsweep quarantine list -o json"})
   static final class ListEntries implements Callable<Integer> {
-    private record Listing(int version, List<QuarantineEntry> entries) {}
 
     @Mixin Output output;
     @Mixin NodeOptions options;
@@ -95,7 +101,7 @@ public final class QuarantineCommand {
     public Integer call() throws IOException {
       List<QuarantineEntry> all =
           with(options, quarantine -> entries(quarantine, quarantine.names()));
-      output.print(new Listing(Output.VERSION, all), () -> forPeople(all));
+      output.print(new QuarantineListing(Output.VERSION, all), () -> forPeople(all));
       return Exit.DONE;
     }
 
@@ -168,7 +174,6 @@ public final class QuarantineCommand {
         "  sandsweep quarantine restore 20260301-101500-6f1c2a9e --to /mnt/data"
       })
   static final class Restore implements Callable<Integer> {
-    private record Restored(int version, long restored, List<RmCommand.Left> left) {}
 
     @Parameters(paramLabel = "ENTRY", description = "As quarantine list names it.")
     String name;
@@ -193,21 +198,12 @@ public final class QuarantineCommand {
                 quarantine -> quarantine.restore(entries(quarantine, List.of(name)).get(0), to));
       }
       var result =
-          new Restored(
-              Output.VERSION, copy.files(), copy.left().stream().map(RmCommand.Left::of).toList());
-      output.print(
-          result,
-          () -> {
-            result.left.forEach(
-                left -> Output.line("not restored: " + left.path() + ": " + left.reason()));
-            Output.line(
-                "Restored "
-                    + Text.count(result.restored, "file")
-                    + " to "
-                    + to
-                    + ". The entry stays until it is purged.");
-          });
-      return result.left.isEmpty() ? Exit.DONE : Exit.SOMETHING_LEFT;
+          new RestoreResult(
+              Output.VERSION,
+              copy.files(),
+              copy.left().stream().map(QuarantineCommand::left).toList());
+      output.print(result, () -> QuarantinePrinter.print(result, to.toString()));
+      return QuarantinePrinter.exitCode(result.left());
     }
   }
 
@@ -216,54 +212,36 @@ public final class QuarantineCommand {
       description = "Delete entries for good.",
       footer = {"", "Example:", "  sandsweep quarantine purge --older-than 30d"})
   static final class Purge implements Callable<Integer> {
-    private record Purged(int version, List<String> purged, List<RmCommand.Left> left) {}
 
-    @Parameters(paramLabel = "ENTRY", description = "As quarantine list names them.")
-    List<String> names = new ArrayList<>();
-
-    @Option(names = "--all", description = "Every entry.")
-    boolean all;
-
-    @Option(
-        names = "--older-than",
-        paramLabel = "DURATION",
-        description = "Every entry as old as this.")
-    @Nullable Duration olderThan;
+    @Mixin PurgeOptions chosen;
 
     @Mixin Output output;
     @Mixin NodeOptions options;
 
     @Override
     public Integer call() throws IOException {
-      if (Stream.of(!names.isEmpty(), all, olderThan != null).filter(given -> given).count() != 1) {
-        throw new Exit.Failure(
-            Exit.USAGE, "say what to purge, with one of: entries, --all, --older-than");
-      }
-      Instant newest = olderThan == null ? Instant.MAX : Instant.now().minus(olderThan);
-      var result = new Purged(Output.VERSION, new ArrayList<>(), new ArrayList<>());
+      chosen.check();
+      var result = new PurgeResult(Output.VERSION, new ArrayList<>(), new ArrayList<>());
       try (var shown = new Progress(() -> "purging")) {
-        with(options, quarantine -> purge(quarantine, newest, result));
+        with(options, quarantine -> purge(quarantine, result));
       }
-      output.print(
-          result,
-          () -> {
-            result.purged.forEach(name -> Output.line("purged " + name));
-            result.left.forEach(left -> Output.line("left " + left.path() + ": " + left.reason()));
-          });
-      return result.left.isEmpty() ? Exit.DONE : Exit.SOMETHING_LEFT;
+      output.print(result, () -> QuarantinePrinter.print(result));
+      return QuarantinePrinter.exitCode(result.left());
     }
 
-    private Purged purge(Quarantine quarantine, Instant newest, Purged result) throws IOException {
+    private PurgeResult purge(Quarantine quarantine, PurgeResult result) throws IOException {
+      Instant now = Instant.now();
       List<QuarantineEntry> doomed =
-          entries(quarantine, names.isEmpty() ? quarantine.names() : names).stream()
-              .filter(entry -> !entry.time().isAfter(newest))
+          entries(quarantine, chosen.names().isEmpty() ? quarantine.names() : chosen.names())
+              .stream()
+              .filter(entry -> chosen.covers(entry, now))
               .toList();
       record(quarantine, doomed);
       for (QuarantineEntry entry : doomed) {
         List<TreeRemover.Leftover> left = quarantine.purge(entry).left();
-        left.stream().map(RmCommand.Left::of).forEach(result.left::add);
+        left.stream().map(QuarantineCommand::left).forEach(result.left()::add);
         if (left.isEmpty()) {
-          result.purged.add(entry.entry());
+          result.purged().add(entry.entry());
         }
       }
       return result;

@@ -4,6 +4,9 @@ import io.sandsweep.cli.config.NodeOptions;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.model.JournalEntry;
 import io.sandsweep.model.Mode;
+import io.sandsweep.model.ReleaseResult;
+import io.sandsweep.model.ReleaseResult.State;
+import io.sandsweep.model.print.ReleasePrinter;
 import io.sandsweep.orchestrator.kubernetes.KubernetesOptions;
 import io.sandsweep.orchestrator.kubernetes.release.StagedVolume;
 import io.sandsweep.orchestrator.kubernetes.release.VolumeRelease;
@@ -19,6 +22,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.BiFunction;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -36,35 +40,6 @@ import picocli.CommandLine.Parameters;
       "  sandsweep release --mode clean vol-0a1b2c3d"
     })
 public final class ReleaseCommand implements Callable<Integer> {
-
-  private record Document(
-      int version,
-      String driver,
-      String handle,
-      String path,
-      String result,
-      List<String> reasons) {}
-
-  private record Ending(String result, int exitCode, String sentence, List<String> reasons) {
-    static Ending of(VolumeRelease.Result result) {
-      if (result instanceof VolumeRelease.Possible) {
-        return new Ending("possible", Exit.DONE, "would be unstaged.", List.of());
-      } else if (result instanceof VolumeRelease.Refused refused) {
-        return new Ending("refused", Exit.SOMETHING_LEFT, "is left alone:", refused.reasons());
-      } else if (result instanceof VolumeRelease.Failed failed) {
-        return new Ending("failed", Exit.SOMETHING_LEFT, "is not released:", List.of(failed.why()));
-      } else if (result instanceof VolumeRelease.Unknown unknown) {
-        return new Ending("unknown", Exit.CANNOT_KNOW, "cannot be judged:", List.of(unknown.why()));
-      } else if (result instanceof VolumeRelease.Contested contested) {
-        return new Ending(
-            "contested",
-            Exit.SOMETHING_LEFT,
-            "may have been wanted while its driver unstaged it. A pod that got it meanwhile may write to the node's own disk: run sandsweep scan, and look for VolumeNotStaged.",
-            contested.signs());
-      }
-      return new Ending("released", Exit.DONE, "is unstaged.", List.of());
-    }
-  }
 
   @Parameters(
       paramLabel = "VOLUME",
@@ -89,21 +64,28 @@ public final class ReleaseCommand implements Callable<Integer> {
         kubernetes.release(node.name(), layout, node.host(), new Surveyor(layout)::survey);
     StagedVolume staged = release.find(volume);
     boolean onlyObserves = !dryRun && options.mode == Mode.OBSERVE;
-    Ending ending;
+    ReleaseResult result;
     try (var shown = new Progress(() -> "releasing " + staged.volume().handle())) {
-      ending =
-          Ending.of(
+      result =
+          describe(
+              staged,
               dryRun || onlyObserves
                   ? release.dryRun(staged)
                   : release.release(
                       staged, options.isOnCommandLine("--mode"), () -> journal(node, staged)));
     }
-    print(staged, ending);
+    output.print(
+        result,
+        () ->
+            ReleasePrinter.print(
+                result,
+                "Volume " + result.handle() + " of driver " + result.driver(),
+                "sandsweep scan"));
     if (onlyObserves) {
       Output.warn("the mode is observe, so nothing was changed; add --mode clean");
-      return Math.max(ending.exitCode, Exit.SOMETHING_LEFT);
+      return Math.max(ReleasePrinter.exitCode(result), Exit.SOMETHING_LEFT);
     }
-    return ending.exitCode;
+    return ReleasePrinter.exitCode(result);
   }
 
   private static void journal(ThisNode node, StagedVolume staged) throws IOException {
@@ -126,20 +108,26 @@ public final class ReleaseCommand implements Callable<Integer> {
     }
   }
 
-  private void print(StagedVolume staged, Ending ending) {
-    String driver = staged.volume().driver();
-    String handle = staged.volume().handle();
-    output.print(
-        new Document(
-            Output.VERSION,
-            driver,
-            handle,
-            staged.path().toString(),
-            ending.result,
-            ending.reasons),
-        () -> {
-          Output.line("Volume " + handle + " of driver " + driver + " " + ending.sentence);
-          ending.reasons.forEach(reason -> Output.line("  " + reason));
-        });
+  private static ReleaseResult describe(StagedVolume staged, VolumeRelease.Result result) {
+    BiFunction<State, List<String>, ReleaseResult> as =
+        (state, reasons) ->
+            new ReleaseResult(
+                Output.VERSION,
+                staged.volume().driver(),
+                staged.volume().handle(),
+                staged.path().toString(),
+                state,
+                reasons);
+    if (result instanceof VolumeRelease.Refused refused) {
+      return as.apply(State.REFUSED, refused.reasons());
+    } else if (result instanceof VolumeRelease.Failed failed) {
+      return as.apply(State.FAILED, List.of(failed.why()));
+    } else if (result instanceof VolumeRelease.Unknown unknown) {
+      return as.apply(State.UNKNOWN, List.of(unknown.why()));
+    } else if (result instanceof VolumeRelease.Contested contested) {
+      return as.apply(State.CONTESTED, contested.signs());
+    }
+    return as.apply(
+        result instanceof VolumeRelease.Possible ? State.POSSIBLE : State.RELEASED, List.of());
   }
 }

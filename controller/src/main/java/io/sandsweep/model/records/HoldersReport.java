@@ -2,6 +2,7 @@ package io.sandsweep.model.records;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sandsweep.model.Unanswered;
 import io.sandsweep.model.Workload;
 import io.sandsweep.util.console.Output;
 import java.time.Instant;
@@ -34,7 +35,7 @@ public record HoldersReport(
     long open,
     int unrecorded,
     @Nullable List<Node> nodes,
-    @Nullable List<NoAnswer> unanswered) {
+    @Nullable List<Unanswered> unanswered) {
 
   public HoldersReport {
     holders = List.copyOf(holders);
@@ -136,7 +137,7 @@ public record HoldersReport(
    * {@code answers} are by the name that the cluster has for each node, whatever it calls itself.
    */
   public static HoldersReport ofCluster(
-      Map<String, HoldersReport> answers, List<NoAnswer> unanswered, Query query) {
+      Map<String, HoldersReport> answers, List<Unanswered> unanswered, Query query) {
     List<Node> nodes =
         answers.entrySet().stream().map(it -> it.getValue().asNode(it.getKey())).toList();
     List<Ranked> all =

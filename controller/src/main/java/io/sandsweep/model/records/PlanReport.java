@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 import io.sandsweep.model.Action;
+import io.sandsweep.model.Unanswered;
 import io.sandsweep.util.console.Output;
 import java.time.Instant;
 import java.util.Collection;
@@ -40,7 +41,7 @@ public record PlanReport(
     List<Item> steps,
     int unrecorded,
     @Nullable List<Node> nodes,
-    @Nullable List<NoAnswer> unanswered) {
+    @Nullable List<Unanswered> unanswered) {
 
   public PlanReport {
     requireNonNull(verdict);
@@ -142,7 +143,7 @@ public record PlanReport(
    * {@code answers} are by the name that the cluster has for each node, whatever it calls itself.
    */
   public static PlanReport ofCluster(
-      Map<String, PlanReport> answers, List<NoAnswer> unanswered, Query query) {
+      Map<String, PlanReport> answers, List<Unanswered> unanswered, Query query) {
     List<Node> nodes =
         answers.entrySet().stream().map(it -> it.getValue().asNode(it.getKey())).toList();
     return new PlanReport(

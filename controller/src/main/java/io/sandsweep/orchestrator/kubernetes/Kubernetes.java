@@ -71,7 +71,7 @@ final class Kubernetes implements Orchestrator {
     this.settings = settings;
     this.layout = layout;
     this.drivers = new CsiDrivers(layout.home());
-    ApiConnection connection = ApiConnection.of(settings.kubeconfig, null);
+    ApiConnection connection = ApiConnection.of(settings.kubeconfig);
     this.client = new ApiClient(connection, TIMEOUT);
     this.lookups = new ApiClient(connection, LOOKUP_TIMEOUT);
     this.claimed = new ClaimedVolumes(lookups, settings.nodeName);

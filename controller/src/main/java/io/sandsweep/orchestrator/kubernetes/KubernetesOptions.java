@@ -130,14 +130,14 @@ public final class KubernetesOptions implements OrchestratorOptions {
 
   /** For {@code doctor} and {@code bundle}. */
   public NodeProbe probe(String nodeName) throws IOException {
-    var client = new ApiClient(ApiConnection.of(kubeconfig, null), Kubernetes.TIMEOUT);
+    var client = new ApiClient(ApiConnection.of(kubeconfig), Kubernetes.TIMEOUT);
     return new NodeProbe(client, nodeName, nodeCondition);
   }
 
   /** For {@code sandsweep release}. {@code surveyor} is called on a host thread. */
   public VolumeRelease release(String nodeName, Layout layout, Host host, IoTask<Survey> surveyor)
       throws IOException {
-    var client = new ApiClient(ApiConnection.of(kubeconfig, null), Kubernetes.TIMEOUT);
+    var client = new ApiClient(ApiConnection.of(kubeconfig), Kubernetes.TIMEOUT);
     return new VolumeRelease(client, nodeName, layout, host, surveyor);
   }
 }

@@ -1,12 +1,19 @@
 package io.sandsweep.plugin.remote;
 
-import io.sandsweep.orchestrator.kubernetes.api.OperatorConnection;
+import static java.util.stream.Collectors.joining;
+
+import io.sandsweep.plugin.api.Api;
+import io.sandsweep.plugin.api.Kubectl;
 import io.sandsweep.util.console.Exit;
+import io.sandsweep.util.console.OptionValues;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options of every command of {@code kubectl sandsweep}. */
@@ -16,28 +23,39 @@ public final class ClusterOptions {
   @Option(
       names = {"-n", "--namespace"},
       paramLabel = "NAME",
-      description = "Of the pod or claim. Default: the context's, or all for a command that lists.")
+      description =
+          "The namespace of the pod or claim. By default it is the context's, and a list has every namespace.")
   @Nullable String namespace;
 
-  @Option(names = "--context", paramLabel = "NAME", description = "Default: the current one.")
+  @Option(
+      names = {"-A", "--all-namespaces"},
+      description = "List every namespace, which is the default.")
+  boolean allNamespaces;
+
+  @Option(
+      names = "--context",
+      paramLabel = "NAME",
+      description =
+          "The kubeconfig's context to use. kubectl's other global flags work too, such as --as.")
   @Nullable String context;
 
   @Option(
       names = "--kubeconfig",
       paramLabel = "FILE",
-      description = "Default: $KUBECONFIG, then ~/.kube/config.")
+      description = "The kubeconfig to use. By default it is the one that kubectl uses.")
   @Nullable String kubeconfig;
 
   @Option(
       names = {"-l", "--selector"},
       paramLabel = "LABELS",
-      description = "Where it would ask every node, only those with these labels.")
+      description = "Instead of every node, ask only the nodes with these labels.")
   String selector = "";
 
   @Option(
       names = "--agent-namespace",
       paramLabel = "NAME",
-      description = "Where sandsweep is installed. Default: wherever its pods are found.")
+      description =
+          "The namespace that sandsweep is installed in. By default, every namespace is searched.")
   @Nullable String agentNamespace;
 
   @Option(
@@ -49,24 +67,37 @@ public final class ClusterOptions {
   @Option(
       names = "--request-timeout",
       paramLabel = "DURATION",
-      description = "How long each node, and the API, may take. Default: 30s.")
+      converter = RequestTimeout.class,
+      description =
+          "How long to wait for each node, and for each request to the API. Default: 30s.")
   Duration timeout = Duration.ofSeconds(30);
 
-  /** Makes no request yet. */
+  @Mixin KubectlFlags kubectlFlags = new KubectlFlags();
+
+  /** As in kubectl, a bare number is seconds, and zero is no limit. */
+  static final class RequestTimeout implements ITypeConverter<Duration> {
+    @Override
+    public Duration convert(String text) {
+      Duration given = OptionValues.duration(text.matches("\\d+") ? text + "s" : text);
+      return given.isZero() ? Duration.ofDays(365) : given;
+    }
+  }
+
   public Cluster connect() throws IOException {
     if (parallel < 1 || parallel > MOST_PARALLEL) {
       throw new Exit.Failure(Exit.USAGE, "--parallel must be from 1 to " + MOST_PARALLEL);
     }
-    if (timeout.isZero()) {
-      throw new Exit.Failure(Exit.USAGE, "--request-timeout must be longer than 0s");
-    }
-    Path file = kubeconfig == null || kubeconfig.isEmpty() ? null : Path.of(kubeconfig);
-    return new Cluster(OperatorConnection.of(file, context), this);
+    var flags = new ArrayList<>(kubectlFlags.given());
+    Optional.ofNullable(kubeconfig)
+        .filter(file -> !file.isEmpty())
+        .ifPresent(file -> flags.add("--kubeconfig=" + file));
+    Optional.ofNullable(context).ifPresent(name -> flags.add("--context=" + name));
+    return new Cluster(Api.connect(new Kubectl(flags), timeout), this);
   }
 
-  /** What {@code -n} says, if it was given. */
+  /** The one namespace that a list is narrowed to, if there is one. */
   public Optional<String> namespace() {
-    return Optional.ofNullable(namespace);
+    return Optional.ofNullable(namespace).filter(given -> !allNamespaces);
   }
 
   /** Empty for every node. */
@@ -76,19 +107,18 @@ public final class ClusterOptions {
 
   /** A kubectl command to suggest, for a shell. It goes to the same cluster as this one did. */
   public String kubectl(String... words) {
-    var line = new StringBuilder("kubectl");
-    for (String word : words) {
-      line.append(' ').append(quoted(word));
-    }
+    var line = new ArrayList<>(List.of("kubectl"));
+    line.addAll(List.of(words));
     append(line, "--kubeconfig", kubeconfig);
     append(line, "--context", context);
     append(line, "--agent-namespace", words[0].equals("sandsweep") ? agentNamespace : null);
-    return line.toString();
+    line.addAll(kubectlFlags.withoutSecrets());
+    return line.stream().map(ClusterOptions::quoted).collect(joining(" "));
   }
 
-  private static void append(StringBuilder line, String option, @Nullable String value) {
+  private static void append(List<String> line, String option, @Nullable String value) {
     if (value != null) {
-      line.append(' ').append(option).append(' ').append(quoted(value));
+      line.addAll(List.of(option, value));
     }
   }
 

@@ -4,7 +4,6 @@ import io.sandsweep.util.Json;
 import io.sandsweep.util.console.Output;
 import java.io.IOException;
 import java.lang.reflect.RecordComponent;
-import java.util.Collection;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -31,10 +30,11 @@ final class Documents {
 
   private static void requireComplete(@Nullable Object value, String name) throws IOException {
     if (value == null) {
-      throw new IOException("its answer lacks \"" + name + "\"; it may be an older release");
+      throw new IOException(
+          "its answer lacks \"" + name + "\"; its sandsweep may be older than this plugin");
     } else if (value instanceof Map<?, ?> map) {
       requireComplete(map.values(), name);
-    } else if (value instanceof Collection<?> elements) {
+    } else if (value instanceof Iterable<?> elements) {
       for (Object element : elements) {
         requireComplete(element, name);
       }

@@ -2,18 +2,20 @@ package io.sandsweep.plugin.remote;
 
 import io.sandsweep.model.Report;
 import io.sandsweep.model.ReportFilter;
-import java.io.IOException;
+import io.sandsweep.model.Unanswered;
+import io.sandsweep.plugin.api.UnreadableException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
 /** Asks controllers what they know. A node that cannot know counts as one that did not answer. */
 public record NodeReports(Cluster cluster) {
-  public Replies<Report> from(Collection<String> nodes, ReportFilter filter) throws IOException {
+  public Replies<Report> from(Collection<String> nodes, ReportFilter filter)
+      throws UnreadableException {
     return known(cluster.ask(nodes, Report.class, command(filter)));
   }
 
-  public Replies<Report> fromAll(ReportFilter filter) throws IOException {
+  public Replies<Report> fromAll(ReportFilter filter) throws UnreadableException {
     return known(cluster.askAll(Report.class, command(filter)));
   }
 
@@ -28,7 +30,12 @@ public record NodeReports(Cluster cluster) {
     var unanswered = new ArrayList<>(replies.unanswered());
     replies.answered().stream()
         .filter(reply -> !reply.document().known())
-        .map(it -> new Unanswered(it.node(), "it cannot know: " + it.document().unknown()))
+        .map(
+            it ->
+                new Unanswered(
+                    it.node(),
+                    "sandsweep cannot tell which pods should run there: "
+                        + it.document().unknown()))
         .forEach(unanswered::add);
     return new Replies<>(
         replies.answered().stream().filter(reply -> reply.document().known()).toList(), unanswered);

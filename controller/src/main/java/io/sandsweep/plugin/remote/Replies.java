@@ -1,13 +1,24 @@
 package io.sandsweep.plugin.remote;
 
+import io.sandsweep.model.Unanswered;
+import io.sandsweep.model.print.UnansweredPrinter;
 import io.sandsweep.util.console.Exit;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** Each node that was asked is in one of the two lists. */
 public record Replies<T>(List<Reply<T>> answered, List<Unanswered> unanswered) {
   public static <T> Replies<T> none() {
     return new Replies<>(List.of(), List.of());
+  }
+
+  /** The documents, in the order of their nodes. */
+  public Map<String, T> byNode() {
+    var documents = new LinkedHashMap<String, T>();
+    answered.forEach(reply -> documents.put(reply.node(), reply.document()));
+    return documents;
   }
 
   public int nodes() {
@@ -32,6 +43,6 @@ public record Replies<T>(List<Reply<T>> answered, List<Unanswered> unanswered) {
 
   /** Names the nodes that did not answer, and gives 3 if there are any, else {@code otherwise}. */
   public int finish(int otherwise) {
-    return Unanswered.finish(unanswered, otherwise);
+    return UnansweredPrinter.finish(unanswered, otherwise);
   }
 }

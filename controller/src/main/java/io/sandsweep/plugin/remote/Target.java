@@ -1,10 +1,14 @@
 package io.sandsweep.plugin.remote;
 
-import io.sandsweep.orchestrator.kubernetes.agents.Workloads;
+import io.sandsweep.plugin.api.Api;
+import io.sandsweep.plugin.cluster.Workloads;
 import io.sandsweep.util.console.Exit;
 import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** What an operator names, as kubectl spells it: {@code db-0}, {@code pvc/data}, {@code node/n}. */
 public record Target(Kind kind, String namespace, String name) {
@@ -12,10 +16,36 @@ public record Target(Kind kind, String namespace, String name) {
   private static final Pattern NAME = Pattern.compile("[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?");
 
   public enum Kind {
-    POD,
-    CLAIM,
-    VOLUME,
-    NODE
+    POD("Pod", "api/v1", "po"),
+    CLAIM("PersistentVolumeClaim", "api/v1", "pvc"),
+    VOLUME("PersistentVolume", "api/v1", "pv"),
+    NODE("Node", "api/v1", "no"),
+    NAMESPACE("Namespace", "api/v1", "ns"),
+    DEPLOYMENT("Deployment", "apis/apps/v1", "deploy"),
+    REPLICA_SET("ReplicaSet", "apis/apps/v1", "rs"),
+    STATEFUL_SET("StatefulSet", "apis/apps/v1", "sts"),
+    DAEMON_SET("DaemonSet", "apis/apps/v1", "ds"),
+    JOB("Job", "apis/batch/v1", "job");
+
+    private final String label;
+    private final String group;
+    private final String shortName;
+
+    Kind(String label, String group, String shortName) {
+      this.label = label;
+      this.group = group;
+      this.shortName = shortName;
+    }
+
+    private String singular() {
+      return label.toLowerCase(Locale.ROOT);
+    }
+
+    /** kubectl prints "deployment.apps/web". No namespace has a dot in its name. */
+    private boolean isSpelt(String word) {
+      return List.of(shortName, singular(), singular() + "s")
+          .contains(word.replaceFirst("\\.(apps|batch)$", ""));
+    }
   }
 
   /** Before a slash, what is not a kind is the pod's namespace, as {@code status} prints it. */
@@ -24,14 +54,11 @@ public record Target(Kind kind, String namespace, String name) {
     String prefix = slash < 0 ? "pod" : text.substring(0, slash);
     String name = text.substring(slash + 1);
     Target target =
-        switch (prefix) {
-          case "pod", "pods", "po" -> new Target(Kind.POD, namespace, name);
-          case "pvc", "persistentvolumeclaim", "persistentvolumeclaims" ->
-              new Target(Kind.CLAIM, namespace, name);
-          case "pv", "persistentvolume", "persistentvolumes" -> new Target(Kind.VOLUME, "", name);
-          case "node", "nodes", "no" -> new Target(Kind.NODE, "", name);
-          default -> new Target(Kind.POD, prefix, name);
-        };
+        Stream.of(Kind.values())
+            .filter(kind -> kind.isSpelt(prefix))
+            .findFirst()
+            .map(kind -> new Target(kind, kind == Kind.NAMESPACE ? name : namespace, name))
+            .orElse(new Target(Kind.POD, prefix, name));
     requireName(name);
     if (target.isNamespaced()) {
       requireName(target.namespace);
@@ -43,7 +70,7 @@ public record Target(Kind kind, String namespace, String name) {
   public static Target pod(String text, String namespace) {
     Target target = parse(text, namespace);
     if (target.kind != Kind.POD) {
-      throw new Exit.Failure(Exit.USAGE, "name a pod, and not " + text);
+      throw new Exit.Failure(Exit.USAGE, "this command takes a pod, and " + text + " is not one");
     }
     return target;
   }
@@ -68,7 +95,18 @@ public record Target(Kind kind, String namespace, String name) {
   }
 
   private boolean isNamespaced() {
-    return kind == Kind.POD || kind == Kind.CLAIM;
+    return kind != Kind.VOLUME && kind != Kind.NODE && kind != Kind.NAMESPACE;
+  }
+
+  /** Where the API has it. */
+  public String collection() {
+    String plural = kind.singular() + "s";
+    return isNamespaced() ? Api.in(kind.group, namespace, plural) : kind.group + "/" + plural;
+  }
+
+  /** For a namespace or a workload. */
+  public boolean owns(Workloads.Pod pod) {
+    return kind == Kind.NAMESPACE || pod.owners().contains(kind.label + "/" + name);
   }
 
   /** {@code namespace/name}, which is what a node calls a pod. */
@@ -101,10 +139,9 @@ public record Target(Kind kind, String namespace, String name) {
   @Override
   public String toString() {
     return switch (kind) {
-      case POD -> "pod " + qualified();
       case CLAIM -> "claim " + qualified();
       case VOLUME -> "volume " + name;
-      case NODE -> "node " + name;
+      default -> kind.singular() + " " + qualified();
     };
   }
 }

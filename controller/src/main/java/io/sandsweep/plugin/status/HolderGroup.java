@@ -1,12 +1,10 @@
 package io.sandsweep.plugin.status;
 
-import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.Open;
+import io.sandsweep.plugin.cluster.ClusterStatus.Open;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -15,17 +13,14 @@ import java.util.stream.Stream;
  * @param holder the process without what it holds; empty for a finding with none, which is alone
  */
 record HolderGroup(String node, String holder, List<Open> findings) {
-  private static final Pattern PROCESS = Pattern.compile(".*?\\(pid \\d+[^)]*\\)");
 
   /** In the order of each group's oldest finding. */
   static List<HolderGroup> of(List<Open> oldestFirst) {
     var groups = new ArrayList<HolderGroup>();
     Map<List<String>, HolderGroup> byProcess = new LinkedHashMap<>();
     for (Open open : oldestFirst) {
-      Matcher process = PROCESS.matcher(open.holder());
-      var own =
-          new HolderGroup(
-              open.node(), process.lookingAt() ? process.group() : "", new ArrayList<>());
+
+      var own = new HolderGroup(open.node(), open.process(), new ArrayList<>());
       HolderGroup earlier =
           own.holder.isEmpty() ? null : byProcess.putIfAbsent(List.of(own.node, own.holder), own);
       if (earlier == null) {

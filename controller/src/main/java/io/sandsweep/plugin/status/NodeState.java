@@ -2,7 +2,7 @@ package io.sandsweep.plugin.status;
 
 import io.sandsweep.model.Mode;
 import io.sandsweep.model.doctor.ControllerHealth;
-import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.NodeMode;
+import io.sandsweep.plugin.cluster.ClusterStatus.NodeMode;
 import org.jspecify.annotations.Nullable;
 
 /**

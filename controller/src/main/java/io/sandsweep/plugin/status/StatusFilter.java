@@ -1,7 +1,7 @@
 package io.sandsweep.plugin.status;
 
 import io.sandsweep.model.Reason;
-import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.Open;
+import io.sandsweep.plugin.cluster.ClusterStatus.Open;
 import io.sandsweep.util.console.Exit;
 import org.jspecify.annotations.Nullable;
 

@@ -1,170 +1,153 @@
 package io.sandsweep.plugin.why;
 
-import io.sandsweep.model.Reason;
 import io.sandsweep.model.Report;
-import io.sandsweep.model.Volume;
-import io.sandsweep.orchestrator.kubernetes.agents.Workloads.Attachment;
-import io.sandsweep.orchestrator.kubernetes.agents.Workloads.PersistentVolume;
-import io.sandsweep.orchestrator.kubernetes.agents.Workloads.Pod;
+import io.sandsweep.model.print.DiagnosisPrinter;
+import io.sandsweep.plugin.cluster.Workloads.Attachment;
+import io.sandsweep.plugin.cluster.Workloads.Owner;
+import io.sandsweep.plugin.cluster.Workloads.Pod;
 import io.sandsweep.plugin.remote.Reply;
 import io.sandsweep.plugin.remote.Target;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.Text;
 import io.sandsweep.util.console.Output;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.Optional;
 
-/** A {@link Chain} for people: each link is indented below the one that it explains. */
-record ChainPrinter(Chain chain, List<NextSteps.Step> next) {
-  private static final int MOST_SHOWN = 20;
-
+/**
+ * A {@link Chain} for people: what the API says of the target, each node's diagnosis, and the next
+ * command.
+ */
+record ChainPrinter(Chain chain, Optional<NextStep> next, boolean wide) {
   void print() {
     target();
     chain.relevant().forEach(this::node);
+    DiagnosisPrinter.some(
+        chain.events(),
+        "",
+        event ->
+            new DiagnosisPrinter(event.node())
+                .finding(
+                    event.reason(),
+                    event.sandbox(),
+                    List.of(
+                        event.summary(),
+                        event.advice(),
+                        event.confirmed()
+                            ? ""
+                            : "This event has not been refreshed lately, so it may be out of date.")));
     if (chain.isKnown() && !chain.isStuck()) {
-      line(0, "sandsweep sees nothing stuck.");
+      Output.line("sandsweep sees nothing stuck.");
     }
-    for (NextSteps.Step step : next) {
-      line(0, "");
-      line(0, step.purpose() + ":");
-      line(1, "$ " + step.command());
-    }
+    next.ifPresent(
+        step -> {
+          Output.line("");
+          Output.line(step.purpose() + ":");
+          Output.line("  $ " + step.command());
+        });
   }
 
   private void target() {
-    Pod pod = chain.pod();
-    if (pod != null) {
-      line(0, chain.target() + " is " + state(pod));
-      if (pod.deadline() != null && !pod.finalizers().isEmpty()) {
-        line(1, "has the finalizers " + String.join(", ", pod.finalizers()));
+    switch (chain.target().kind()) {
+      case POD -> pod();
+      case CLAIM, VOLUME -> {
+        List<String> nodes = chain.attachments().stream().map(Attachment::node).toList();
+        Output.line(
+            "The %s is attached to %s."
+                .formatted(
+                    volume(chain.volumes().get(0).name()),
+                    nodes.isEmpty() ? "no node" : String.join(", ", nodes)));
       }
-      for (Attachment attachment : chain.attachments()) {
-        line(
-            1,
-            "needs %s, which is still attached to %s (Multi-Attach)"
-                .formatted(volume(attachment.volume()), attachment.node()));
-      }
-    } else if (chain.target().kind() == Target.Kind.POD) {
-      line(0, chain.target() + " is not in the API");
-    } else if (chain.target().kind() != Target.Kind.NODE) {
-      List<String> nodes = chain.attachments().stream().map(Attachment::node).toList();
-      line(
-          0,
-          volume(chain.volumes().get(0).name())
-              + " is attached to "
-              + (nodes.isEmpty() ? "no node" : String.join(", ", nodes)));
+      case NODE ->
+          chain
+              .replies()
+              .answered()
+              .forEach(
+                  reply ->
+                      Output.line(
+                          "Node %s has %s."
+                              .formatted(
+                                  reply.node(),
+                                  Text.count(reply.document().sandboxes().size(), "pod"))));
+      default -> owner();
     }
+  }
+
+  private void pod() {
+    Pod pod = chain.pod();
+    if (pod == null) {
+      Output.line("Pod " + chain.target().qualified() + " is not in the API.");
+      return;
+    }
+    Output.line(state(pod));
+    for (Attachment attachment : chain.attachments()) {
+      Output.line(
+          "  It needs the %s, which is still attached to %s (Multi-Attach)."
+              .formatted(volume(attachment.volume()), attachment.node()));
+    }
+  }
+
+  private void owner() {
+    Owner owner = chain.owner();
+    Instant deleted = owner == null ? null : owner.deleted();
+    String state =
+        owner == null
+            ? "has left the API"
+            : deleted == null
+                ? "is not being deleted"
+                : "was deleted " + Durations.between(deleted, chain.time()) + " ago";
+    Output.line(
+        "The %s %s, and has %s in Terminating."
+            .formatted(chain.target(), state, Text.count(chain.deletedPods().size(), "pod")));
+    if (owner != null && deleted != null) {
+      if (!owner.finalizers().isEmpty()) {
+        Output.line("  It has the finalizers " + String.join(", ", owner.finalizers()) + ".");
+      }
+      owner.obstacles().forEach(obstacle -> Output.line("  " + obstacle));
+    }
+    DiagnosisPrinter.some(chain.deletedPods(), "  ", pod -> Output.line("  " + state(pod)));
   }
 
   private String state(Pod pod) {
-    String where = pod.node().isEmpty() ? ", on no node yet" : " on " + pod.node();
     Instant deadline = pod.deadline();
+    String where = pod.node().isEmpty() ? ", and has no node yet" : " on " + pod.node();
     if (deadline == null) {
-      return pod.phase() + where;
+      return "Pod %s is %s%s.".formatted(pod.qualifiedName(), pod.phase(), where);
     }
-    return "Terminating"
-        + where
-        + (chain.podIsOverdue()
-            ? ", " + Durations.between(deadline, chain.time()) + " past its grace period"
-            : ", within its grace period");
+    return "Pod %s is Terminating%s, %s.%s"
+        .formatted(
+            pod.qualifiedName(),
+            where,
+            pod.isOverdueAt(chain.time())
+                ? Durations.between(deadline, chain.time()) + " past its grace period"
+                : "and has "
+                    + Durations.between(chain.time(), deadline)
+                    + " of its grace period left",
+            pod.finalizers().isEmpty()
+                ? ""
+                : " It has the finalizers " + String.join(", ", pod.finalizers()) + ".");
   }
 
+  /** A pod that runs is worth a line only if it has the volume that was asked about, or is kept. */
   private void node(Reply<Report> reply) {
+    Pod pod = chain.pod();
+    boolean followsAVolume =
+        chain.target().kind() == Target.Kind.CLAIM
+            || chain.target().kind() == Target.Kind.VOLUME
+            || (pod != null && !pod.node().equals(reply.node()));
     Report report = reply.document();
-    boolean wholeNode = chain.target().kind() == Target.Kind.NODE;
-    List<Report.SandboxView> shown =
-        report.sandboxes().stream()
-            .filter(it -> !wholeNode || !it.isWanted() || it.kept())
-            .sorted(Comparator.comparing(it -> !it.due()))
-            .toList();
-    line(
-        0,
-        "on "
-            + reply.node()
-            + (wholeNode ? ", among " + Text.count(report.sandboxes().size(), "pod") : "")
-            + ":");
-    some(1, shown, this::sandbox);
-    some(
-        1,
-        report.findings().stream().filter(finding -> !repeats(finding, shown)).toList(),
-        finding ->
-            line(
-                1,
-                finding.kind()
-                    + (finding.sandbox() == null ? "" : " (" + finding.sandbox() + ")")
-                    + ": "
-                    + finding.message()));
-  }
-
-  /** Whether it would only name the holders that are shown below its sandbox. */
-  private static boolean repeats(Report.FindingView finding, List<Report.SandboxView> shown) {
-    return finding.kind().equals(Reason.UNMOUNT_STUCK.label())
-        && shown.stream()
-            .limit(MOST_SHOWN)
-            .filter(finding::isAbout)
-            .flatMap(sandbox -> sandbox.mounts().stream())
-            .anyMatch(mount -> !mount.holders().isEmpty());
-  }
-
-  private void sandbox(Report.SandboxView sandbox) {
-    line(1, "pod %s is %s: %s".formatted(sandbox.name(), sandbox.standing(), sandbox.reason()));
-    if (sandbox.isWanted()) {
-      return;
-    }
-    line(2, sandbox.status());
-    holders(3, sandbox.holders());
-    some(
-        2,
-        sandbox.mounts().stream()
-            .sorted(Comparator.comparing(it -> it.holders().isEmpty()))
-            .toList(),
-        mount -> {
-          line(2, what(mount, sandbox) + " is mounted at " + mount.path());
-          holders(3, mount.holders());
-        });
-    some(
-        2,
-        sandbox.cgroups().stream().flatMap(cgroup -> cgroup.tasks().stream()).distinct().toList(),
-        task -> line(2, "still runs " + task.description()));
-  }
-
-  private void holders(int depth, List<Report.HolderView> holders) {
-    some(depth, holders, holder -> line(depth, "held by " + holder.description()));
-    holders.stream()
-        .map(Report.HolderView::remedy)
-        .distinct()
-        .limit(MOST_SHOWN)
-        .forEach(remedy -> line(depth, remedy));
-  }
-
-  private String what(Report.MountView mount, Report.SandboxView sandbox) {
-    return sandbox.volumes().stream()
-        .map(Volume::name)
-        .filter(name -> (mount.path() + "/").contains("/" + name + "/"))
-        .findFirst()
-        .map(this::volume)
-        .orElse(mount.type());
+    new DiagnosisPrinter(reply.node())
+        .print(
+            report.findings(),
+            report.sandboxes().stream()
+                .filter(it -> followsAVolume || !it.isWanted() || it.kept())
+                .toList(),
+            chain.claims(),
+            wide);
   }
 
   private String volume(String name) {
-    return chain
-        .volume(name)
-        .map(PersistentVolume::claim)
-        .filter(claim -> !claim.isEmpty())
-        .map(claim -> "claim " + claim + " (" + name + ")")
-        .orElse("volume " + name);
-  }
-
-  private static <T> void some(int depth, List<T> all, Consumer<T> print) {
-    all.stream().limit(MOST_SHOWN).forEach(print);
-    if (all.size() > MOST_SHOWN) {
-      line(depth, "and " + (all.size() - MOST_SHOWN) + " more, which -o json lists");
-    }
-  }
-
-  private static void line(int depth, String text) {
-    Output.line("  ".repeat(depth) + text);
+    String claim = chain.claims().get(name);
+    return claim == null ? "volume " + name : "claim " + claim + " (" + name + ")";
   }
 }

@@ -1,15 +1,18 @@
 package io.sandsweep.plugin.why;
 
 import io.sandsweep.model.Report;
-import io.sandsweep.orchestrator.kubernetes.agents.Workloads;
+import io.sandsweep.model.Unanswered;
+import io.sandsweep.model.print.UnansweredPrinter;
+import io.sandsweep.plugin.cluster.ClusterStatus;
+import io.sandsweep.plugin.cluster.Workloads;
 import io.sandsweep.plugin.remote.Cluster;
 import io.sandsweep.plugin.remote.ClusterOptions;
 import io.sandsweep.plugin.remote.Target;
-import io.sandsweep.plugin.remote.Unanswered;
 import io.sandsweep.util.console.Exit;
 import io.sandsweep.util.console.Output;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -18,14 +21,15 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
-      "Follow a pod, a claim or a node to what holds it up, and give the next command.",
-      "For a pod that waits on Multi-Attach, it follows the volume to the old node. Changes nothing."
+      "Show why a pod does not finish deleting, and the next command to run. It changes nothing.",
+      "It also takes a claim, a node, a namespace or a workload. For a pod that waits on Multi-Attach, it follows the volume to the old node."
     },
     footer = {
       "",
       "Examples:",
       "  kubectl sandsweep why -n shop db-0",
       "  kubectl sandsweep why -n shop pvc/data-db-0",
+      "  kubectl sandsweep why namespace/shop",
       "  kubectl sandsweep why node/node-1 -o json"
     })
 public final class WhyCommand implements Callable<Integer> {
@@ -36,16 +40,20 @@ public final class WhyCommand implements Callable<Integer> {
       int version,
       boolean stuck,
       Workloads.@Nullable Pod pod,
+      Workloads.@Nullable Owner owner,
+      List<Workloads.Pod> deletedPods,
       List<Workloads.PersistentVolume> volumes,
       List<Workloads.Attachment> attachments,
       List<OnNode> nodes,
-      List<NextSteps.Step> next,
+      List<ClusterStatus.Open> events,
+      List<NextStep> next,
       List<String> unread,
       List<Unanswered> unanswered) {}
 
   @Parameters(
       paramLabel = "TARGET",
-      description = "POD, NAMESPACE/POD, pvc/NAME, pv/NAME or node/NAME.")
+      description =
+          "POD, NAMESPACE/POD, or KIND/NAME. The kinds are pod, pvc, pv, node, namespace, deployment, statefulset, daemonset, replicaset and job.")
   String target = "";
 
   @Mixin Output output;
@@ -57,27 +65,33 @@ public final class WhyCommand implements Callable<Integer> {
     try (Cluster cluster = options.connect()) {
       chain = new Inquiry(cluster, Target.parse(target, cluster.namespace())).follow();
     }
-    List<NextSteps.Step> next = new NextSteps(chain, options).list();
-    output.print(document(chain, next), new ChainPrinter(chain, next)::print);
+    Optional<NextStep> next = NextStep.after(chain, options);
+    output.print(document(chain, next), new ChainPrinter(chain, next, output.isWide())::print);
     chain.unread().forEach(Output::warn);
-    Unanswered.warn(chain.replies().unanswered());
+    UnansweredPrinter.warn(chain.replies().unanswered());
+    if (!chain.events().isEmpty()) {
+      Output.warn("this answer comes from sandsweep's events, which can be a few minutes old");
+    }
     if (!chain.isKnown()) {
       return Exit.CANNOT_KNOW;
     }
     return chain.isStuck() ? Exit.SOMETHING_LEFT : Exit.DONE;
   }
 
-  private static Document document(Chain chain, List<NextSteps.Step> next) {
+  private static Document document(Chain chain, Optional<NextStep> next) {
     return new Document(
         Output.VERSION,
         chain.isStuck(),
         chain.pod(),
+        chain.owner(),
+        chain.deletedPods(),
         chain.volumes(),
         chain.attachments(),
         chain.relevant().stream()
             .map(it -> new OnNode(it.node(), it.document().sandboxes(), it.document().findings()))
             .toList(),
-        next,
+        chain.events(),
+        next.stream().toList(),
         chain.unread(),
         chain.replies().unanswered());
   }

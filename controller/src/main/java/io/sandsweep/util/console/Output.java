@@ -16,6 +16,8 @@ import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
+import tools.jackson.dataformat.yaml.YAMLMapper;
+import tools.jackson.dataformat.yaml.YAMLWriteFeature;
 
 /** The {@code -o} option. Results go to standard output, and everything else to standard error. */
 public final class Output {
@@ -28,13 +30,18 @@ public final class Output {
 
   public enum Format {
     TEXT,
-    JSON
+    /** Text with more detail. */
+    WIDE,
+    JSON,
+    /** The same document as JSON. */
+    YAML
   }
 
   @Option(
       names = {"-o", "--output"},
-      paramLabel = "text|json",
-      description = "The format of the result. Default: text.")
+      paramLabel = "FORMAT",
+      description =
+          "The format of the result: text (the default) or json. The plugin also has wide and yaml.")
   private Format format = Format.TEXT;
 
   private static PrintWriter writer(OutputStream stream) {
@@ -46,13 +53,20 @@ public final class Output {
     if (format == Format.JSON) {
       Json.MAPPER.writerWithDefaultPrettyPrinter().writeValue(new AsciiJson(), document);
       OUT.println();
+    } else if (format == Format.YAML) {
+      Yaml.print(document);
     } else {
       forPeople.run();
     }
   }
 
+  /** Whether it prints a document for programs, also if that is spelt as YAML. */
   public boolean isJson() {
-    return format == Format.JSON;
+    return format == Format.JSON || format == Format.YAML;
+  }
+
+  public boolean isWide() {
+    return format == Format.WIDE;
   }
 
   public static void json(String text) {
@@ -96,6 +110,17 @@ public final class Output {
 
   public static String time(Instant instant) {
     return instant.truncatedTo(ChronoUnit.SECONDS).toString();
+  }
+
+  /** A class of its own, so that only a command that prints YAML loads the library. */
+  private static final class Yaml {
+    /** Every string value is in double quotes, where JSON's escapes mean the same. */
+    static void print(Object document) {
+      YAMLMapper.builder()
+          .disable(YAMLWriteFeature.SPLIT_LINES)
+          .build()
+          .writeValue(new AsciiJson(), Json.MAPPER.valueToTree(document));
+    }
   }
 
   /** Remembers why a write failed, which a PrintWriter does not. */

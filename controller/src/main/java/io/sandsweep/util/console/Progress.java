@@ -55,6 +55,11 @@ public final class Progress implements AutoCloseable {
     return new Progress(text, prefix);
   }
 
+  /** Redraws on a terminal, and prints lines anywhere else. */
+  public static Progress anywhere(Supplier<String> text) {
+    return new Progress(text, canRedraw() ? null : "sandsweep: ");
+  }
+
   private static boolean canRedraw() {
     return isTerminal(2) && !"dumb".equals(System.getenv("TERM"));
   }

@@ -8,10 +8,14 @@ import io.fabric8.kubernetes.api.model.events.v1.EventBuilder;
 import io.sandsweep.Fuzzing;
 import io.sandsweep.model.EventMarks;
 import io.sandsweep.orchestrator.kubernetes.api.NodeFacts;
-import io.sandsweep.orchestrator.kubernetes.cluster.ClusterVerdict;
-import io.sandsweep.orchestrator.kubernetes.cluster.ClusterView;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodCgroups;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodFiles;
+import io.sandsweep.plugin.cluster.Agent;
+import io.sandsweep.plugin.cluster.AgentEvent;
+import io.sandsweep.plugin.cluster.ClusterVerdict;
+import io.sandsweep.plugin.cluster.ClusterView;
+import io.sandsweep.plugin.cluster.Fleet;
+import io.sandsweep.plugin.cluster.Machine;
 import io.sandsweep.sandbox.Part;
 import io.sandsweep.util.Durations;
 import io.sandsweep.util.HostPath;
@@ -75,20 +79,20 @@ public final class KubernetesFuzz {
             .withAnnotations(marks)
             .endMetadata()
             .build();
-    var agent =
-        new ClusterView.Agent(
-            "node", "a", "b", Instant.EPOCH, Instant.EPOCH, Duration.ZERO, true, null);
+    var agent = new Agent("node", "a", "b", Instant.EPOCH, Instant.EPOCH, Duration.ZERO, null);
     var view =
         new ClusterView(
-            List.of(new ClusterView.Machine("node", true, null, null)),
-            List.of(agent),
-            List.of(ClusterView.Report.of(Json.MAPPER.valueToTree(event))),
+            new Fleet(
+                List.of(new Machine("node", true, null, null)),
+                Map.of("node", List.of(agent)),
+                List.of()),
+            List.of(AgentEvent.of(Json.MAPPER.valueToTree(event))),
             List.of());
     ClusterVerdict.judge(view, Instant.ofEpochSecond(60), words -> String.join(" ", words))
         .findings()
         .forEach(
             open -> {
-              checkInert(open.holder(), open.advice());
+              checkInert(open.holder(), open.advice(), open.summary(), open.process());
               checkInert(Durations.between(open.since(), Instant.EPOCH));
               check(open.count() > 0, "it counts");
             });

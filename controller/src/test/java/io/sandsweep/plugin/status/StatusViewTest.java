@@ -3,7 +3,7 @@ package io.sandsweep.plugin.status;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sandsweep.orchestrator.kubernetes.cluster.ClusterStatus.Open;
+import io.sandsweep.plugin.cluster.ClusterStatus.Open;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -35,12 +35,12 @@ class StatusViewTest {
     var groups =
         HolderGroup.of(
             List.of(
-                stuck("a", "s/1", "beat (pid 7, pod logs/x): open file one"),
-                stuck("a", "s/2", "beat (pid 8, pod logs/x): open file two"),
-                stuck("b", "s/3", "beat (pid 7, pod logs/x): open file one"),
+                stuck("a", "s/1", "beat (pid 7, pod logs/x)"),
+                stuck("a", "s/2", "beat (pid 8, pod logs/x)"),
+                stuck("b", "s/3", "beat (pid 7, pod logs/x)"),
                 stuck("a", "s/4", ""),
                 stuck("a", "s/5", ""),
-                stuck("a", "s/6", "beat (pid 7, pod logs/x): working directory .")));
+                stuck("a", "s/6", "beat (pid 7, pod logs/x)")));
 
     assertThat(groups)
         .extracting(group -> String.join(" ", group.sandboxes()))
@@ -52,6 +52,6 @@ class StatusViewTest {
   }
 
   private static Open open(String node, String reason, String pod, String holder) {
-    return new Open(node, reason, pod, 1, Instant.EPOCH, true, holder, "", "", null);
+    return new Open(node, reason, "", pod, 1, Instant.EPOCH, true, "", holder, "", "", "", null);
   }
 }

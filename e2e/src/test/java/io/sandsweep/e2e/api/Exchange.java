@@ -26,12 +26,15 @@ final class Exchange {
     return Request.parse(http.method().name(), AS_USER.matcher(http.uri()).replaceFirst(""));
   }
 
-  boolean hasToken() {
+  private boolean hasToken() {
     return http.headers().contains("Authorization");
   }
 
   /** kubectl sends no token over plain HTTP, so its server's address ends in /as/USER instead. */
   String user() {
+    if (http.headers().contains("Impersonate-User")) {
+      return http.getHeader("Impersonate-User");
+    }
     if (hasToken()) {
       return http.getHeader("Authorization").replace("Bearer ", "");
     }

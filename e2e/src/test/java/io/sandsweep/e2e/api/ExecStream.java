@@ -9,7 +9,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** A kubelet's side of {@code pods/exec}: each message begins with its channel's number. */
 final class ExecStream {
-  static final String PROTOCOL = "v4.channel.k8s.io";
+  /** They differ only in how standard input ends. */
+  static final List<String> PROTOCOLS = List.of("v4.channel.k8s.io", "v5.channel.k8s.io");
 
   private static final int STDOUT = 1;
   private static final int STDERR = 2;
@@ -29,7 +30,8 @@ final class ExecStream {
   private static void run(ServerWebSocket socket, Containers pod, List<String> command) {
     ObjectNode status = Json.object().put("status", "Failure");
     try {
-      Containers.Output output = pod.exec(command);
+      Containers.Output output =
+          pod.exec(command, text -> send(socket, STDERR, text.getBytes(UTF_8)));
       send(socket, STDOUT, output.out());
       send(socket, STDERR, output.err().getBytes(UTF_8));
       if (output.exitCode() == 0) {

@@ -1,9 +1,12 @@
 package io.sandsweep.e2e.api;
 
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,6 +30,8 @@ public final class FakeApi implements AutoCloseable {
   private final List<Exchange> hanging = new ArrayList<>();
 
   private final Map<String, List<Rule>> users = new HashMap<>();
+  private final Map<String, String> namespacesOfUsers = new HashMap<>();
+  private final Set<String> protectedByABudget = new HashSet<>();
   private final Map<String, Containers> containers = new HashMap<>();
   private List<Rule> rules = List.of(Rule.of("*", "*", "*"));
   private int maxPage = Integer.MAX_VALUE;
@@ -133,6 +138,43 @@ public final class FakeApi implements AutoCloseable {
     users.put(token, List.copyOf(granted));
   }
 
+  /** The same, for one whose rules hold in one namespace only. */
+  public synchronized void addUser(String token, String namespace, List<Rule> granted) {
+    addUser(token, granted);
+    namespacesOfUsers.put(token, namespace);
+  }
+
+  /**
+   * Whether a disruption budget forbids the pod's eviction. An eviction only marks a pod as
+   * deleted.
+   */
+  public synchronized void protectByABudget(String namespace, String pod, boolean isProtected) {
+    if (isProtected) {
+      protectedByABudget.add(Store.key(namespace, pod));
+    } else {
+      protectedByABudget.remove(Store.key(namespace, pod));
+    }
+  }
+
+  private void evict(Request request, Exchange http) {
+    ObjectNode pod = endpoints.get(Resource.PODS, request, store.version()).deepCopy();
+    if (!http.body().at("/deleteOptions/preconditions/uid").equals(pod.at("/metadata/uid"))) {
+      throw new Refusal(409, "Conflict", "the UID in the precondition does not match");
+    }
+    if (protectedByABudget.contains(Store.key(pod))) {
+      throw new Refusal(
+          429,
+          "TooManyRequests",
+          "Cannot evict pod as it would violate the pod's disruption budget.");
+    }
+    pod.withObject("/metadata")
+        .put(
+            "deletionTimestamp",
+            Instant.now().plusSeconds(600).truncatedTo(ChronoUnit.SECONDS).toString());
+    store.put(Resource.PODS, pod);
+    reply(http, 201, Json.object().put("status", "Success"));
+  }
+
   /** An exec into any other pod fails, as it does when the pod's kubelet cannot be reached. */
   public synchronized void serveExec(String namespace, String pod, Containers inside) {
     containers.put(Store.key(namespace, pod), inside);
@@ -228,7 +270,11 @@ public final class FakeApi implements AutoCloseable {
   private void admit(Request request, String token) {
     boolean allowed =
         AccessReviews.isOne(request)
-            || users.getOrDefault(token, rules).stream().anyMatch(rule -> rule.allows(request));
+            || (namespacesOfUsers
+                    .getOrDefault(token, request.namespace())
+                    .equals(request.namespace())
+                && users.getOrDefault(token, rules).stream()
+                    .anyMatch(rule -> rule.allows(request)));
     if (!allowed && !users.containsKey(token)) {
       denied.add(request);
     }
@@ -258,7 +304,7 @@ public final class FakeApi implements AutoCloseable {
   }
 
   private void exec(Request request, Exchange http) {
-    if (!http.hasToken()) {
+    if (http.user().isEmpty()) {
       throw new Refusal(401, "Unauthorized", "Unauthorized");
     }
     endpoints.get(Resource.PODS, request, store.version());
@@ -276,6 +322,10 @@ public final class FakeApi implements AutoCloseable {
     }
     if (request.resource().equals("pods/exec")) {
       exec(request, http);
+      return;
+    }
+    if (request.resource().equals("pods/eviction")) {
+      evict(request, http);
       return;
     }
     if (KubectlViews.isForCoreEvents(request)) {

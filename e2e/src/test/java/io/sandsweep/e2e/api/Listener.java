@@ -48,7 +48,7 @@ final class Listener implements AutoCloseable {
             .createHttpServer(
                 new HttpServerOptions()
                     .setHttp2ClearTextEnabled(false)
-                    .addWebSocketSubProtocol(ExecStream.PROTOCOL))
+                    .setWebSocketSubProtocols(ExecStream.PROTOCOLS))
             .requestHandler(this::receive)
             .listen(port, LOOPBACK.getHostAddress())
             .await();

@@ -11,6 +11,8 @@ public enum Resource {
   CLAIMS("", "persistentvolumeclaims", "PersistentVolumeClaim"),
   VOLUMES("", "persistentvolumes", "PersistentVolume"),
   NAMESPACES("", "namespaces", "Namespace", "status.phase"),
+  DAEMON_SETS("apps", "daemonsets", "DaemonSet"),
+  DEPLOYMENTS("apps", "deployments", "Deployment"),
   EVENTS(
       "events.k8s.io",
       "events",

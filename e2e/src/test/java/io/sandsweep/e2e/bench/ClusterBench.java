@@ -8,12 +8,16 @@ import io.sandsweep.e2e.api.Containers;
 import io.sandsweep.e2e.api.FakeApi;
 import io.sandsweep.e2e.node.Laptop;
 import io.sandsweep.e2e.node.Result;
+import io.sandsweep.e2e.node.SocksProxy;
 import io.sandsweep.e2e.node.TestCluster;
 import io.sandsweep.e2e.node.TestNode;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 
-/** {@code kubectl sandsweep plan} across simulated agents, which repeat one real node's answer. */
+/**
+ * The plugin: {@code why} on one real node, and {@code plan} across simulated agents, which repeat
+ * one real node's answer.
+ */
 final class ClusterBench {
   private static final int AGENTS = 500;
   private static final int PODS_LEFT = 30;
@@ -23,8 +27,36 @@ final class ClusterBench {
   static void plan(TestNode node, Inside inside) throws Exception {
     Containers.Output answer = realAnswer(node);
     for (int seconds : new int[] {0, 1, 3}) {
-      across(answer, Duration.ofSeconds(seconds));
+      across(answer, Duration.ofSeconds(seconds), false);
     }
+    across(answer, Duration.ZERO, true);
+  }
+
+  /** From a laptop's shell to the holder, through a real node's command and controller. */
+  static void why(TestNode node, Inside inside) throws Exception {
+    var pod = node.terminatingPod().csi("data", node.volumeWithCanaries());
+    var holder = node.openFileIn(pod.mount("data"));
+    TestCluster.listAgent(node);
+    node.run("--stuck-after=0s");
+    node.awaitEvent("UnmountStuck");
+    var whole = new Samples("kubectl sandsweep why POD");
+    var fromEvents = new Samples("the same, from its events");
+    try (var laptop = new Laptop(node.api())) {
+      for (int run = 0; run < Bench.RUNS; run++) {
+        whole.time(
+            () ->
+                assertThat(laptop.kubectl("sandsweep", "why", pod.name()))
+                    .isStuck()
+                    .prints("pid " + holder.pid()));
+        fromEvents.time(
+            () ->
+                assertThat(laptop.kubectl("sandsweep", "why", pod.name(), "--context=owner"))
+                    .isStuck()
+                    .prints("pid " + holder.pid()));
+      }
+    }
+    whole.print();
+    fromEvents.print();
   }
 
   private static Containers.Output realAnswer(TestNode node) throws Exception {
@@ -44,11 +76,18 @@ final class ClusterBench {
     return new Containers.Output(real.exitCode(), real.out().getBytes(UTF_8), "");
   }
 
-  private static void across(Containers.Output answer, Duration delay) throws Exception {
+  private static void across(Containers.Output answer, Duration delay, boolean hasProxy)
+      throws Exception {
     var all =
-        new Samples("plan, %d agents that take %d s each".formatted(AGENTS, delay.toSeconds()));
+        new Samples(
+            "plan, %d agents that take %d s each%s"
+                .formatted(AGENTS, delay.toSeconds(), hasProxy ? ", by proxy" : ""));
     try (var api = FakeApi.start();
-        var laptop = new Laptop(api)) {
+        var laptop = new Laptop(api);
+        var proxy = new SocksProxy(api)) {
+      if (hasProxy) {
+        laptop.useProxy(proxy);
+      }
       for (int agent = 0; agent < AGENTS; agent++) {
         TestCluster.addSimulatedNode(
             api,

@@ -26,6 +26,9 @@ public final class LocalNode implements ClusterNode {
   /** The daemons' and the agent's logs are copied here at the end. */
   private static final Path LOGS = Checkout.file("e2e/target/cluster-logs");
 
+  /** The plugin's clean may wait for a holder, and then for the kubelet's next try. */
+  private static final Duration LONGEST_COMMAND = Duration.ofMinutes(5);
+
   private static final String CONTAINERD_SOCKET = "/run/containerd/containerd.sock";
 
   private final Namespaces namespaces;
@@ -56,7 +59,7 @@ public final class LocalNode implements ClusterNode {
 
   @Override
   public Result run(List<String> command) {
-    return namespaces.start(command, "/tmp/" + newName("command")).await();
+    return namespaces.start(command, "/tmp/" + newName("command")).await(LONGEST_COMMAND);
   }
 
   @Override

@@ -67,6 +67,32 @@ class DistributionTest {
   }
 
   @Test
+  void krewManifestLeadsToThePluginInATarballThatKrewCanUnpack() throws IOException {
+    String file = "sandsweep-" + version + ".tar.gz";
+    Path tarball = clone.resolve("target/" + file);
+
+    JsonNode platform =
+        Manifests.YAML
+            .readTree(
+                Exec.run(
+                        "scripts/krew-manifest",
+                        "v" + version,
+                        "https://git.invalid/sandsweep",
+                        tarball)
+                    .succeeds()
+                    .out())
+            .at("/spec/platforms/0");
+
+    assertThat(Json.text(platform, "/uri")).endsWith("/releases/download/v" + version + "/" + file);
+    assertThat(Files.readString(Path.of(tarball + ".sha256")))
+        .startsWith(Json.text(platform, "/sha256") + " ");
+    assertThat(unpacked.resolveSibling(Json.text(platform, "/bin"))).isExecutable();
+    // krew refuses an archive that has a link.
+    assertThat(Exec.run("tar", "-tvzf", tarball).succeeds().out().lines())
+        .allMatch(line -> line.matches("[-d].*"));
+  }
+
+  @Test
   void unitStartsTheTarballsLauncherInTheHostsMountNamespace() throws IOException {
     List<String> unit = Files.readAllLines(unpacked.resolve("share/systemd/sandsweep.service"));
 

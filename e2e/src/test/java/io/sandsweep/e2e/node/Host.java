@@ -128,8 +128,10 @@ public final class Host implements AutoCloseable {
     var builder = new ProcessBuilder(words);
     Map<String, String> variables = builder.environment();
     variables.keySet().retainAll(List.of("PATH"));
+
     variables.put("JAVA_HOME", System.getProperty("java.home"));
     variables.put("HOME", tree.toString());
+    variables.put("TMPDIR", tree.toString());
     variables.put("LC_ALL", "C.UTF-8");
     return builder;
   }

@@ -15,7 +15,8 @@ import java.util.stream.Stream;
  * knows only the fake API. Commands run in its own scratch directory.
  *
  * <p>The current context, {@code operator}, may do anything. The context {@code viewer} may read,
- * and may not exec.
+ * and may not exec. The context {@code owner} may do anything in the namespace shop, and nothing
+ * outside it.
  */
 public final class Laptop implements AutoCloseable {
   private static final String KUBECONFIG =
@@ -26,12 +27,14 @@ public final class Laptop implements AutoCloseable {
       clusters:
         - {name: operator, cluster: {server: "%1$s/as/operator"}}
         - {name: viewer, cluster: {server: "%1$s/as/viewer"}}
+        - {name: owner, cluster: {server: "%1$s/as/owner"}}
       users:
         - {name: operator, user: {token: operator}}
         - {name: viewer, user: {token: viewer}}
       contexts:
         - {name: operator, context: {cluster: operator, user: operator}}
         - {name: viewer, context: {cluster: viewer, user: viewer, namespace: shop}}
+        - {name: owner, context: {cluster: owner, user: viewer, namespace: shop}}
       """;
 
   private static final Path KUBECTL = TestNode.repository().resolve(".tools/bin/kubectl");
@@ -53,8 +56,13 @@ public final class Laptop implements AutoCloseable {
             .map(resource -> Rule.of("*", resource, "get", "list"))
             .toList());
     variables.put("KUBECONFIG", path("kubeconfig").write(KUBECONFIG.formatted(api.url())) + "");
-    variables.put("PATH", TestNode.builtLauncher().getParent() + ":" + System.getenv("PATH"));
-    variables.put("SANDSWEEP_JAVA_OPTS", "-Djavax.net.ssl.trustStore=NONE");
+    variables.put("PATH", TestNode.builtLauncher().getParent() + ":" + pathWithKubectl());
+    api.addUser("owner", "shop", List.of(Rule.of("", "*", "*"), Rule.of("apps", "*", "*")));
+  }
+
+  /** The machine's own kubectl may be a wrapper that makes requests of its own. */
+  static String pathWithKubectl() {
+    return KUBECTL.getParent() + ":" + System.getenv("PATH");
   }
 
   public static boolean hasKubectl() {
@@ -74,29 +82,42 @@ public final class Laptop implements AutoCloseable {
     return this;
   }
 
+  /** From now on, the context operator reaches the API only through this proxy. */
+  public void useProxy(SocksProxy proxy) {
+    NodePath file = path("kubeconfig");
+    file.write(
+        file.read()
+            .replace("/as/operator\"", "/as/operator\", proxy-url: \"" + proxy.url() + "\""));
+  }
+
   public Result kubectl(Object... arguments) {
     return typing("", arguments);
   }
 
   /** Runs kubectl with this on its standard input. */
   public Result typing(String input, Object... arguments) {
-    Needs.that(hasKubectl(), "kubectl, which `make tools` installs");
-    return run(input, KUBECTL, arguments);
+
+    return start(input, KUBECTL, arguments).await();
   }
 
-  /** Runs the plugin as kubectl would, for the demo and the benchmark, which need no kubectl. */
+  /** Runs the plugin as kubectl would. */
   public Result plugin(Object... arguments) {
-    return run("", "kubectl-sandsweep", arguments);
+    return startPlugin("", arguments).await();
   }
 
-  private Result run(String input, Object program, Object[] arguments) {
+  /** With this on its standard input. */
+  public Command startPlugin(String input, Object... arguments) {
+    return start(input, "kubectl-sandsweep", arguments);
+  }
+
+  private Command start(String input, Object program, Object[] arguments) {
+    Needs.that(hasKubectl(), "kubectl, which `make tools` installs");
     String script = "cd \"$HOME\"; input=$1; shift; printf %s \"$input\" | \"$@\"";
     return host.start(
-            variables,
-            Stream.concat(
-                    Stream.of("sh", "-ec", script, "sh", input, program), Arrays.stream(arguments))
-                .toArray())
-        .await();
+        variables,
+        Stream.concat(
+                Stream.of("sh", "-ec", script, "sh", input, program), Arrays.stream(arguments))
+            .toArray());
   }
 
   @Override

@@ -4,11 +4,15 @@ import io.sandsweep.e2e.api.Containers;
 import io.sandsweep.e2e.api.FakeApi;
 import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.api.Resource;
+import io.sandsweep.util.console.Output;
 import java.nio.file.Files;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
@@ -61,21 +65,36 @@ public final class TestCluster implements AutoCloseable {
     // A running pod with no directory would tell the controller that its root is the wrong one.
     agent.withObject("/metadata").put("uid", node.pod(AGENT_NAMESPACE + "/" + name).id());
     node.api().put(Resource.PODS, agent);
-    node.api()
-        .serveExec(
-            AGENT_NAMESPACE,
-            name,
-            command -> {
-              if (!command.get(0).equals("sandsweep")) {
-                throw new IllegalArgumentException(command.get(0) + ": executable file not found");
-              }
-              Command started = node.start(command.subList(1, command.size()).toArray());
-              Result result = started.await();
-              return new Containers.Output(
-                  result.exitCode(),
-                  Io.get(() -> Files.readAllBytes(started.outFile())),
-                  result.err());
-            });
+    node.api().serveExec(AGENT_NAMESPACE, name, new RealAgent(node));
+  }
+
+  private record RealAgent(TestNode node) implements Containers {
+    @Override
+    public Output exec(List<String> command) {
+      return exec(command, errors -> {});
+    }
+
+    @Override
+    public Output exec(List<String> command, Consumer<String> errors) {
+      if (!command.get(0).equals("sandsweep")) {
+        throw new IllegalArgumentException(command.get(0) + ": executable file not found");
+      }
+      Command started = node.start(command.subList(1, command.size()).toArray());
+      Instant giveUp = Instant.now().plus(Wait.PATIENCE.multipliedBy(2));
+      int sent = 0;
+      while (started.isAlive() && Instant.now().isBefore(giveUp)) {
+        String soFar = started.err();
+        int wholeLines = soFar.lastIndexOf('\n') + 1;
+        errors.accept(soFar.substring(sent, wholeLines));
+        sent = wholeLines;
+        Io.run(() -> Thread.sleep(10));
+      }
+      Result result = started.await(Duration.ZERO);
+      return new Output(
+          result.exitCode(),
+          Io.get(() -> Files.readAllBytes(started.outFile())),
+          result.err().substring(sent));
+    }
   }
 
   /** A node that exists only in the API, and whose agent answers as {@code agent} says. */

@@ -37,7 +37,8 @@ public final class TestNode implements AutoCloseable {
   private final FakeApi api;
   private final String name;
   private final boolean ownsApi;
-  private final Map<String, String> variables = new HashMap<>();
+  private final Map<String, String> variables =
+      new HashMap<>(Map.of("PATH", Laptop.pathWithKubectl()));
   private final List<Volume> volumes = new ArrayList<>();
   private final List<Holder> holders = new ArrayList<>();
   private final List<Controller> controllers = new ArrayList<>();
@@ -267,6 +268,9 @@ public final class TestNode implements AutoCloseable {
 
   /** Starts the launcher with exactly these arguments. */
   public Command start(Object... arguments) {
+    if (arguments.length > 0 && arguments[0].equals("status")) {
+      Needs.that(Laptop.hasKubectl(), "kubectl, which `make tools` installs");
+    }
     return host.start(variables, concat(List.of(launcher), arguments));
   }
 

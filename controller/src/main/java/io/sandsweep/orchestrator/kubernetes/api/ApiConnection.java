@@ -25,16 +25,15 @@ public record ApiConnection(Config config, HttpClient http) {
   /**
    * Without a file: {@code $KUBECONFIG}, {@code ~/.kube/config}, then the pod's service account.
    */
-  public static ApiConnection of(@Nullable Path kubeconfig, @Nullable String context)
-      throws IOException {
+  public static ApiConnection of(@Nullable Path kubeconfig) throws IOException {
     if (kubeconfig != null && !(Files.isRegularFile(kubeconfig) && Files.isReadable(kubeconfig))) {
       throw new IOException("cannot read the kubeconfig " + kubeconfig);
     }
     try {
       Config config =
           kubeconfig == null
-              ? Config.autoConfigure(context)
-              : Config.fromKubeconfig(context, kubeconfig.toFile());
+              ? Config.autoConfigure(null)
+              : Config.fromKubeconfig(null, kubeconfig.toFile());
       if (kubeconfig != null && config.getCurrentContext() == null) {
         throw new IOException("the kubeconfig " + kubeconfig + " has no current context");
       }
