@@ -116,6 +116,9 @@ alerts:
   - key: dyingCgroups
     findings: reason="DyingCgroups"
     summary: Removed cgroups are piling up in the kernel of WHERE.
+  - key: logsNotKept
+    findings: reason="LogsNotKept"
+    summary: sandsweep cannot keep some of the logs on WHERE.
 
   - key: cannotKnow
     # The second half covers the time between one agent and the next.

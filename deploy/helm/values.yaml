@@ -234,5 +234,7 @@ prometheusRule:
     mountsPilingUp: {enabled: true, for: 15m, severity: warning}
     # -- `SandsweepDyingCgroups`.
     dyingCgroups: {enabled: true, for: 1h, severity: warning}
+    # -- `SandsweepLogsNotKept`.
+    logsNotKept: {enabled: true, for: 15m, severity: warning}
     # -- `SandsweepLoopNotRunning`.
     loopNotRunning: {enabled: true, for: 10m, severity: warning}

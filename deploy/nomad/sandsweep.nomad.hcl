@@ -1,4 +1,5 @@
 # Runs sandsweep on every client, from the tarball unpacked at /opt/sandsweep. See docs/nomad.md.
+# It needs Nomad 1.6 or later.
 
 variable "data_dir" {
   description = "The clients' data_dir."

@@ -228,6 +228,21 @@ tests:
               description: 'Cause: ManyDyingCgroups (DyingCgroups). Run: kubectl sandsweep why node/a'
       - {eval_time: 68m, alertname: SandsweepDyingCgroups}
 
+  - name: LogsNotKept fires after 15m, and ends with its finding
+    interval: 1m
+    input_series:
+      - {series: 'sandsweep_open_findings{node="a", reason="LogsNotKept", cause="LogsNotKept", stuck="false"}', values: _x5 1x17 stale}
+    alert_rule_test:
+      - {eval_time: 19m, alertname: SandsweepLogsNotKept}
+      - eval_time: 20m
+        alertname: SandsweepLogsNotKept
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a}
+            exp_annotations:
+              summary: sandsweep cannot keep some of the logs on a.
+              description: 'Cause: LogsNotKept (LogsNotKept). Run: kubectl sandsweep why node/a'
+      - {eval_time: 23m, alertname: SandsweepLogsNotKept}
+
   - name: a name that a shell would split stays out of the command
     interval: 1m
     input_series:

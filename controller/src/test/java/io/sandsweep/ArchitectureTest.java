@@ -203,6 +203,7 @@ class ArchitectureTest {
             "store.Quarantine",
             "store.KeptLogStore",
             "store.LogKeeper",
+            "store.LogLinker",
             "store.KeepFiles",
             // The state directory.
             "store.Journal",

@@ -1,6 +1,7 @@
 package io.sandsweep.model;
 
 import static io.sandsweep.model.Reason.DATA_AT_RISK;
+import static io.sandsweep.model.Reason.DATA_LOST;
 import static io.sandsweep.model.Reason.VOLUMES_SHARE_DEVICE;
 import static io.sandsweep.model.Reason.VOLUME_NOT_MOUNTED;
 import static io.sandsweep.model.Reason.VOLUME_NOT_STAGED;
@@ -50,6 +51,10 @@ public sealed interface DataCause extends Cause {
   /** Nomad will delete an allocation's directory through this mount. */
   @Rank(reason = DATA_AT_RISK, stage = DATA)
   record NomadCollector() implements DataCause {}
+
+  /** It has done so already. */
+  @Rank(reason = DATA_LOST, stage = DATA)
+  record NomadCollected() implements DataCause {}
 
   /** The Mesos agent may delete an ended run through this mount. */
   @Rank(reason = DATA_AT_RISK, stage = DATA)

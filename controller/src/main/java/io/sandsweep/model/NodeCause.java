@@ -5,6 +5,7 @@ import static io.sandsweep.model.Reason.LEAKED_NETWORK_NAMESPACE;
 import static io.sandsweep.model.Reason.LEAKED_POD_MOUNT;
 import static io.sandsweep.model.Reason.LEAKED_PROCESS;
 import static io.sandsweep.model.Reason.LEAKED_RUNTIME_MOUNT;
+import static io.sandsweep.model.Reason.LOGS_NOT_KEPT;
 import static io.sandsweep.model.Reason.MOUNT_STACK;
 import static io.sandsweep.model.Reason.MOUNT_TABLE_FULL;
 import static io.sandsweep.model.Stage.GARBAGE_COLLECTION;
@@ -75,4 +76,20 @@ public sealed interface NodeCause extends Cause {
 
   @Rank(reason = DYING_CGROUPS, stage = NONE)
   record ManyDyingCgroups(long dying, long visible) implements NodeCause {}
+
+  /**
+   * Logs that should be kept will be deleted with their sandbox.
+   *
+   * @param error the system's own words; empty where no call has failed
+   */
+  @Rank(reason = LOGS_NOT_KEPT, stage = NONE)
+  record LogsNotKept(Obstacle obstacle, String error) implements NodeCause {
+    public enum Obstacle {
+      OTHER_MOUNT,
+      NOT_A_FILE,
+      TOO_MANY,
+      NOT_WATCHED,
+      FAILED_CALL
+    }
+  }
 }

@@ -28,6 +28,7 @@ public enum Reason {
   LEAKED_NETWORK_NAMESPACE("LeakedNetworkNamespace", Kind.FINDING),
   LEAKED_PROCESS("LeakedProcess", Kind.FINDING),
   DYING_CGROUPS("DyingCgroups", Kind.FINDING),
+  LOGS_NOT_KEPT("LogsNotKept", Kind.FINDING),
   DATA_AT_RISK("DataAtRisk", Kind.FINDING),
   MANY_STUCK("ManyStuck", Kind.SUMMARY),
   DATA_LOST("DataLost", Kind.WARNING),

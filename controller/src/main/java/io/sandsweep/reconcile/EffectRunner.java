@@ -78,6 +78,7 @@ public final class EffectRunner implements Environment {
   private final Quarantine quarantine;
   private final Teardown teardown;
   private final Poller poller;
+  private final List<Reporter> reporters;
   private final Controller controller;
   private final Relay relay = new Relay();
 
@@ -94,6 +95,7 @@ public final class EffectRunner implements Environment {
       throws IOException {
     this.orchestrator = orchestrator;
     this.store = store;
+    this.reporters = reporters;
     pools = WorkerPools.on(host, loop, settings.deleteThreads());
     surveyor = new Surveyor(orchestrator.layout());
     inspector = new Inspector(orchestrator.layout());
@@ -242,7 +244,10 @@ public final class EffectRunner implements Environment {
   public void audit(Audit audit, Consumer<Audit.Result> done, Consumer<Throwable> failed) {
     call(
         pools.searches(),
-        () -> audit.run(new NamespaceCache(audit.survey().table())),
+        () ->
+            audit
+                .run(new NamespaceCache(audit.survey().table()))
+                .plus(reporters.stream().flatMap(it -> it.symptoms().stream())),
         done,
         failed);
   }

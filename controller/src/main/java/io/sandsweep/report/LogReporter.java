@@ -43,6 +43,7 @@ public final class LogReporter implements Reporter {
             log(finding.reason(), finding.subject(), new FindingText(finding, reader).message());
           }
         });
+    status.findings().forEach(finding -> losses.note(finding.reason(), finding.subject()));
     var successors = new Successors(status.findings());
     open.values()
         .removeIf(

@@ -27,6 +27,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -56,6 +57,10 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
   private final Counter removed = counter("removed.sandboxes", "Sandboxes removed from the node.");
   private final Counter losses =
       counter("data.losses", "Volumes whose files were deleted before they could be protected.");
+
+  /** The keys of the findings that {@link #losses} has counted. */
+  private Set<String> openLosses = Set.of();
+
   private final Counter freed = counter("freed.bytes", "Bytes freed by removing directories.");
   private final Counter quarantined = counter("quarantined.bytes", "Bytes moved to quarantine.");
   private final Timer teardown =
@@ -217,6 +222,15 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
       knownSince = status.at();
     }
     latest = status;
+    Set<String> lost = new HashSet<>();
+    for (Finding finding : status.findings()) {
+      if (finding.reason() == Reason.DATA_LOST
+          && lost.add(finding.key())
+          && !openLosses.contains(finding.key())) {
+        losses.increment();
+      }
+    }
+    openLosses = lost;
   }
 
   @Override

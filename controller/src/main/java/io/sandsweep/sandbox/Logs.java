@@ -1,25 +1,23 @@
 package io.sandsweep.sandbox;
 
-import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
-import java.util.List;
+import java.util.Optional;
 
-/** Where an orchestrator writes its sandboxes' logs. It reads, on host threads. */
+/** Where an orchestrator writes its sandboxes' logs: each has a directory in {@link #base}. */
 public interface Logs {
   HostPath KEPT_DIRECTORY = HostPath.of("sandsweep-logs");
 
   /**
    * One file of a log.
    *
-   * @param path relative to {@link #base}
    * @param stream what the file is a piece of, such as one run of one container
    * @param position a rotation puts a file after those with a smaller one
    */
-  record File(HostPath path, String stream, long position) {}
+  record File(String stream, long position) {}
 
-  /** {@code name} is the id where the node does not tell it. */
-  record Source(String id, String name, List<File> files) {}
+  /** A sandbox. {@code name} is the id where the node does not tell it. */
+  record Source(String id, String name) {}
 
   /** The agent's own directory. Everything below it may be a sandbox's to change. */
   HostPath base();
@@ -35,6 +33,12 @@ public interface Logs {
     return false;
   }
 
-  /** Every name that looks like a log, whatever is behind it. Follows no symlink or mount. */
-  List<Source> find(Directory base) throws IOException;
+  /** The sandbox that has the directory with this name in {@link #base}. */
+  Optional<Source> sourceAt(HostPath name);
+
+  /** Whether logs may be in or below this path, which is relative to a sandbox's directory. */
+  boolean leadsToLogs(HostPath path);
+
+  /** The log that is meant to be at this path, which is relative to a sandbox's directory. */
+  Optional<File> fileAt(HostPath path);
 }

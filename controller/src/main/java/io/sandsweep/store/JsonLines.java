@@ -92,6 +92,17 @@ record JsonLines<T>(String format, int version, Class<T> type) {
 
   /** Replaces the file as a whole: after a crash it is the old one or the new one. */
   void replace(Directory directory, HostPath name, Collection<T> entries) throws IOException {
+    replace(directory, name, entries, true);
+  }
+
+  /** Like {@link #replace}, without waiting for the disk. A power cut may damage the file. */
+  void replaceUnsynced(Directory directory, HostPath name, Collection<T> entries)
+      throws IOException {
+    replace(directory, name, entries, false);
+  }
+
+  private void replace(Directory directory, HostPath name, Collection<T> entries, boolean sync)
+      throws IOException {
     HostPath draft = draftOf(name);
     try (Fd file = directory.appendTo(draft)) {
       // Truncating an empty draft would give up the room that was set aside in it.
@@ -110,10 +121,14 @@ record JsonLines<T>(String format, int version, Class<T> type) {
       file.write(content.toByteArray());
       // Gives back what is left of that room, for the next draft.
       file.truncate(file.status().size());
-      file.sync();
+      if (sync) {
+        file.sync();
+      }
     }
     directory.replace(draft, name);
-    directory.sync();
+    if (sync) {
+      directory.sync();
+    }
   }
 
   /** Lets the next {@link #replace} succeed on a full disk, if it is no larger than this. */

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.sandsweep.util.HostPath;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +33,10 @@ public record KeptLog(String id, String name, List<File> files) {
       requireNonNull(stream);
     }
 
+    File deletedAt(@Nullable Instant time) {
+      return new File(inode, stream, time);
+    }
+
     HostPath link() {
       return HostPath.of(Long.toUnsignedString(inode));
     }
@@ -45,6 +51,25 @@ public record KeptLog(String id, String name, List<File> files) {
 
   public List<String> streams() {
     return files.stream().map(File::stream).distinct().toList();
+  }
+
+  /** The deleted files that a later file of their stream has outlived, as after a rotation. */
+  Set<File> rotatedOut() {
+    var goingOn = new HashSet<String>();
+    var rotated = new HashSet<File>();
+    for (int i = files.size() - 1; i >= 0; i--) {
+      File file = files.get(i);
+      if (file.deleted == null) {
+        goingOn.add(file.stream);
+      } else if (goingOn.contains(file.stream)) {
+        rotated.add(file);
+      }
+    }
+    return rotated;
+  }
+
+  KeptLog without(Set<File> others) {
+    return with(files.stream().filter(file -> !others.contains(file)).toList());
   }
 
   KeptLog with(List<File> others) {

@@ -9,26 +9,32 @@ import io.sandsweep.linux.tree.TreeRemover;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.math.BigInteger;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
  * The kept logs on disk: for each sandbox a directory of hard links and a record. A link shares its
  * file's owner and mode with the original, so only the top directory's own mode keeps others out.
+ *
+ * <p>The links are the truth, and the record only describes them. So a crash or a full disk between
+ * a link and its record loses no log, and leaves none that never expires.
  */
 public final class KeptLogStore implements AutoCloseable {
   private static final HostPath RECORD = HostPath.of("record.jsonl");
   private static final JsonLines<KeptLog> FORMAT =
       new JsonLines<>("sandsweep-logs", 1, KeptLog.class);
   private static final int OWNER_ONLY = 0700;
+  private static final Pattern LINK = Pattern.compile("[1-9]\\d{0,19}");
 
   private final Directory top;
 
-  private KeptLogStore(Directory top) {
+  KeptLogStore(Directory top) {
     this.top = top;
   }
 
@@ -73,7 +79,7 @@ public final class KeptLogStore implements AutoCloseable {
     return HostPath.of(id.matches("[0-9A-Za-z].*") ? id : "_" + id);
   }
 
-  private static String idOf(HostPath directory) {
+  static String idOf(HostPath directory) {
     return directory.toString().replaceFirst("^_", "");
   }
 
@@ -81,60 +87,83 @@ public final class KeptLogStore implements AutoCloseable {
     return top.path().resolve(directoryOf(id));
   }
 
-  int diskPercentUsed() throws SystemCallException {
-    return top.filesystem().percentUsed();
+  public boolean isEmpty() throws SystemCallException {
+    try (Directory all = top.enter(HostPath.DOT)) {
+      return all.nextEntries().isEmpty();
+    }
   }
 
-  public List<KeptLog> list() throws IOException {
-    var logs = new ArrayList<KeptLog>();
-    for (Directory.Entry entry : top.list()) {
-      try (Directory directory = top.enter(entry.name())) {
-        int before = logs.size();
-        if (FORMAT.read(directory, RECORD, logs::add) > 0 && logs.size() == before) {
-          logs.add(rebuilt(idOf(entry.name()), directory));
-        }
-      } catch (SystemCallException failure) {
-        if (!failure.is(Errno.ENOENT, Errno.ENOTDIR)) {
-          throw failure;
+  Directory top() {
+    return top;
+  }
+
+  /** Is given one sandbox's logs. */
+  public interface Visitor {
+    void visit(KeptLog log) throws IOException;
+  }
+
+  /** In no order. Holds one record at a time, however many there are. */
+  public void forEach(Visitor visitor) throws IOException {
+    try (Directory all = top.enter(HostPath.DOT)) {
+      for (var batch = all.nextEntries(); !batch.isEmpty(); batch = all.nextEntries()) {
+        for (Directory.Entry entry : batch) {
+          Optional<KeptLog> log = read(idOf(entry.name()));
+          if (log.isPresent() && !log.get().files().isEmpty()) {
+            visitor.visit(log.get());
+          }
         }
       }
     }
-    return logs;
   }
 
-  /**
-   * For a damaged record. Without one, the links would never be listed, and the next save would
-   * drop them.
-   */
-  private static KeptLog rebuilt(String id, Directory directory) throws SystemCallException {
-    var links = new ArrayList<FileStatus>();
-    for (Directory.Entry entry : directory.list()) {
-      if (entry.name().toString().matches("\\d+")) {
-        links.add(directory.statusOf(entry.name()));
+  /** With exactly the links that are there. Empty if the sandbox has no directory here. */
+  public Optional<KeptLog> read(String id) throws IOException {
+    try (Directory directory = top.enter(directoryOf(id))) {
+      var records = new ArrayList<>(List.of(new KeptLog(id, id, List.of())));
+      FORMAT.read(directory, RECORD, records::add);
+      KeptLog record = records.get(records.size() - 1);
+      Set<HostPath> links =
+          directory.list().stream()
+              .map(Directory.Entry::name)
+              .filter(name -> LINK.matcher(name.toString()).matches())
+              .collect(Collectors.toCollection(TreeSet::new));
+      var files = new ArrayList<KeptLog.File>();
+      for (KeptLog.File file : record.files()) {
+        if (links.remove(file.link())) {
+          files.add(file);
+        }
       }
+      // A stream for each, so that none is dropped as the rotated part of another.
+      for (HostPath link : links) {
+        long inode = new BigInteger(link.toString()).longValue();
+        files.add(new KeptLog.File(inode, "damaged-record/" + link, null));
+      }
+      return Optional.of(new KeptLog(id, record.name(), files));
+    } catch (SystemCallException failure) {
+      if (failure.is(Errno.ENOENT, Errno.ENOTDIR)) {
+        return Optional.empty();
+      }
+      throw failure;
     }
-    // A stream for each, so that none is dropped as the rotated part of another.
-    return new KeptLog(
-        id,
-        id,
-        links.stream()
-            .sorted(Comparator.comparingLong(FileStatus::modifiedEpochSecond))
-            .map(
-                link ->
-                    new KeptLog.File(
-                        link.inode(),
-                        "damaged-record/" + Long.toUnsignedString(link.inode()),
-                        null))
-            .toList());
   }
 
-  /** 0 for a link that is not there. */
-  public long sizeOf(KeptLog log, KeptLog.File file) {
+  /** Empty for a link that was dropped meanwhile. */
+  public Optional<FileStatus> statusOf(KeptLog log, KeptLog.File file) {
     try (Directory directory = top.enter(directoryOf(log.id()))) {
-      return directory.statusOf(file.link()).size();
+      return Optional.of(directory.statusOf(file.link()));
     } catch (SystemCallException dropped) {
-      return 0;
+      return Optional.empty();
     }
+  }
+
+  /** Whether the file would go with this link. */
+  boolean isLastLink(KeptLog log, KeptLog.File file) {
+    return FileStatus.linksOf(top.magicLink().resolve(directoryOf(log.id())).resolve(file.link()))
+        == 1;
+  }
+
+  boolean has(String id) {
+    return Fd.exists(top.magicLink().resolve(directoryOf(id)));
   }
 
   /** Writes a stream's files one after another, less any that was dropped meanwhile. */
@@ -192,7 +221,8 @@ public final class KeptLogStore implements AutoCloseable {
           directory.unlink(entry.name());
         }
       }
-      FORMAT.replace(directory, RECORD, List.of(log));
+      // The next link must not wait for the disk.
+      FORMAT.replaceUnsynced(directory, RECORD, List.of(log));
     }
   }
 

@@ -1,57 +1,72 @@
 package io.sandsweep.store;
 
-import static java.util.Objects.requireNonNull;
-
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.Errno;
-import io.sandsweep.linux.sys.FileStatus;
 import io.sandsweep.linux.sys.FileType;
 import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.model.JournalEntry;
+import io.sandsweep.model.NodeCause.LogsNotKept.Obstacle;
 import io.sandsweep.sandbox.Logs;
 import io.sandsweep.util.Durations;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Links every log file as it appears, notes when the orchestrator deletes it, and drops it when the
- * limits say so. One host thread calls {@link #round}, over and over.
+ * Links every log file as the kernel announces it, notes when the orchestrator deletes it, and
+ * drops it when the limits say so. One host thread calls {@link #round}, over and over. A round
+ * does what the kernel has announced, and then only a little of the other work, since a new log may
+ * be deleted within half a second.
  */
-public final class LogKeeper {
+public final class LogKeeper implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LogKeeper.class);
 
-  /** A deleted file can still grow, while its writer has it open. */
-  private static final int ROUNDS_BETWEEN_MEASURES = 30;
+  private static final int OTHER_WORK_IN_A_ROUND = 100;
+  private static final int CROWDED_ENTRIES = 200;
+  private static final Duration BETWEEN_LISTINGS = Duration.ofMinutes(1);
 
-  /** Of one sandbox, whose task may be able to make as many as it likes. */
-  private static final int MAX_FILES = 2000;
+  /** Above what the limits allow, so that they make room for the rest. */
+  private static final int MAX_LOADED = LogLimits.MAX_SANDBOXES + 10_000;
 
-  private record Seen(long inode, Logs.File file) {}
+  /** With room for new sandboxes meanwhile. */
+  private static final int MAX_KNOWN = MAX_LOADED + 10_000;
 
   private final Logs logs;
   private final LogLimits limits;
   private final Journal journal;
   private final Function<String, Optional<String>> names;
+  private final LogWatches watches;
 
-  private final Map<String, KeptLog> kept = new HashMap<>();
-  private final Set<String> unsaved = new HashSet<>();
-  private final Set<String> announced = new HashSet<>();
-  private final Map<Long, Long> sizes = new HashMap<>();
-  private final Set<String> warned = new HashSet<>();
+  private final Map<String, LogSchedule> known = new HashMap<>();
+  private final Set<LogSchedule> announced = new LinkedHashSet<>();
+  private final Set<LogSchedule> due = new LinkedHashSet<>();
+  private final Map<String, LogTrouble> troubleById = new LinkedHashMap<>();
+  private final Set<Obstacle> warned = EnumSet.noneOf(Obstacle.class);
+  private volatile List<LogTrouble> troubles = List.of();
+  private @Nullable LogTrouble baseTrouble;
+
+  /** The store's own listing, while the logs of earlier controllers are read from it. */
+  private @Nullable Directory loading;
+
   private boolean loaded;
-  private int rounds;
+  private boolean isCutting;
+  private Instant listed = Instant.MIN;
+  private Instant reviewed = Instant.MIN;
 
   /** {@code names} gives a sandbox's name by its id, where the orchestrator knows a better one. */
   public LogKeeper(
@@ -60,171 +75,306 @@ public final class LogKeeper {
     this.limits = limits;
     this.journal = journal;
     this.names = names;
+    watches = new LogWatches(logs);
   }
 
-  /** Never fails: each kind of trouble is logged once, and the next round tries again. */
-  public void round(Instant now) {
-    try (KeptLogStore store = KeptLogStore.create(logs.keptIn());
-        Directory base = Directory.at(logs.base())) {
-      if (!loaded) {
-        store.list().forEach(log -> kept.put(log.id(), log));
-        announced.addAll(kept.keySet());
-        loaded = true;
+  /** The first of each kind, as of the last round. For any thread. */
+  public List<LogTrouble> troubles() {
+    return troubles;
+  }
+
+  /** Returns when the kernel has news, or after a second. */
+  public void await() {
+    watches.await(LogSchedule.SOONEST);
+  }
+
+  /** Never fails, and never waits. Returns whether there is more to do at once. */
+  public boolean round(Instant now) {
+    boolean isReview = hasPassed(reviewed, LogSchedule.SOONEST, now);
+    var failures = new ArrayList<LogTrouble>();
+    try {
+      if (!watches.read(this::hear)) {
+        listed = Instant.MIN;
       }
-      var sources = new HashMap<String, Logs.Source>();
-      kept.values()
-          .forEach(log -> sources.put(log.id(), new Logs.Source(log.id(), log.name(), List.of())));
-      logs.find(base).forEach(source -> sources.put(source.id(), source));
-      announced.retainAll(sources.keySet());
-      for (Logs.Source source : sources.values()) {
-        attempt(() -> follow(source, base, store, now));
+      if (!isReview && announced.isEmpty() && !hasOtherWork()) {
+        return false;
       }
-      attempt(() -> enforceLimits(store, now));
-      for (String id : List.copyOf(unsaved)) {
-        attempt(() -> save(requireNonNull(kept.get(id)), store));
+      try (KeptLogStore store = KeptLogStore.create(logs.keptIn())) {
+        try (Directory base = Directory.at(logs.base())) {
+          followSome(new LogLinker(base, store), isReview, now);
+        } catch (IOException failure) {
+          failures.add(LogTrouble.of(Obstacle.FAILED_CALL, logs.base(), failure));
+        }
+        if (isReview || isCutting) {
+          enforceLimits(store, now);
+        }
       }
     } catch (IOException failure) {
-      warn(failure);
+      failures.add(LogTrouble.of(Obstacle.FAILED_CALL, logs.base(), failure));
+    }
+    if (isReview) {
+      reviewed = now;
+    }
+    publish(failures);
+    return failures.isEmpty() && hasOtherWork();
+  }
+
+  private static boolean hasPassed(Instant since, Duration time, Instant now) {
+    return !since.plus(time).isAfter(now) || since.isAfter(now);
+  }
+
+  private boolean hasOtherWork() {
+    return !due.isEmpty() || isCutting || mayLoad();
+  }
+
+  private boolean mayLoad() {
+    return !loaded && known.size() < MAX_LOADED;
+  }
+
+  private void followSome(LogLinker linker, boolean isReview, Instant now) throws IOException {
+    if (hasPassed(listed, baseTrouble == null ? BETWEEN_LISTINGS : LogSchedule.SOONEST, now)) {
+      list(linker);
+      listed = now;
+    }
+    if (isReview) {
+      known.values().stream().filter(each -> each.isDue(now)).forEach(due::add);
+    }
+    if (due.isEmpty() && mayLoad()) {
+      loadSome(linker.store());
+    }
+    List<LogSchedule> next =
+        Stream.concat(announced.stream(), due.stream().limit(OTHER_WORK_IN_A_ROUND))
+            .distinct()
+            .toList();
+    announced.clear();
+    next.forEach(due::remove);
+    // Whatever fails is tried again in the next second.
+    next.forEach(LogSchedule::lookSoon);
+    IOException unjournaled = null;
+    try {
+      journalTheNew(next, linker.store(), now);
+    } catch (IOException failure) {
+      unjournaled = failure;
+    }
+    for (LogSchedule sandbox : next) {
+      try {
+        if (unjournaled != null && sandbox.directory != null && !sandbox.isJournaled) {
+          throw unjournaled;
+        }
+        follow(sandbox, linker, now);
+      } catch (IOException failure) {
+        troubleById.put(sandbox.id, LogTrouble.of(Obstacle.FAILED_CALL, logs.base(), failure));
+        sandbox.looked(false, now);
+      }
     }
   }
 
-  private void follow(Logs.Source source, Directory base, KeptLogStore store, Instant now)
+  /** Finds the sandboxes that were there before the watch, or whose news the kernel dropped. */
+  private void list(LogLinker linker) throws SystemCallException {
+    Directory base = linker.base();
+    baseTrouble = null;
+    if (!base.isOnTheMountOf(linker.store().top())) {
+      baseTrouble = LogTrouble.of(Obstacle.OTHER_MOUNT, base.path());
+      known.values().forEach(each -> each.directory = null);
+      return;
+    }
+    try {
+      watches.watchBase(base);
+    } catch (SystemCallException failure) {
+      baseTrouble = LogTrouble.of(Obstacle.NOT_WATCHED, base.path(), failure);
+    }
+    base.forEach(entry -> hear(entry.name()));
+  }
+
+  /** Something has changed in the directory with this name in the base. */
+  private void hear(HostPath name) {
+    Logs.Source source = logs.sourceAt(name).orElse(null);
+    if (source == null) {
+      return;
+    }
+    if (known.size() >= MAX_KNOWN && !known.containsKey(source.id())) {
+      baseTrouble = LogTrouble.of(Obstacle.TOO_MANY, logs.base());
+      return;
+    }
+    LogSchedule sandbox = known.computeIfAbsent(source.id(), LogSchedule::new);
+    sandbox.directory = name;
+    if (sandbox.isCrowded) {
+      sandbox.lookSoon();
+    } else {
+      announced.add(sandbox);
+    }
+  }
+
+  private void loadSome(KeptLogStore store) throws SystemCallException {
+    if (loading == null) {
+      loading = store.top().enter(HostPath.DOT);
+    }
+    List<Directory.Entry> batch = loading.nextEntries();
+    for (Directory.Entry entry : batch) {
+      if (entry.type() == FileType.DIRECTORY) {
+        due.add(known.computeIfAbsent(KeptLogStore.idOf(entry.name()), LogSchedule::new));
+      }
+    }
+    if (batch.isEmpty()) {
+      loading.close();
+      loaded = true;
+    }
+  }
+
+  /** As soon as a directory is there, so that its first log need not wait for the journal. */
+  private void journalTheNew(List<LogSchedule> sandboxes, KeptLogStore store, Instant now)
       throws IOException {
-    String id = source.id();
-    KeptLog before = kept.getOrDefault(id, new KeptLog(id, source.name(), List.of()));
-    String name = names.apply(id).orElse(before.name());
-    List<Seen> seen = look(source, base);
-    Set<Long> present = seen.stream().map(Seen::inode).collect(Collectors.toSet());
-
-    var files = new ArrayList<KeptLog.File>();
-    for (KeptLog.File file : before.files()) {
-      if (present.contains(file.inode())) {
-        files.add(new KeptLog.File(file.inode(), file.stream(), null));
-      } else if (file.deleted() == null || file.deleted().isAfter(now)) {
-        files.add(new KeptLog.File(file.inode(), file.stream(), now));
-      } else if (!isRotatedOut(file, before, present)) {
-        files.add(file);
-      }
-    }
-    for (Seen each : seen) {
-      if (files.size() >= MAX_FILES) {
-        if (warned.add("too many")) {
-          LOG.warn("only {} log files are kept of one sandbox: {} is the first", MAX_FILES, name);
-        }
-        break;
-      }
-      if (files.stream().noneMatch(file -> file.inode() == each.inode)) {
-        announce(id, name, store, now);
-        var file = new KeptLog.File(each.inode, each.file.stream(), null);
-        try (Directory parent = base.descend(each.file.path().parent())) {
-          store.link(id, file, parent, each.file.path().name());
-          files.add(placeFor(each, seen, files), file);
-        } catch (SystemCallException failure) {
-          warnUnlessOvertaken(failure);
-        }
-      }
-    }
-    var after = new KeptLog(id, name, files);
-    if (!after.equals(before) && !(files.isEmpty() && before.files().isEmpty())) {
-      change(after);
-    }
+    String reason =
+        "links follow its logs as they rotate, and outlive their deletion by "
+            + Durations.format(limits.period());
+    List<LogSchedule> unjournaled =
+        sandboxes.stream().filter(each -> each.directory != null && !each.isJournaled).toList();
+    record(
+        unjournaled.stream()
+            .filter(each -> !store.has(each.id))
+            .map(each -> entry(named(blank(each)), "keep_logs", reason, store, now))
+            .toList());
+    unjournaled.forEach(each -> each.isJournaled = true);
   }
 
-  /**
-   * It was already gone a round ago, and a later file of its stream is still there: a rotation, and
-   * not a sandbox caught in the middle of its deletion.
-   */
-  private static boolean isRotatedOut(KeptLog.File file, KeptLog log, Set<Long> present) {
-    return log.files().stream()
-        .dropWhile(other -> !other.equals(file))
-        .anyMatch(later -> later.stream().equals(file.stream()) && present.contains(later.inode()));
+  private KeptLog blank(LogSchedule sandbox) {
+    Optional<Logs.Source> source = Optional.ofNullable(sandbox.directory).flatMap(logs::sourceAt);
+    return new KeptLog(sandbox.id, source.map(Logs.Source::name).orElse(sandbox.id), List.of());
   }
 
-  /** Before the files that follow it, in case they were linked first. */
-  private static int placeFor(Seen file, List<Seen> all, List<KeptLog.File> linked) {
-    Set<Long> later =
-        all.stream()
-            .filter(other -> other.file.stream().equals(file.file.stream()))
-            .filter(other -> other.file.position() > file.file.position())
-            .map(Seen::inode)
-            .collect(Collectors.toSet());
-    return (int) linked.stream().takeWhile(each -> !later.contains(each.inode())).count();
+  private KeptLog named(KeptLog log) {
+    return log.name().equals(log.id())
+        ? new KeptLog(log.id(), names.apply(log.id()).orElse(log.name()), log.files())
+        : log;
   }
 
-  /** The regular files among the source's, in order. */
-  private List<Seen> look(Logs.Source source, Directory base) throws IOException {
-    var seen = new ArrayList<Seen>();
-    for (Logs.File file : source.files().stream().limit(MAX_FILES).toList()) {
-      try (Directory parent = base.descend(file.path().parent())) {
-        FileStatus status = parent.statusOf(file.path().name());
-        if (status.type() == FileType.REGULAR) {
-          seen.add(new Seen(status.inode(), file));
-        } else if (warned.add("irregular")) {
-          LOG.warn(
-              "logs that are not regular files are not kept, and a symlink is never followed: {} is the first",
-              base.path().resolve(file.path()));
-        }
-      } catch (SystemCallException failure) {
-        warnUnlessOvertaken(failure);
-      }
+  private void follow(LogSchedule sandbox, LogLinker linker, Instant now) throws IOException {
+    KeptLogStore store = linker.store();
+    Optional<KeptLog> stored = store.read(sandbox.id);
+    KeptLog blank = blank(sandbox);
+    KeptLog before = stored.orElse(blank);
+    var found = new ArrayList<LogTrouble>();
+    KeptLog after =
+        named(
+            link(
+                sandbox,
+                before.name().equals(before.id()) ? blank.with(before.files()) : before,
+                linker,
+                now,
+                found));
+    boolean hasChanged = after.files().isEmpty() ? stored.isPresent() : !after.equals(before);
+    // Before the save, which fails on a full disk: the logs must then count all the more.
+    LogLimits.Usage counted = sandbox.usage;
+    sandbox.usage = DeletedLogs.of(after, store).usage().orElse(null);
+    if (hasChanged) {
+      store.save(after);
     }
-    seen.sort(
-        Comparator.comparing((Seen each) -> each.file.stream())
-            .thenComparingLong(each -> each.file.position()));
-    return seen;
+    boolean hasGrown = counted != null && !counted.equals(sandbox.usage);
+    boolean isUnwatched =
+        found.stream().anyMatch(it -> it.cause().obstacle() == Obstacle.NOT_WATCHED);
+    sandbox.looked(hasChanged || hasGrown || isUnwatched, now);
+    troubleById.compute(sandbox.id, (id, old) -> found.isEmpty() ? null : found.get(0));
+    forgetIfEmpty(sandbox, after);
   }
 
-  private void announce(String id, String name, KeptLogStore store, Instant now)
+  private KeptLog link(
+      LogSchedule sandbox, KeptLog before, LogLinker linker, Instant now, List<LogTrouble> found)
       throws IOException {
-    if (!announced.contains(id)) {
-      String reason =
-          "links follow its logs as they rotate, and outlive their deletion by "
-              + Durations.format(limits.period());
-      record(
-          List.of(
-              new JournalEntry(
-                  now, id, name, "keep_logs", store.pathOf(id).toString(), reason, Map.of())));
-      announced.add(id);
+    HostPath directory = sandbox.directory;
+    if (directory == null) {
+      return linker.follow(before, List.of(), now, found::add);
+    }
+    LogSearch search = LogSearch.in(linker.base(), directory, logs, watches);
+    try (LogLinker beneath = search.metABindOfItself() ? linker.beneathMounts() : null) {
+      if (beneath != null) {
+        search.trouble().ifPresent(found::add);
+        search = LogSearch.in(beneath.base(), directory, logs, watches);
+      }
+      search.trouble().ifPresent(found::add);
+      sandbox.directory = search.sandboxExists() ? directory : null;
+      sandbox.isCrowded = search.entriesRead() > CROWDED_ENTRIES;
+      return (beneath == null ? linker : beneath).follow(before, search.found(), now, found::add);
+    }
+  }
+
+  private void forgetIfEmpty(LogSchedule sandbox, KeptLog log) {
+    if (sandbox.directory == null && log.files().isEmpty()) {
+      known.remove(sandbox.id);
+      due.remove(sandbox);
+      troubleById.remove(sandbox.id);
     }
   }
 
   private void enforceLimits(KeptLogStore store, Instant now) throws IOException {
-    if (rounds++ % ROUNDS_BETWEEN_MEASURES == 0) {
-      sizes.clear();
+    isCutting = false;
+    List<LogLimits.Usage> all =
+        known.values().stream().flatMap(each -> Stream.ofNullable(each.usage)).toList();
+    List<LogLimits.Cut> cuts =
+        limits.cuts(all, store.top().filesystem(), now).stream()
+            .limit(OTHER_WORK_IN_A_ROUND)
+            .toList();
+    var entries = new ArrayList<JournalEntry>();
+    for (LogLimits.Cut cut : cuts) {
+      attempt(
+          cut.id(),
+          () ->
+              entries.add(
+                  entry(
+                      deleted(cut.id(), store, now).log(), "drop_logs", cut.reason(), store, now)));
     }
-    var deleted = new ArrayList<LogLimits.Deleted>();
-    for (KeptLog log : kept.values()) {
-      Set<Long> present =
-          log.files().stream()
-              .filter(file -> file.deleted() == null)
-              .map(KeptLog.File::inode)
-              .collect(Collectors.toSet());
-      for (KeptLog.File file : log.files()) {
-        // One that may be rotated out goes next round, and must not push out a crashed task's.
-        if (file.deleted() != null && !isRotatedOut(file, log, present)) {
-          long bytes = sizes.computeIfAbsent(file.inode(), inode -> store.sizeOf(log, file));
-          deleted.add(new LogLimits.Deleted(log.id(), file.inode(), file.deleted(), bytes));
-        }
-      }
+    record(entries);
+    for (LogLimits.Cut cut : cuts) {
+      attempt(cut.id(), () -> drop(cut, store, now));
     }
-    Map<LogLimits.Deleted, String> dropped =
-        limits.exceededBy(deleted, store.diskPercentUsed(), now);
-    record(
-        dropped.entrySet().stream()
-            .map(
-                drop -> {
-                  KeptLog log = requireNonNull(kept.get(drop.getKey().id()));
-                  String path = store.pathOf(log.id()).toString();
-                  return new JournalEntry(
-                      now, log.id(), log.name(), "drop_logs", path, drop.getValue(), Map.of());
-                })
-            .distinct()
-            .toList());
-    for (LogLimits.Deleted gone : dropped.keySet()) {
-      KeptLog log = requireNonNull(kept.get(gone.id()));
-      change(log.with(log.files().stream().filter(file -> file.inode() != gone.inode()).toList()));
-      sizes.remove(gone.inode());
+  }
+
+  /** Where a full disk has kept the record from saying so, they were deleted all the same. */
+  private DeletedLogs deleted(String id, KeptLogStore store, Instant now) throws IOException {
+    KeptLog log = store.read(id).orElse(new KeptLog(id, id, List.of()));
+    return DeletedLogs.of(
+        log.with(
+            log.files().stream()
+                .map(
+                    file ->
+                        file.deleted() == null && store.isLastLink(log, file)
+                            ? file.deletedAt(now)
+                            : file)
+                .toList()),
+        store);
+  }
+
+  private void drop(LogLimits.Cut cut, KeptLogStore store, Instant now) throws IOException {
+    LogSchedule sandbox = known.get(cut.id());
+    if (sandbox != null) {
+      KeptLog left = deleted(cut.id(), store, now).after(cut, limits, now);
+      LogLimits.Usage counted = sandbox.usage;
+      store.save(left);
+      sandbox.usage = DeletedLogs.of(left, store).usage().orElse(null);
+      isCutting |= counted != null && !counted.equals(sandbox.usage);
+      forgetIfEmpty(sandbox, left);
     }
+  }
+
+  private interface Work {
+    void run() throws IOException;
+  }
+
+  /**
+   * A sandbox that cannot be cut stops counting until its next look, so that it blocks no other.
+   */
+  private void attempt(String id, Work work) {
+    try {
+      work.run();
+    } catch (IOException failure) {
+      troubleById.put(id, LogTrouble.of(Obstacle.FAILED_CALL, logs.base(), failure));
+      Optional.ofNullable(known.get(id)).ifPresent(sandbox -> sandbox.usage = null);
+    }
+  }
+
+  private static JournalEntry entry(
+      KeptLog log, String step, String reason, KeptLogStore store, Instant now) {
+    String path = store.pathOf(log.id()).toString();
+    return new JournalEntry(now, log.id(), log.name(), step, path, reason, Map.of());
   }
 
   private void record(List<JournalEntry> entries) throws IOException {
@@ -234,45 +384,26 @@ public final class LogKeeper {
     }
   }
 
-  private void change(KeptLog log) {
-    kept.put(log.id(), log);
-    unsaved.add(log.id());
+  private void publish(List<LogTrouble> failures) {
+    var first = new EnumMap<Obstacle, LogTrouble>(Obstacle.class);
+    Stream.of(failures.stream(), Stream.ofNullable(baseTrouble), troubleById.values().stream())
+        .flatMap(Function.identity())
+        .forEach(trouble -> first.putIfAbsent(trouble.cause().obstacle(), trouble));
+    troubles = List.copyOf(first.values());
+    // A finding takes time to open, and by then a short task has gone.
+    first.forEach(
+        (obstacle, trouble) -> {
+          if (warned.add(obstacle)) {
+            LOG.warn("{}", trouble.text().problem());
+          }
+        });
   }
 
-  private void save(KeptLog log, KeptLogStore store) throws IOException {
-    store.save(log);
-    unsaved.remove(log.id());
-    if (log.files().isEmpty()) {
-      kept.remove(log.id());
-    }
-  }
-
-  private interface Work {
-    void run() throws IOException;
-  }
-
-  private void attempt(Work work) {
-    try {
-      work.run();
-    } catch (IOException failure) {
-      warn(failure);
-    }
-  }
-
-  /** A file that was rotated or deleted just now is no trouble. */
-  private void warnUnlessOvertaken(SystemCallException failure) {
-    if (!failure.is(Errno.ENOENT, Errno.EAGAIN)) {
-      warn(failure);
-    }
-  }
-
-  private void warn(IOException failure) {
-    Errno errno = Errno.of(failure);
-    if (warned.add(errno.toString())) {
-      LOG.warn(
-          "cannot keep logs: {}{}",
-          failure.getMessage(),
-          errno.equals(Errno.EXDEV) ? "; a hard link cannot leave its mount" : "");
+  @Override
+  public void close() {
+    watches.close();
+    if (loading != null) {
+      loading.close();
     }
   }
 }

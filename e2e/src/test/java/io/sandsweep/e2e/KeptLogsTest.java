@@ -2,13 +2,13 @@ package io.sandsweep.e2e;
 
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 
+import io.sandsweep.e2e.api.Json;
 import io.sandsweep.e2e.node.Controller;
 import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.Result;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.TestPod;
 import io.sandsweep.e2e.node.Wait;
-import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 class KeptLogsTest {
@@ -48,7 +48,7 @@ class KeptLogsTest {
     node.host().sh("printf 'three\\033[2J' >>\"$1\"; rm -r \"$2\"", log, pod.logs());
     Wait.eventually(() -> assertThat(kept.resolve("record.jsonl").read()).contains("deleted"));
 
-    assertThat(controller.log()).containsOnlyOnce("a symlink is never followed");
+    assertThat(controller.log()).containsOnlyOnce(pod.logs().resolve("proxy/0.log").toString());
     Result list = node.json("logs");
     assertThat(list.column("entries", "name")).containsExactly(pod.name());
     assertThat(list.column("entries", "bytes")).containsExactly("17");
@@ -60,15 +60,16 @@ class KeptLogsTest {
   }
 
   @Test
-  void whereALinkIsImpossibleItSaysSoOnce(TestNode node) {
+  void whereALinkIsImpossibleAFindingAndDoctorSaySo(TestNode node) {
     node.podLogs().mountTmpfs("1m");
     node.runningPod().logs().resolve("db/0.log").write("one\n");
-    node.runningPod().logs().resolve("db/0.log").write("two\n");
 
-    Controller controller = node.run("--keep-logs=24h");
-    Wait.eventually(() -> assertThat(controller.log()).contains("cannot keep logs"));
-    Wait.throughout(
-        Duration.ofMillis(1500),
-        () -> assertThat(controller.log()).containsOnlyOnce("a hard link cannot leave its mount"));
+    node.run("--keep-logs=24h", "--stuck-after=0s", "--resync=250ms");
+
+    assertThat(node.awaitCause("LogsNotKept").note()).contains(node.podLogs().toString());
+    assertThat(node.json("doctor", "--controller-only").items("checks"))
+        .filteredOn(check -> Json.text(check, "/name").equals("kept-logs"))
+        .extracting(check -> Json.text(check, "/result"))
+        .containsExactly("warning");
   }
 }

@@ -11,14 +11,18 @@ import io.sandsweep.reconcile.Settings;
 import io.sandsweep.reconcile.plan.Allowance;
 import io.sandsweep.reconcile.plan.Policy;
 import io.sandsweep.report.Logging;
+import io.sandsweep.store.ControllerOptions;
 import io.sandsweep.util.HostPath;
 import io.sandsweep.util.console.Exit;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -48,7 +52,7 @@ public final class NodeOptions {
       names = "--orchestrator",
       paramLabel = "NAME",
       description =
-          "What runs the workloads on this node: kubernetes, nomad or mesos. Default: kubernetes.")
+          "What runs the workloads on this node: kubernetes, nomad or mesos. Default: kubernetes. A command on a node where the agent was run for Nomad or Mesos uses that agent's options.")
   public String orchestrator = "kubernetes";
 
   @Option(
@@ -180,6 +184,25 @@ public final class NodeOptions {
   @Mixin KubernetesOptions kubernetes = new KubernetesOptions();
   @Mixin NomadOptions nomad = new NomadOptions();
   @Mixin MesosOptions mesos = new MesosOptions();
+
+  /** What a flag, a variable or the file has given, by the option's name, as it was written. */
+  final Map<String, String> given = new TreeMap<>();
+
+  /** Those that a command needs to see the same node. None on Kubernetes, which is the default. */
+  public List<ControllerOptions.Option> leadingToTheOrchestrator() {
+    OrchestratorOptions chosen = chosenOrchestrator();
+    if (chosen instanceof KubernetesOptions) {
+      return List.of();
+    }
+    Set<String> names = new HashSet<>(Set.of("--orchestrator", "--node-name", "--cgroup-root"));
+    spec.mixins().values().stream()
+        .filter(mixin -> chosen.equals(mixin.userObject()))
+        .forEach(mixin -> names.addAll(mixin.optionsMap().keySet()));
+    return given.entrySet().stream()
+        .filter(option -> names.contains(option.getKey()))
+        .map(option -> new ControllerOptions.Option(option.getKey(), option.getValue()))
+        .toList();
+  }
 
   public OrchestratorOptions chosenOrchestrator() {
     List<OrchestratorOptions> all =

@@ -1,5 +1,9 @@
 package io.sandsweep.cli.config;
 
+import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.linux.sys.Fd;
+import io.sandsweep.store.ControllerOptions;
+import io.sandsweep.util.HostPath;
 import io.sandsweep.util.console.Exit;
 import io.sandsweep.util.console.OptionValues;
 import java.io.IOException;
@@ -11,15 +15,20 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 
-/** Gives each {@link NodeOptions} that no flag has set its variable's value, or else the file's. */
+/**
+ * Gives each {@link NodeOptions} that no flag has set its variable's value, or else the file's. If
+ * none of them names an orchestrator, a command takes the controller's.
+ */
 public final class OptionSources {
   private static final String CONFIG = "--config";
 
   private final CommandLine command;
   private final CommandSpec options;
+  private final NodeOptions node;
   private @Nullable CommandLine scratch;
 
-  private OptionSources(CommandLine command, CommandSpec options) {
+  private OptionSources(CommandLine command, CommandSpec options, NodeOptions node) {
+    this.node = node;
     this.command = command;
     this.options = options;
   }
@@ -28,12 +37,34 @@ public final class OptionSources {
       throws IOException {
     for (CommandSpec mixin : command.getCommandSpec().mixins().values()) {
       if (mixin.userObject() instanceof NodeOptions node) {
-        var sources = new OptionSources(command, mixin);
+        var sources = new OptionSources(command, mixin, node);
         sources.setFromVariable(mixin.findOption(CONFIG), environment);
         if (node.config != null) {
           ConfigFile.read(node.config).forEach(sources::setFromFile);
         }
         mixin.options().forEach(option -> sources.setFromVariable(option, environment));
+        for (OptionSpec flag : command.getParseResult().matchedOptions()) {
+          flag.originalStringValues().forEach(value -> node.given.put(flag.longestName(), value));
+        }
+        if (!node.given.containsKey("--orchestrator") && !command.getCommandName().equals("run")) {
+          sources.setFromController();
+        }
+      }
+    }
+  }
+
+  private void setFromController() throws IOException {
+    HostPath file = node.stateDir.resolve(ControllerOptions.FILE);
+    // The path of the state directory means something only in the host's namespace.
+    if (node.hostNamespace != null || !Fd.exists(file)) {
+      return;
+    }
+    try (Directory state = Directory.at(node.stateDir)) {
+      for (ControllerOptions.Option saved : ControllerOptions.read(state)) {
+        OptionSpec option = options.optionsMap().get(saved.name());
+        if (option != null && !node.given.containsKey(saved.name())) {
+          set(option, saved.value(), file.toString());
+        }
       }
     }
   }
@@ -95,6 +126,7 @@ public final class OptionSources {
       Object parsed = scratch.parseArgs(name + "=" + value).matchedOption(name).getValue();
       if (!command.getParseResult().hasMatchedOption(name)) {
         option.setValue(parsed);
+        node.given.put(name, value);
       }
     } catch (ParameterException malformed) {
       throw new Exit.Failure(Exit.USAGE, source + ": " + malformed.getMessage());

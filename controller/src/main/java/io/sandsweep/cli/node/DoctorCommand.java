@@ -64,6 +64,7 @@ public final class DoctorCommand implements Callable<Integer> {
       if (!controllerOnly) {
         checks.addAll(new Doctor(options, node.host(), node.name()).examine(health));
       }
+      Optional.ofNullable(health).map(ControllerHealth::keptLogs).ifPresent(checks::add);
       checks.add(controller);
     }
     Logging.flush();

@@ -18,9 +18,11 @@ final class HealthReporter implements Reporter {
 
   private final NodeOptions options;
   private final BooleanSupplier ready;
+  private final KeptLogs keptLogs;
   private volatile @Nullable NodeStatus latest;
 
-  HealthReporter(NodeOptions options, BooleanSupplier ready) {
+  HealthReporter(NodeOptions options, BooleanSupplier ready, KeptLogs keptLogs) {
+    this.keptLogs = keptLogs;
     this.options = options;
     this.ready = ready;
   }
@@ -39,7 +41,13 @@ final class HealthReporter implements Reporter {
     String cgroupRoot = options.cgroupRoot.toString();
     if (status == null || status.lastFullPass() == null) {
       return new ControllerHealth(
-          Version.NUMBER, options.mode.label(), cgroupRoot, UnknownText.justStarted(), 0, null);
+          Version.NUMBER,
+          options.mode.label(),
+          cgroupRoot,
+          UnknownText.justStarted(),
+          0,
+          null,
+          null);
     }
     String notReady =
         status.unknown() != null || ready.getAsBoolean()
@@ -51,6 +59,7 @@ final class HealthReporter implements Reporter {
         cgroupRoot,
         notReady,
         status.hungCalls(),
-        status.quarantineEntries());
+        status.quarantineEntries(),
+        keptLogs.check());
   }
 }

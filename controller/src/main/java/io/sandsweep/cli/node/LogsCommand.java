@@ -1,8 +1,10 @@
 package io.sandsweep.cli.node;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import io.sandsweep.cli.config.NodeOptions;
+import io.sandsweep.linux.sys.FileStatus;
 import io.sandsweep.sandbox.Logs;
 import io.sandsweep.store.KeptLog;
 import io.sandsweep.store.KeptLogStore;
@@ -19,6 +21,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -42,6 +45,8 @@ import picocli.CommandLine.Parameters;
       "  sandsweep logs 6f1c --stream db/0"
     })
 public final class LogsCommand implements Callable<Integer> {
+  /** A task can make any number, and the whole list is held in memory. */
+  private static final int MAX_LISTED_STREAMS = 100;
 
   /** {@code deleted} is null while the orchestrator still has some of its logs. */
   private record Row(
@@ -94,22 +99,28 @@ public final class LogsCommand implements Callable<Integer> {
       return Exit.DONE;
     }
     return node.host()
-        .call(() -> read(logs.keptIn(), store -> print(choose(store.list(), wanted), store)))
+        .call(() -> read(logs.keptIn(), store -> print(choose(store, wanted), store)))
         .orElseThrow(() -> noSuch(wanted));
   }
 
   private static List<Row> rows(KeptLogStore store) throws IOException {
-    return store.list().stream()
-        .sorted(Comparator.comparing(log -> log.deleted().orElse(Instant.MAX)))
-        .map(
-            log ->
+    var rows = new ArrayList<Row>();
+    store.forEach(
+        log ->
+            rows.add(
                 new Row(
                     log.id(),
                     log.name(),
                     log.deleted().orElse(null),
-                    log.files().stream().mapToLong(file -> store.sizeOf(log, file)).sum(),
-                    log.streams()))
-        .toList();
+                    log.files().stream()
+                        .flatMap(file -> store.statusOf(log, file).stream())
+                        .mapToLong(FileStatus::size)
+                        .sum(),
+                    log.streams().stream().limit(MAX_LISTED_STREAMS).toList())));
+    rows.sort(
+        Comparator.comparing((Row row) -> requireNonNullElse(row.deleted, Instant.MAX))
+            .thenComparing(Row::id));
+    return rows;
   }
 
   private static void forPeople(List<Row> rows) {
@@ -130,16 +141,21 @@ public final class LogsCommand implements Callable<Integer> {
     table.print();
   }
 
+  private static KeptLog choose(KeptLogStore store, String wanted) throws IOException {
+    return store.read(choose(rows(store), wanted).id).orElseThrow(() -> noSuch(wanted));
+  }
+
   /** A replacement takes its predecessor's name, and the logs that are asked for are the lost. */
-  private static KeptLog choose(List<KeptLog> all, String wanted) {
-    Optional<KeptLog> exact = all.stream().filter(log -> log.id().equals(wanted)).findFirst();
+  private static Row choose(List<Row> all, String wanted) {
+    Optional<Row> exact = all.stream().filter(log -> log.id().equals(wanted)).findFirst();
     if (exact.isPresent()) {
       return exact.get();
     }
-    List<KeptLog> named = all.stream().filter(log -> log.name().equals(wanted)).toList();
+    List<Row> named = all.stream().filter(log -> log.name().equals(wanted)).toList();
     if (!named.isEmpty()) {
-      KeptLog last =
-          Collections.max(named, Comparator.comparing(log -> log.deleted().orElse(Instant.MIN)));
+      Row last =
+          Collections.max(
+              named, Comparator.comparing(log -> requireNonNullElse(log.deleted, Instant.MIN)));
       if (named.size() > 1) {
         Output.warn(
             named.size()
@@ -148,7 +164,7 @@ public final class LogsCommand implements Callable<Integer> {
       }
       return last;
     }
-    List<KeptLog> begun = all.stream().filter(log -> log.id().startsWith(wanted)).toList();
+    List<Row> begun = all.stream().filter(log -> log.id().startsWith(wanted)).toList();
     if (begun.size() > 1) {
       throw new Exit.Failure(Exit.USAGE, begun.size() + " ids begin with '" + wanted + "'");
     }

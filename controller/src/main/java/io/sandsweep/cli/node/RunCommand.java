@@ -16,6 +16,7 @@ import io.sandsweep.report.Metrics;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.sandbox.status.Reporter;
+import io.sandsweep.store.ControllerOptions;
 import io.sandsweep.store.ControllerRetention;
 import io.sandsweep.store.OpenEventsFile;
 import io.sandsweep.store.Remembered;
@@ -137,22 +138,18 @@ public final class RunCommand implements Callable<Integer> {
     Directory state = node.stateDirectory();
     acquireLock(node, state, metrics);
     Store store = node.store(state);
-    saveRetention(node, store);
+    saveOptions(node, store);
     orchestrator.readings(node.host()).forEach(metrics::register);
     listen(metrics);
 
     Settings settings = options.settings(DEFAULT_GRACE, false, Settings.Role.CONTROLLER);
-    var health = new HealthReporter(options, this::isReady);
+    KeptLogs keptLogs = KeptLogs.start(node, orchestrator, store);
+    var health = new HealthReporter(options, this::isReady, keptLogs);
     var keeper = new RecordKeeper(orchestrator, node.host(), store, metrics::recorded);
     records = keeper;
     reporters =
         Stream.concat(
-                Stream.of(
-                    metrics,
-                    health,
-                    new LogReporter(layout.platform()),
-                    keeper,
-                    KeptLogs.start(node, orchestrator, store)),
+                Stream.of(metrics, health, new LogReporter(layout.platform()), keeper, keptLogs),
                 orchestrator
                     .reporters(metrics, new OpenEventsFile(state), settings.stuckAfter())
                     .stream())
@@ -196,19 +193,20 @@ public final class RunCommand implements Callable<Integer> {
     return node;
   }
 
-  private void saveRetention(ThisNode node, Store store) {
+  private void saveOptions(ThisNode node, Store store) {
     if (store instanceof Store.Writable writable) {
       try {
         node.host()
             .call(
                 () -> {
                   ControllerRetention.save(writable.directory(), options.retention);
+                  ControllerOptions.save(writable.directory(), options.leadingToTheOrchestrator());
                   return writable;
                 });
       } catch (IOException failure) {
         log()
             .warn(
-                "cannot save the value of --retention, so the clean command will use it only while this agent runs: {}",
+                "cannot save this agent's options, so give --retention and --orchestrator to other commands too: {}",
                 failure.getMessage());
       }
     }

@@ -17,6 +17,7 @@ import java.util.function.Consumer;
 public final class Directory extends Fd {
 
   private static final int STATX_FLAGS = 0x100 | 0x800 | 0x4000; // no follow, no automount, no sync
+  private static final int STATX_INO = 0x100;
   private static final int STATX_BLOCKS = 0x400;
   private static final int OPEN_TREE_CLONE = 1;
   private static final int OWNER_ONLY_FILE = 0600;
@@ -67,6 +68,24 @@ public final class Directory extends Fd {
     long view = Libc.INSTANCE.syscall(Sys.OPEN_TREE, number(), HostPath.DOT.cString(), flags, 0L);
     Sys.check(view, "look beneath the mounts in", path());
     return new Directory((int) view, path(), boundary);
+  }
+
+  /** Whether the mount at this name shows the very directory that it covers. Linux 5.2. */
+  public boolean isBoundOntoItself(HostPath name) throws SystemCallException {
+    try (Directory beneath = withoutMounts()) {
+      return identityOf(name).equals(beneath.identityOf(name));
+    }
+  }
+
+  /** The device's two numbers and the inode's, from the kernel's cache. */
+  private List<Long> identityOf(HostPath name) throws SystemCallException {
+    byte[] statx = new byte[256];
+    check(
+        Libc.INSTANCE.syscall(Sys.STATX, number(), name.cString(), STATX_FLAGS, STATX_INO, statx),
+        "stat",
+        name);
+    ByteBuffer fields = ByteBuffer.wrap(statx).order(ByteOrder.nativeOrder());
+    return List.of(fields.getLong(136), fields.getLong(32));
   }
 
   public Directory enter(HostPath name) throws SystemCallException {

@@ -228,7 +228,7 @@ public sealed class Fd implements AutoCloseable permits Directory {
     long[] statfs = new long[16];
     Sys.check(Libc.INSTANCE.fstatfs(number, statfs), "statfs", path);
     return new Filesystem(
-        statfs[0], statfs[2] - statfs[3], statfs[4], statfs[5] - statfs[6], statfs[6]);
+        statfs[0], statfs[1], statfs[2] - statfs[3], statfs[4], statfs[5] - statfs[6], statfs[6]);
   }
 
   /** The mount that this descriptor is on. Asks procfs, so a dead filesystem cannot block it. */

@@ -6,7 +6,14 @@ import java.nio.ByteOrder;
 
 /** What {@code fstat} says. */
 public record FileStatus(
-    long device, long inode, int mode, int uid, int gid, long size, long modifiedEpochSecond) {
+    long device,
+    long inode,
+    int mode,
+    int uid,
+    int gid,
+    long size,
+    long allocatedBytes,
+    long modifiedEpochSecond) {
 
   static final int STRUCT_BYTES = 144;
 
@@ -20,6 +27,7 @@ public record FileStatus(
         stat.getInt(Sys.STAT_UID_AT),
         stat.getInt(Sys.STAT_UID_AT + 4),
         stat.getLong(48),
+        512 * stat.getLong(64),
         stat.getLong(88));
   }
 

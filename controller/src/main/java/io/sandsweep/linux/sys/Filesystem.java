@@ -2,7 +2,12 @@ package io.sandsweep.linux.sys;
 
 /** What {@code fstatfs} says. */
 public record Filesystem(
-    long magic, long usedBlocks, long availableBlocks, long usedInodes, long freeInodes) {
+    long magic,
+    long blockBytes,
+    long usedBlocks,
+    long availableBlocks,
+    long usedInodes,
+    long freeInodes) {
   public static final long CGROUP_V1 = 0x27E0EB;
   public static final long CGROUP_V2 = 0x63677270;
   public static final long NAMESPACE = 0x6E736673;
@@ -10,6 +15,10 @@ public record Filesystem(
   /** Of blocks or of inodes, whichever is scarcer, counted as {@code df} does. */
   public int percentUsed() {
     return Math.max(percent(usedBlocks, availableBlocks), percent(usedInodes, freeInodes));
+  }
+
+  public long bytes() {
+    return blockBytes * (usedBlocks + availableBlocks);
   }
 
   private static int percent(long used, long free) {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param cgroupRoot its own, which a flag of {@code run} can make differ from the configuration's
  * @param notReady why it is not ready; null if it is
  * @param quarantineEntries null before its first pass
+ * @param keptLogs null before its first pass, and if it was not asked to keep logs
  */
 public record ControllerHealth(
     String release,
@@ -18,7 +19,8 @@ public record ControllerHealth(
     String cgroupRoot,
     @Nullable String notReady,
     int hungCalls,
-    @Nullable Integer quarantineEntries) {
+    @Nullable Integer quarantineEntries,
+    @Nullable Check keptLogs) {
   public ControllerHealth {
     Stream.of(release, mode, cgroupRoot).forEach(Objects::requireNonNull);
   }

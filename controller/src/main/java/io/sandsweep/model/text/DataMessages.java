@@ -83,6 +83,14 @@ public final class DataMessages {
                 .advising(
                     "Unmount it on the node before the allocation stops. Give it to the task as a host volume or a CSI volume instead."));
     all.add(
+        DataCause.NomadCollected.class,
+        (cause, at) ->
+            Message.of(
+                    "Nomad has deleted the files on the mount at %s, because it was still mounted when Nomad collected this allocation.",
+                    at.path())
+                .advising(
+                    "Unmount it on the node before you restore the files from a backup. From now on, give it to the task as a host volume or a CSI volume."));
+    all.add(
         DataCause.MesosCollector.class,
         (cause, at) ->
             Message.of(

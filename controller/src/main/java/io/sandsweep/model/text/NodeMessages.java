@@ -85,6 +85,9 @@ final class NodeMessages {
                     cause.dying(), cause.visible())
                 .advising(
                     "They use kernel memory, and go when the pages that are charged to them are reclaimed."));
+    all.add(
+        NodeCause.LogsNotKept.class,
+        (cause, at) -> new LogsNotKeptText(cause, at.path()).message());
   }
 
   private static String pluralOf(Cause leak) {

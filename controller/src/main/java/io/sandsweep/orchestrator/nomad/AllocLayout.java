@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.sandsweep.linux.cgroup.Cgroup;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.FileType;
 import io.sandsweep.linux.sys.SystemCallException;
@@ -153,7 +154,7 @@ final class AllocLayout implements Layout {
         var evidence = new HashMap<String, String>();
         if (directories.containsKey(id)) {
           evidence.put(DIRECTORY, "");
-          if (!Listing.isAbsent(allocations, HostPath.of(id).resolve(AllocFiles.SHARED))) {
+          if (hasSharedDirectory(allocations, HostPath.of(id))) {
             evidence.put(WHOLE, "");
           }
         } else if (own.equals(namespaces.get(id)) && !cgroups.containsKey(id)) {
@@ -164,6 +165,30 @@ final class AllocLayout implements Layout {
       }
     }
     return found;
+  }
+
+  /**
+   * Nomad 2 cannot delete the logs while they are a mount point. They are then all that is left.
+   */
+  private static boolean hasSharedDirectory(Directory allocations, HostPath id) {
+    try (Directory shared = allocations.descend(id.resolve(AllocFiles.SHARED))) {
+      if (Listing.isAbsent(shared, HostPath.of("data"))
+          && Listing.isAbsent(shared, HostPath.of("tmp"))) {
+        return !isMountPoint(shared, AllocLogs.DIRECTORY.name());
+      }
+      return true;
+    } catch (SystemCallException failure) {
+      return !failure.is(Errno.ENOENT);
+    }
+  }
+
+  private static boolean isMountPoint(Directory parent, HostPath name) {
+    try {
+      parent.requirePlain(name);
+      return false;
+    } catch (SystemCallException failure) {
+      return failure.is(Errno.EXDEV);
+    }
   }
 
   /** Not {@code staging}, which every allocation that uses a volume shares. */

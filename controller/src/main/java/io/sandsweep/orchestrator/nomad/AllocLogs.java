@@ -1,20 +1,22 @@
 package io.sandsweep.orchestrator.nomad;
 
-import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.SystemCallException;
-import io.sandsweep.orchestrator.Listing;
+import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.sandbox.Logs;
 import io.sandsweep.util.HostPath;
-import java.io.File;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.regex.Matcher;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** {@code <id>/alloc/logs/<task>.<stdout|stderr>.<n>}: a rotation starts the next number. */
 record AllocLogs(HostPath base, HostPath home) implements Logs {
+  /** From Nomad 2.0.1 it is a mount point while an exec or java task runs: a bind of itself. */
+  static final HostPath DIRECTORY = AllocFiles.SHARED.resolve("logs");
+
   private static final Pattern FILE = Pattern.compile("([^.].*\\.std(?:out|err))\\.(\\d{1,18})");
+
+  /** Whether the mount shows the logs of the allocation with this id, as Nomad's own binds do. */
+  static boolean isBoundBy(Mount mount, String id) {
+    return mount.source().path().toString().endsWith("/" + id + "/" + DIRECTORY);
+  }
 
   @Override
   public HostPath keptIn() {
@@ -27,32 +29,19 @@ record AllocLogs(HostPath base, HostPath home) implements Logs {
   }
 
   @Override
-  public List<Source> find(Directory allocations) throws IOException {
-    var sources = new ArrayList<Source>();
-    for (Directory.Entry entry : allocations.list()) {
-      String id = entry.name().toString();
-      if (AllocLayout.isId(id)) {
-        sources.add(new Source(id, id, filesIn(allocations, entry.name().resolve("alloc/logs"))));
-      }
-    }
-    return sources;
+  public Optional<Source> sourceAt(HostPath name) {
+    return Optional.of(name.toString()).filter(AllocLayout::isId).map(id -> new Source(id, id));
   }
 
-  private static List<File> filesIn(Directory allocations, HostPath logs) throws IOException {
-    var files = new ArrayList<File>();
-    try {
-      Listing.eachIn(
-          allocations,
-          logs,
-          (parent, name) -> {
-            Matcher file = FILE.matcher(name.toString());
-            if (file.matches()) {
-              files.add(new File(logs.resolve(name), file.group(1), Long.parseLong(file.group(2))));
-            }
-          });
-    } catch (SystemCallException unreadable) {
-      // The directory is its tasks' to fill, and that must not cost the others their logs.
-    }
-    return files;
+  @Override
+  public boolean leadsToLogs(HostPath path) {
+    return path.equals(AllocFiles.SHARED) || path.equals(DIRECTORY);
+  }
+
+  @Override
+  public Optional<File> fileAt(HostPath path) {
+    return Optional.of(FILE.matcher(path.name().toString()))
+        .filter(file -> path.parent().equals(DIRECTORY) && file.matches())
+        .map(file -> new File(file.group(1), Long.parseLong(file.group(2))));
   }
 }

@@ -72,8 +72,7 @@ final class AllocVerdicts implements Desired.Known {
       return new Verdict.Over(
           name, VerdictText.notInNomad(), facts, false, false, disposal(question, facts));
     }
-    if ((listed == null || !listed.isMeantToRun())
-        && !AllocLayout.isWhole(sandbox)
+    if (isCollected(sandbox, listed)
         && (facts.containsKey(HALF_DELETED) || !survey.mountsOf(sandbox).isEmpty())) {
       // Remembered, so that its cgroups still go once the last mount has.
       facts.put(HALF_DELETED, "");
@@ -89,13 +88,24 @@ final class AllocVerdicts implements Desired.Known {
     return new Verdict.Wanted(name, reason, facts, null);
   }
 
-  /** Nomad collects only what it knows of, and never scans the disk for the rest. */
   @Override
   public List<Symptom> symptoms() {
-    return survey.sandboxes().stream()
-        .filter(sandbox -> byId.containsKey(sandbox.id()) || successors.containsKey(sandbox.id()))
-        .flatMap(sandbox -> CollectorRisk.of(survey, sandbox).stream())
-        .toList();
+    return survey.sandboxes().stream().flatMap(sandbox -> symptomsOf(sandbox).stream()).toList();
+  }
+
+  private List<Symptom> symptomsOf(Sandbox sandbox) {
+    Allocation listed = byId.get(sandbox.id());
+    if (isCollected(sandbox, listed)) {
+      return CollectorRisk.lossesOf(survey, sandbox);
+    }
+    // Nomad collects only what it knows of, and never scans the disk for the rest.
+    return listed != null || successors.containsKey(sandbox.id())
+        ? CollectorRisk.of(survey, sandbox)
+        : List.of();
+  }
+
+  private static boolean isCollected(Sandbox sandbox, @Nullable Allocation listed) {
+    return (listed == null || !listed.isMeantToRun()) && !AllocLayout.isWhole(sandbox);
   }
 
   private Map<String, String> facts(Question question, @Nullable Allocation listed) {
@@ -107,6 +117,7 @@ final class AllocVerdicts implements Desired.Known {
     FormerMounts.remember(
         facts,
         survey.mountsOf(question.sandbox()).stream()
+            .filter(mount -> !AllocLogs.isBoundBy(mount, question.sandbox().id()))
             .map(Mount::point)
             .filter(point -> !AllocFiles.holdsSecrets(point))
             .toList());

@@ -20,16 +20,27 @@ final class CollectorRisk {
 
   private CollectorRisk() {}
 
+  /** The mounts that the collector will empty. */
   static List<Symptom> of(Survey survey, Sandbox allocation) {
+    return report(survey, allocation, new DataCause.NomadCollector());
+  }
+
+  /** The mounts that it has emptied, in an allocation that it has half deleted. */
+  static List<Symptom> lossesOf(Survey survey, Sandbox allocation) {
+    return report(survey, allocation, new DataCause.NomadCollected());
+  }
+
+  private static List<Symptom> report(Survey survey, Sandbox allocation, DataCause cause) {
     return AllocLayout.directoryOf(allocation).stream()
         .flatMap(
             root ->
                 ForeignMounts.toReport(
                     ForeignMounts.in(survey, allocation, root).stream()
+                        .filter(mount -> !mount.readOnly())
                         .filter(mount -> !isNomads(mount, root, survey.table()))
                         .toList())
                     .stream())
-        .map(point -> Symptom.of(new DataCause.NomadCollector(), point).about(allocation.id()))
+        .map(point -> Symptom.of(cause, point).about(allocation.id()))
         .toList();
   }
 

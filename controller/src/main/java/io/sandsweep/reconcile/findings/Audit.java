@@ -59,6 +59,10 @@ public record Audit(
     Concerns concerns,
     Predicate<Symptom> hasLasted) {
   public record Result(List<Symptom> symptoms, NodeCounts counts) {
+    public Result plus(Stream<Symptom> more) {
+      return new Result(Stream.concat(symptoms.stream(), more).toList(), counts);
+    }
+
     public boolean blamesADriver(Predicate<Symptom> hasLasted) {
       return symptoms.stream()
           .anyMatch(

@@ -81,7 +81,10 @@ public final class LastingSymptoms {
   private Duration patienceWith(Symptom symptom, Desired.Known known, Set<String> late) {
     Reason reason = symptom.cause().reason();
     // A warning that comes after the loss is of no use.
-    boolean isUrgent = reason == Reason.DATA_AT_RISK || reason == Reason.VOLUMES_SHARE_DEVICE;
+    boolean isUrgent =
+        reason == Reason.DATA_AT_RISK
+            || reason == Reason.DATA_LOST
+            || reason == Reason.VOLUMES_SHARE_DEVICE;
     boolean hasHadItsWait =
         symptom.cause().certainty() == Certainty.REPORTED
             || (symptom.sandbox() != null && late.contains(symptom.sandbox()));

@@ -18,8 +18,14 @@ public final class Losses {
   private final Set<String> ids = new LinkedHashSet<>();
 
   public void note(Notice notice) {
-    if (notice.reason() == Reason.DATA_LOST
-        && ids.add(notice.subject().id())
+    note(notice.reason(), notice.subject());
+  }
+
+  /** Of a notice or a finding. */
+  public void note(Reason reason, @Nullable Subject subject) {
+    if (reason == Reason.DATA_LOST
+        && subject != null
+        && ids.add(subject.id())
         && ids.size() > REMEMBERED) {
       ids.remove(ids.iterator().next());
     }

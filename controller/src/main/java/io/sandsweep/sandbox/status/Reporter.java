@@ -3,7 +3,9 @@ package io.sandsweep.sandbox.status;
 import io.sandsweep.model.NodeCounts;
 import io.sandsweep.model.Notice;
 import io.sandsweep.sandbox.Outcome;
+import io.sandsweep.sandbox.Symptom;
 import java.time.Duration;
+import java.util.List;
 
 /** A destination for reports. The loop thread calls it, so no method may block or do I/O. */
 public interface Reporter {
@@ -34,6 +36,11 @@ public interface Reporter {
    */
   default boolean isHeard() {
     return true;
+  }
+
+  /** What is wrong with its own work, to be reported with each audit's findings. Any thread. */
+  default List<Symptom> symptoms() {
+    return List.of();
   }
 
   /** Hears what became of reports that were sent elsewhere. Called from any thread. */

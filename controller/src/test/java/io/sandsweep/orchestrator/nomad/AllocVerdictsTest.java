@@ -87,6 +87,18 @@ class AllocVerdictsTest {
     assertThat(symptoms(table, allocation("'ID':'a','ClientStatus':'running'"))).hasSize(1);
   }
 
+  @ParameterizedTest
+  @CsvSource({"complete, NomadCollected", "running, NomadCollector"})
+  void aMountInAHalfDeletedAllocationIsALoss(String status, String cause) throws IOException {
+    String table = "1 0 sda:/ /\n2 1 sda:/srv /alloc/a/web/local/share";
+    Survey survey = Survey.of("", Tables.of(table), List.of(sandbox(HALF)), 0);
+    var listed = List.of(allocation("'ID':'a','ClientStatus':'" + status + "'"));
+
+    assertThat(((Desired.Known) AllocVerdicts.of(listed, survey)).symptoms())
+        .extracting(symptom -> symptom.cause().name())
+        .containsExactly(cause);
+  }
+
   private static List<Symptom> symptoms(String table, Allocation... listed) {
     Survey survey = Survey.of("", Tables.of(table), List.of(sandbox(WHOLE)), 0);
     return ((Desired.Known) AllocVerdicts.of(List.of(listed), survey)).symptoms();

@@ -42,6 +42,20 @@ final class NomadDirectories {
     return id;
   }
 
+  /** An allocation that the real agent does not know, with its secrets mounted as it would. */
+  String plantAs(RealNomad agent) {
+    String id = UUID.randomUUID().toString();
+    agent.sh(
+        """
+        mkdir -p "$1/alloc/logs" "$1/web/secrets"; mount -t tmpfs tmpfs "$1/web/secrets"; mv "$1" "$2"
+        mount -t tmpfs tmpfs "$3" # A change to the mount table makes a controller look.
+        """,
+        data().resolve("draft"),
+        of(id),
+        node.path("any-mount").mkdirs());
+    return id;
+  }
+
   NodePath secrets(String id) {
     return of(id).resolve("web/secrets");
   }

@@ -23,7 +23,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** The mounts and cgroups of a root agent, which the real one in {@link RealNomadTest} lacks. */
+/** What the agent in {@link RealNomadTest} does not make: cgroups, Nomad 2's mounts, and faults. */
 class NomadTest {
   private static final String NODE = "0c1a8bb5-52e3-4f0e-9d5c-3f6f0e7d2a11";
 
@@ -91,6 +91,52 @@ class NomadTest {
     assertThat(nomad.of(old)).exists();
     assertThat(nomad.secrets(next)).isMounted();
     assertThat(node.cli("logs", "shop/db.db[0]").out()).isEqualTo("started\nlast words\n");
+  }
+
+  @Test
+  void logsOfNomad2AreKeptAndTheirHalfDeletedAllocationIsUnmounted(TestNode node) {
+    NomadDirectories nomad = nomadOn(node);
+    String id = nomad.plant();
+    list(id, "run", "running", "");
+    NodePath logs = nomad.of(id).resolve("alloc/logs");
+    NodePath inTask = nomad.of(id).resolve("web/alloc").bind(logs.parent());
+    inTask.resolve("logs").bind(logs);
+    assertThat(logs).isMounted();
+    node.run("--resync=250ms");
+    NodePath kept = nomad.data().resolve("sandsweep-logs/" + id + "/record.jsonl");
+    logs.resolve("web.stderr.0").write("last words\n");
+    Wait.eventually(() -> assertThat(kept.exists() ? kept.read() : "").contains("web.stderr"));
+
+    // The collector's unmounts have failed.
+    node.host().sh("rm -r \"$1\" 2>/dev/null || true", nomad.of(id));
+    list(id, "stop", "complete", "");
+
+    Wait.eventually(() -> assertThat(node.host().mountPoints()).noneMatch(it -> it.contains(id)));
+    // As in a shell, which has none of the controller's options.
+    List.of("orchestrator", "nomad-data-dir", "nomad-addr")
+        .forEach(name -> node.option(name, null));
+    assertThat(node.cli("logs", id, "--stream=web.stderr").out()).isEqualTo("last words\n");
+    assertThat(node.scan()).isDone();
+  }
+
+  @Test
+  void mountThatNomadHasEmptiedIsALossAndIsNeverResolved(TestNode node) {
+    NomadDirectories nomad = nomadOn(node);
+    String id = nomad.plant();
+    list(id, "stop", "complete", "");
+    NodePath share = nomad.of(id).resolve("web/local/share");
+    share.bind(node.path("database/only-copy").write("rows").parent());
+    Controller controller = node.run("--mode=observe", "--resync=250ms");
+    controller.awaitMetric(1, "sandsweep_findings", "kind=DataAtRisk");
+
+    nomad.secrets(id).unmount();
+    node.host().sh("rm -r \"$1\" 2>/dev/null || true", nomad.of(id));
+
+    controller.awaitMetric(1, "sandsweep_data_losses_total");
+    assertThat(Findings.of(node).places()).contains("NomadCollected " + share);
+    share.unmount();
+    controller.awaitPass().awaitPass().awaitMetric(1, "sandsweep_data_losses_total");
+    assertThat(controller.log()).contains("DataLost").doesNotContain("Resolved");
   }
 
   /** nomad#19062. */

@@ -20,39 +20,53 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A real agent with ACLs and mutual TLS, which ends with its node. It runs as nobody, in a network
- * namespace that has only loopback; the launcher and Nomad's command line join that namespace.
+ * A real agent with ACLs and mutual TLS, which ends with its node. It is root only of a user
+ * namespace, sees no cgroups, and has only loopback. Its data directory is a small disk of its own.
+ * The launcher, at {@code /opt/sandsweep}, and Nomad's command line join its namespaces.
  */
 final class RealNomad {
-  private static final String NOBODY = "65534";
+  /** The user that is root in the namespace. */
+  private static final int FIRST_ID = 100_000;
 
   private final TestNode node;
   private final NodePath home;
   private final NodePath program;
-  private final NodePath network;
+  private final List<String> enter;
   private final Map<String, String> variables = new HashMap<>();
 
   RealNomad(TestNode node, NomadDirectories directories, String config) throws IOException {
     Path installed = TestNode.repository().resolve(".tools/bin/nomad");
     Needs.that(Files.isExecutable(installed), "nomad, which `make tools` installs");
-    Needs.root("to run Nomad as another user");
-    List.of("ip", "setpriv").forEach(Needs::program);
+    Needs.root("to map a range of users into a namespace");
+    List.of("ip", "setpriv", "fallocate").forEach(Needs::program);
     this.node = node;
     home = directories.data().parent();
-    // Bound into the tree, since nobody may not be able to reach the checkout.
-    program = node.path("bin/nomad").bind(node.host().path(installed.toRealPath().toString()));
-    network = node.path("network").write("");
-    node.host().exec("unshare", "--net=" + network, "ip", "link", "set", "lo", "up");
-    assertThat(inNetwork("ip", "-o", "link").await().out().lines())
+    directories.data().mountTmpfs("64m").resolve("alloc").mkdirs();
+    // Bound into the tree, since that user may not be able to reach the checkout.
+    program = bind(installed, "bin/nomad");
+    bind(TestNode.builtLauncher().getParent().getParent(), "opt/sandsweep");
+    NodePath jdk = bind(Path.of(System.getProperty("java.home")), "jdk");
+    node.host()
+        .sh(
+            "chmod 755 \"$1\"; chown -R \"$2:$2\" \"$3\" \"$4\"",
+            node.host().tree(),
+            FIRST_ID,
+            home,
+            node.stateDir().mkdirs());
+    enter =
+        List.of("nsenter", "--target=" + makeNamespaces(), "--user", "--mount", "--pid", "--net");
+    assertThat(inside("ip", "-o", "link").await().out().lines())
         .singleElement()
         .asString()
         .contains("lo:");
 
     NodePath launcher = node.path("bin/sandsweep");
     launcher.write(
-        "#!/bin/sh\nexec nsenter --net='%s' '%s' \"$@\"\n"
-            .formatted(network, TestNode.builtLauncher()));
+        "#!/bin/sh\nexec %s /opt/sandsweep/bin/sandsweep \"$@\"\n"
+            .formatted(String.join(" ", enter)));
+    node.host().exec("chmod", "755", launcher);
     node.useLauncher(launcher.path());
+    variables.put("JAVA_HOME", jdk.toString());
     home.resolve("agent.hcl").write(config.replace("HOME", home.toString()));
     variables.put("NOMAD_ADDR", "https://127.0.0.1:4646");
     variables.put("NOMAD_CACERT", home + "/nomad-agent-ca.pem");
@@ -60,28 +74,69 @@ final class RealNomad {
     variables.put("NOMAD_CLIENT_KEY", home + "/global-cli-nomad-key.pem");
     variables.forEach(node::variable);
     variables.put("TMPDIR", home + "/tmp");
-    String prepare =
+    variables.put("HOME", home.toString());
+    sh(
         """
-        cd "$1"; mkdir tmp
-        "$2" tls ca create; "$2" tls cert create -server; "$2" tls cert create -cli
-        chown -R "$3:$3" .; chmod 755 .. "$4"
+        ip link set lo up; cd "$1"; mkdir tmp
+        "$NOMAD" tls ca create; "$NOMAD" tls cert create -server; "$NOMAD" tls cert create -cli
+        """,
+        home);
+  }
+
+  private NodePath bind(Path source, String name) throws IOException {
+    return node.path(name).bind(node.host().path(source.toRealPath().toString()));
+  }
+
+  /** Returns the pid, on the node, of the first process in them. */
+  private String makeNamespaces() {
+    NodePath pid = home.resolve("pid");
+    NodePath mapped = home.resolve("mapped");
+    NodePath ready = home.resolve("ready");
+    String script =
+        """
+        umount --recursive /sys/fs/cgroup
+        mount --rbind "$1" /opt
+        exec setpriv --reuid="$2" --regid="$2" --clear-groups --no-new-privs unshare --user --keep-caps sh -ec '
+          echo $$ >"$1"
+          for try in $(seq 600); do [ -e "$2" ] || sleep 0.1; done
+          exec unshare --mount --propagation unchanged --net --pid --fork --mount-proc sh -ec "touch $3; sleep 3600 & wait"
+        ' sh "$3" "$4" "$5"
         """;
-    assertThat(inNetwork("sh", "-ec", prepare, "sh", home, program, NOBODY, launcher).await())
-        .isDone();
+    Command keeper =
+        node.host()
+            .start(
+                Map.of(),
+                "unshare",
+                "--mount",
+                "--propagation=slave",
+                "sh",
+                "-ec",
+                script,
+                "sh",
+                node.path("opt"),
+                FIRST_ID,
+                pid,
+                mapped,
+                ready);
+    Wait.eventually(() -> assertThat(pid.exists() ? pid.read() : keeper.err()).matches("\\d+\n"));
+    node.host()
+        .sh(
+            "for map in uid_map gid_map; do echo \"0 $1 65536\" >/proc/$2/$map; done; touch \"$3\"",
+            FIRST_ID,
+            pid.read().strip(),
+            mapped);
+    Wait.eventually(() -> assertThat(ready).as(keeper.err()).exists());
+    return node.host().sh("cat /proc/$1/task/$1/children", pid.read().strip()).strip();
   }
 
   /** Returns once its node is registered, which is a moment before it is ready. */
   RealNomad start() {
     Command agent =
-        inNetwork(
-            "setpriv",
-            "--reuid=" + NOBODY,
-            "--regid=" + NOBODY,
-            "--clear-groups",
-            "--no-new-privs",
+        inside(
             "env",
             "--ignore-environment",
             "PATH=" + System.getenv("PATH"),
+            "JAVA_HOME=" + variables.get("JAVA_HOME"),
             "HOME=" + home,
             "TMPDIR=" + home.resolve("tmp"),
             program,
@@ -110,7 +165,7 @@ final class RealNomad {
   /** Nomad's command line, with a management token. It must succeed. */
   Result run(Object... arguments) {
     Result result =
-        inNetwork(Stream.concat(Stream.of(program), Arrays.stream(arguments)).toArray()).await();
+        inside(Stream.concat(Stream.of(program), Arrays.stream(arguments)).toArray()).await();
     assertThat(result).isDone();
     return result;
   }
@@ -124,8 +179,18 @@ final class RealNomad {
     return Json.text(run("acl", "token", "create", "-json", link).json(), "/SecretID");
   }
 
-  private Command inNetwork(Object... command) {
-    Stream<Object> enter = Stream.of("nsenter", "--net=" + network);
-    return node.host().start(variables, Stream.concat(enter, Arrays.stream(command)).toArray());
+  /**
+   * Runs a script that must succeed in the agent's namespaces, where $NOMAD is its command line.
+   */
+  String sh(String script, Object... arguments) {
+    Stream<Object> shell = Stream.of("env", "NOMAD=" + program, "sh", "-ec", script, "sh");
+    Result result = inside(Stream.concat(shell, Arrays.stream(arguments)).toArray()).await();
+    assertThat(result).isDone();
+    return result.out();
+  }
+
+  private Command inside(Object... command) {
+    return node.host()
+        .start(variables, Stream.concat(enter.stream(), Arrays.stream(command)).toArray());
   }
 }

@@ -20,9 +20,9 @@ client {
   network_interface = "lo"
   cpu_total_compute = 2000
 
-  # A nearly full disk would have it collect allocations before the test asks.
-  gc_disk_usage_threshold  = 100
-  gc_inode_usage_threshold = 100
+  # Its real disk is smaller than the 300 MB that one allocation asks for.
+  disk_total_mb = 100000
+  disk_free_mb  = 100000
 
   options = {
     "fingerprint.denylist" = "env_aws,env_azure,env_digitalocean,env_gce,consul,vault"

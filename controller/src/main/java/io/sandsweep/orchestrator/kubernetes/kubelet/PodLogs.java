@@ -1,14 +1,9 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
-import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Fd;
-import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.sandbox.Logs;
 import io.sandsweep.util.HostPath;
-import java.io.File;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -31,35 +26,25 @@ record PodLogs(HostPath base) implements Logs {
   }
 
   @Override
-  public List<Source> find(Directory pods) throws IOException {
-    var sources = new ArrayList<Source>();
-    for (Directory.Entry entry : pods.list()) {
-      Matcher pod = DIRECTORY.matcher(entry.name().toString());
-      if (pod.matches()) {
-        var files = new ArrayList<File>();
-        Listing.eachIn(
-            pods,
-            entry.name(),
-            (parent, container) ->
-                Listing.eachIn(
-                    parent,
-                    container,
-                    (logs, name) ->
-                        file(entry.name().resolve(container), name).ifPresent(files::add)));
-        sources.add(new Source(pod.group(3), pod.group(1) + "/" + pod.group(2), files));
-      }
-    }
-    return sources;
+  public Optional<Source> sourceAt(HostPath name) {
+    return Optional.of(DIRECTORY.matcher(name.toString()))
+        .filter(Matcher::matches)
+        .map(pod -> new Source(pod.group(3), pod.group(1) + "/" + pod.group(2)));
   }
 
-  private static Optional<File> file(HostPath container, HostPath name) {
-    Matcher file = FILE.matcher(name.toString());
-    if (!file.matches()) {
+  @Override
+  public boolean leadsToLogs(HostPath path) {
+    return path.names().size() == 1;
+  }
+
+  @Override
+  public Optional<File> fileAt(HostPath path) {
+    Matcher file = FILE.matcher(path.name().toString());
+    if (path.names().size() != 2 || !file.matches()) {
       return Optional.empty();
     }
     long position =
         file.group(2) == null ? Long.MAX_VALUE : Long.parseLong(file.group(2) + file.group(3));
-    return Optional.of(
-        new File(container.resolve(name), container.name() + "/" + file.group(1), position));
+    return Optional.of(new File(path.parent() + "/" + file.group(1), position));
   }
 }
