@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The attempts that workers have been given, and have not given back. */
+/** The attempts that have been handed to a worker, and have not ended yet. */
 final class Attempts {
   private final Environment environment;
   private final SandboxCache sandboxes;
@@ -20,10 +20,10 @@ final class Attempts {
 
   private final Map<Permit, Attempt> running = new LinkedHashMap<>();
 
-  /** Those that were set aside in a call. */
+  /** The attempts that are stuck in a system call. */
   private final Map<Permit, Attempt> hung = new LinkedHashMap<>();
 
-  /** Those of either kind that reach into another sandbox. */
+  /** The attempts, running or stuck, that also unmount something of another sandbox. */
   private final Set<Attempt> joint = new LinkedHashSet<>();
 
   Attempts(Environment environment, SandboxCache sandboxes, Controller controller) {

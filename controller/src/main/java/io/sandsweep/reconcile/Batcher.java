@@ -51,7 +51,8 @@ final class Batcher {
   }
 
   /**
-   * Serves a crowd in calls that double from this size, so that the first need not wait for all.
+   * Splits many waiters into batches that start at this size and then double, so that the first
+   * ones get an early answer.
    */
   Batcher doublingFrom(int size) {
     firstSize = size;

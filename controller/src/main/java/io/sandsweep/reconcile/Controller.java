@@ -32,8 +32,9 @@ public final class Controller {
   private static final Duration CLOCK_TOLERANCE = Duration.ofSeconds(5);
 
   /**
-   * What can be done for many at once waits this long for each sandbox that is on its way to an
-   * attempt. Its cost grows with the sandboxes, so with a fixed wait a flood would be quadratic.
+   * A batched call is delayed by this much for each sandbox that is heading for an attempt. The
+   * call's cost grows with the number of sandboxes, so with a fixed delay a flood would take
+   * quadratic time.
    */
   private static final Duration PATIENCE_FOR_EACH = Duration.ofMillis(2);
 
@@ -104,7 +105,7 @@ public final class Controller {
     node.requestArrived();
   }
 
-  /** It has been answered or withdrawn, and its policy ends with it. */
+  /** The request has been answered or withdrawn, so its policy no longer applies. */
   public void ended(Request request) {
     requests.remove(request);
     node.requestEnded();

@@ -43,7 +43,7 @@ final class Glances {
         Batcher.NODE, Collections.max(List.of(patience, limiter.restLeft(environment.nanos()))));
   }
 
-  /** A sandbox is ending, so a glance that is owed cannot wait. */
+  /** A sandbox is ending, so a glance that has been postponed is made now. */
   void hurry() {
     if (tableChanged) {
       glances.add(Batcher.NODE);

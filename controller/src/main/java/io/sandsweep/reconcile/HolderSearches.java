@@ -50,7 +50,7 @@ final class HolderSearches {
         || sandboxes.all().stream().noneMatch(state -> needsSearch(state, now, Duration.ZERO))) {
       return;
     }
-    // Those whose turn would soon come go along, or each would have a search of its own.
+    // Sandboxes that will soon need a search are included now, so that each does not get its own.
     List<SandboxState> batch =
         sandboxes.all().stream()
             .filter(state -> needsSearch(state, now, GOOD_FOR.dividedBy(2)))
@@ -98,7 +98,7 @@ final class HolderSearches {
     for (SandboxState state : batch) {
       var own = new LinkedHashMap<Mount, List<Holder>>();
       for (Mount mount : state.mounts()) {
-        // The others do not stand in the unmount's way, and are reported once it is done.
+        // Other holders do not block the unmount, and are reported after it.
         List<Holder> busy =
             all.getOrDefault(mount, List.of()).stream().filter(it -> it.how().makesBusy()).toList();
         if (!busy.isEmpty()) {

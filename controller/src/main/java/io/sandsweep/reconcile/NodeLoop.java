@@ -148,7 +148,8 @@ final class NodeLoop implements Environment.Listener {
   }
 
   /**
-   * It puts off the start of a grace and of {@code --stuck-after}, so it is a small part of each.
+   * This delay postpones the start of the grace and of {@code --stuck-after}, so it is kept to a
+   * small fraction of both.
    */
   Duration patienceForWatchNews() {
     Settings settings = requests.settings();
@@ -172,7 +173,7 @@ final class NodeLoop implements Environment.Listener {
     return Optional.ofNullable(survey);
   }
 
-  /** What has taken so long that its answer can no longer be acted on. */
+  /** Says which call has been running for so long that its answer would be too old to act on. */
   Optional<String> stalled() {
     if (Collections.max(List.of(surveys.inFlightFor(), inspections.inFlightFor()))
             .compareTo(Authorization.LIFETIME)
@@ -281,7 +282,9 @@ final class NodeLoop implements Environment.Listener {
         new DesiredView(known, readBegan.sequence(), readBegan.nanos(), heard.isPresent()));
   }
 
-  /** Those that a new request covers start over, even if it asks for nothing new. */
+  /**
+   * A new request restarts the look of each sandbox that it covers, even if its terms are the same.
+   */
   private void updateTerms(List<Request> admitted) {
     if (!requests.takeChange()) {
       return;
@@ -440,7 +443,7 @@ final class NodeLoop implements Environment.Listener {
 
   @Override
   public void mountTableChanged() {
-    // In a flood the changes are sandsweep's own, and the survey that verifies them will do.
+    // In a flood, sandsweep makes most mount changes itself, and surveys after each attempt anyway.
     Duration flood = Collections.min(List.of(controller.patience(), LATEST_NEWS));
     Duration soonest = Collections.max(List.of(SOONEST_TABLE_NEWS, flood));
     Duration rest = news.restLeft(environment.nanos());

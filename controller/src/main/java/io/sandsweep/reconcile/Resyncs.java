@@ -66,7 +66,7 @@ final class Resyncs {
     return current != null && began > current.surveyed;
   }
 
-  /** True if that was the last look that it waited for. */
+  /** Returns true if the resync was waiting only for this look. */
   boolean lookEnded(String id) {
     if (current == null || !current.looking.remove(id) || !current.looking.isEmpty()) {
       return false;

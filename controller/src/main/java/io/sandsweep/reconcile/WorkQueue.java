@@ -30,7 +30,8 @@ final class WorkQueue {
   private static final Duration TOKEN_INTERVAL = Duration.ofMillis(100);
 
   /**
-   * The API can name a time that no long holds. A look that comes early only sets the timer again.
+   * The API can give a time that overflows a long. It is safe to cap it, because a look that comes
+   * early only sets the timer again.
    */
   private static final Duration LONGEST_TIMER = Duration.ofDays(365);
 
@@ -74,7 +75,9 @@ final class WorkQueue {
     retries.noLaterThan(key, now() + backoff.after(count).toNanos());
   }
 
-  /** In place of its retry. All such keys come due together, so that one look serves them. */
+  /**
+   * Replaces the key's retry. All such keys become due together, so that one look serves them all.
+   */
   void recheck(String key) {
     long period = RECHECK.toNanos();
     retries.remove(key);

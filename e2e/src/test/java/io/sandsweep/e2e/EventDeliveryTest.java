@@ -30,7 +30,13 @@ class EventDeliveryTest {
     eventually(() -> assertThat(pod).hasNoMounts());
     pod.forceDelete();
     assertThat(node.awaitEvent("Unmounted").regarding()).isEqualTo("Node/" + TestNode.NAME);
-    eventually(() -> assertThat(state(node.awaitEvent("UnmountStuck"))).isEqualTo("resolved"));
+    // The pod may have left the API first. Its finding then has a second event, which replaces the
+    // first.
+    eventually(
+        () ->
+            assertThat(node.api().events("UnmountStuck"))
+                .map(EventDeliveryTest::state)
+                .endsWith("resolved"));
     assertThat(controller.metrics().value("sandsweep_events_total", "result=failed")).isZero();
   }
 

@@ -251,7 +251,8 @@ class HiddenHoldersTest {
       node.run("--stuck-after=0s");
       eventually(() -> assertThat(node.api().events("CgroupStuck")).hasSize(3));
 
-      assertThat(note(node, frozenV2)).contains(paused.inWords(), remedyFor(FROZEN));
+      assertThat(note(node, frozenV2))
+          .contains(paused.command(), paused.pidInWords(), remedyFor(FROZEN));
       assertThat(note(node, frozenV1)).contains(task(FROZEN, sleeper.pid()), remedyFor(FROZEN));
       assertThat(note(node, dying))
           .contains(task(UNKILLABLE, thread), remedyFor(UNKILLABLE))

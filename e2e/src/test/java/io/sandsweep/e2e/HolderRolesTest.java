@@ -9,7 +9,12 @@ import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.Python;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Volume;
+import io.sandsweep.model.ProcessRole;
+import io.sandsweep.model.Remedy;
+import io.sandsweep.model.text.Reader;
+import io.sandsweep.model.text.RemedyText;
 import java.util.LinkedHashMap;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -45,7 +50,9 @@ class HolderRolesTest {
 
     node.run("--stuck-after=0s", "--resync=500ms");
 
-    assertThat(node.awaitEvent("DirectoryStuck").note()).contains("serves a filesystem");
+    var spare = new Remedy.SpareProcess(new ProcessRole.FilesystemDaemon(List.of(served.name())));
+    assertThat(node.awaitCause("HeldDirectory").note())
+        .contains(RemedyText.of(spare, Reader.withKubectl(node.name())));
   }
 
   /** It answers nothing, and need not: sandsweep sends a live pod's mount no request. */

@@ -73,7 +73,7 @@ class PluginTest {
             "shop/db-1 is Pending on node-2",
             "claim shop/data (pvc-3f9a), which is still attached to node-1",
             "UnmountStuck: pod shop/db-0 on node-1",
-            "filebeat (pid " + holder.pid(),
+            "filebeat (" + holder.pidInWords(),
             "claim shop/data",
             "$ kill " + holder.pid())
         .containsOnlyOnce("$ ");
@@ -92,7 +92,7 @@ class PluginTest {
     }
     assertThat(cluster.sandsweep("status", "-n", "shop", "--pod=db-0", "--context=owner"))
         .isStuck()
-        .prints("shop/db-0", "filebeat (pid " + holder.pid());
+        .prints("shop/db-0", "filebeat (" + holder.pidInWords());
 
     holder.exit();
     assertThat(cluster.sandsweep("clean", "db-0", "--yes", "--context", "viewer"))

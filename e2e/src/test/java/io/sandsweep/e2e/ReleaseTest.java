@@ -186,7 +186,7 @@ class ReleaseTest {
     for (Object layer : List.of(link.resolve("layer"), "layer")) {
       String options = "lowerdir=" + layer + ":" + node.path("empty").mkdirs();
       node.host().sh("cd \"$1\"; mount -t overlay -o \"$2\" o \"$3\"", staging, options, merged);
-      assertThat(node.cli("release", HANDLE)).isStuck().prints("of the overlay at " + merged);
+      assertThat(node.cli("release", HANDLE)).isStuck().prints(merged);
       merged.unmount();
     }
 

@@ -45,7 +45,7 @@ class StatusTest {
 
     assertThat(node.cli("status"))
         .isStuck()
-        .prints(TestNode.NAME, pod.name(), "UnmountStuck", "pid " + holder.pid())
+        .prints(TestNode.NAME, pod.name(), "UnmountStuck", holder.pidInWords())
         .prints("logging/filebeat", "kubectl sandsweep why -n shop db-0");
     eventually(
         () ->

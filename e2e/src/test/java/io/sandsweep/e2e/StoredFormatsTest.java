@@ -169,8 +169,8 @@ class StoredFormatsTest {
     Result scan = node.scan();
 
     assertThat(scan).isStuck().names(holder, "file");
-    assertThat(text(sandbox(scan, DETACHED), "/status"))
-        .contains(mount.toString(), "not yet released");
+    assertThat(text(sandbox(scan, DETACHED), "/status")).contains(mount.toString());
+    assertThat(text(sandbox(scan, DETACHED), "/statusType")).isEqualTo("DetachedInUse");
   }
 
   @Test

@@ -224,10 +224,10 @@ public final class RunCommand implements Callable<Integer> {
             node.host().call(() -> StateLock.holder(state)),
             state.path());
     try {
-      // A controller that waits is alive, and its probe must hear so.
+      // A controller that waits for the lock is alive, so its liveness probe must succeed.
       listen(metrics);
     } catch (IOException taken) {
-      // By the same controller, most likely. It frees the port with the lock.
+      // The port is probably held by the controller that has the lock, which frees both together.
     }
     while (lock == null) {
       Thread.sleep(LOCK_POLL.toMillis());

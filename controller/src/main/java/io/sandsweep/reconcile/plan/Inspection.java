@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** A close look at one sandbox that is over: all that a plan needs to know about the node. */
 public sealed interface Inspection {
 
-  /** Most sandboxes go by the orchestrator's hand within the grace, and never need one. */
+  /** The orchestrator tears most sandboxes down within the grace, so they never need one. */
   record NotMade() implements Inspection {}
 
   record Failed(String why) implements Inspection {}

@@ -19,8 +19,9 @@ public record Holders(
   static final Holders NONE = new Holders(Map.of(), OptionalLong.empty(), false, Wakes.NONE);
 
   /**
-   * How often a release has woken the sandbox to no effect, {@code since} a {@link Now#nanos}. Each
-   * wake costs a look and a search, so processes that keep handing over get only a few a minute.
+   * How often a holder's release has woken the sandbox without letting it finish, {@code since} a
+   * {@link Now#nanos}. Each wake costs a look and a search, so processes that keep handing over get
+   * only a few a minute.
    */
   public record Wakes(int count, long since) {
     static final Wakes NONE = new Wakes(0, 0);

@@ -87,7 +87,7 @@ public final class Protector {
 
   private static Transition surveyed(SandboxState state, Protection before, long began, Now now) {
     Risks risks = state.sandbox().risks();
-    // The survey may have seen an exit before the kernel's word of it has come.
+    // The survey may show an exit before the kernel's notification of it arrives.
     boolean anyExited = !risks.isEmpty() && !risks.processes().containsAll(before.watched());
     Protection protection = (anyExited ? before.alarmed(now) : before).watching(risks.processes());
     if (!(protection.work() instanceof Protection.Verifying verifying)
@@ -213,7 +213,7 @@ public final class Protector {
         at.isEmpty() ? 0 : Math.max(0, at.getAsLong() + SUSPICION.toNanos() - now.nanos()));
   }
 
-  /** The hazards that have come true between two surveys. */
+  /** The hazards whose files were deleted between two surveys. */
   private static List<Effect.Lost> losses(SandboxState before, SandboxState after) {
     List<Hazard> were = before.sandbox().risks().hazards();
     List<Hazard> are = after.sandbox().risks().hazards();

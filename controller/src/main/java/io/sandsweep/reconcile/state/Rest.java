@@ -26,7 +26,7 @@ final class Rest {
 
   static Transition byPlan(SandboxState state, Now now) {
     Plan plan = state.plan();
-    // A record can stay for days, and the resync is soon enough to see that it may go.
+    // A volume's record can be kept for days, so it needs no timer: the next resync checks it.
     if (plan instanceof Plan.Blocked blocked && blocked.obstacle() != Plan.Obstacle.KEPT_RECORD) {
       return Transition.to(state.with(new Phase.Blocked()), retry(state, false, now))
           .and(deadlines(state, now));
@@ -44,8 +44,8 @@ final class Rest {
   }
 
   /**
-   * For a look that outlived its grounds, as in a long backlog. It was slow by itself, and at the
-   * rate of retries such a backlog would take hours.
+   * For when the inspection expired before the step ran, as happens in a long backlog. This skips
+   * the rate limit for retries, at which such a backlog would take hours.
    */
   static Transition briefly(SandboxState state) {
     return Transition.to(state.with(new Phase.Waiting()), new Effect.SetTimer(Duration.ZERO));

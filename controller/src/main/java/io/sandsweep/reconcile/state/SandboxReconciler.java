@@ -34,7 +34,8 @@ public final class SandboxReconciler {
 
   private static Transition tearDown(SandboxState state, Input input, Now now) {
     if (input instanceof Input.Surveyed survey) {
-      // Equal parts are kept, not replaced: in a flood, each copy would outlive a collection.
+      // Keep the old object if the new one is equal. In a flood, every new copy would survive a
+      // garbage collection.
       SandboxState seen = survey.node().equals(state.node()) ? state : state.with(survey.node());
       return confirm(seen, survey).then(next -> surveyed(state, next, survey, now));
     } else if (input instanceof Input.WatchEvent) {
@@ -198,7 +199,7 @@ public final class SandboxReconciler {
             });
   }
 
-  /** Stops the attempts whose plan the new verdict no longer bears out. */
+  /** Stops the attempts whose plan is no longer right under the new verdict. */
   private static Transition judge(SandboxState state, @Nullable DesiredView desired, Now now) {
     if (isJudgedBeforeItActs(state) && desired != null && desired.watched()) {
       return to(state.with(desired, state.verdict(), state.timers()));
@@ -256,7 +257,7 @@ public final class SandboxReconciler {
         && !state.assessment().isInUse()
         && !state.terms().wantsForecast()
         && !wasSeenLate(state, desired)) {
-      // Most sandboxes go by the orchestrator's own hand, and never need an inspection.
+      // The orchestrator tears most sandboxes down by itself, so they never need an inspection.
       return plan(state, new Inspection.NotMade(), now);
     }
     return mayHaveSteps
@@ -266,7 +267,10 @@ public final class SandboxReconciler {
         : to(state.with(new Phase.Inspecting(now.sequence())), new Effect.Inspect());
   }
 
-  /** One that was deleted before it was seen over is overdue sooner, and its cause takes a look. */
+  /**
+   * A pod that was deleted before sandsweep saw it end is overdue sooner, and its diagnosis needs
+   * an inspection.
+   */
   private static boolean wasSeenLate(SandboxState state, DesiredView desired) {
     Instant seen = state.timers().overSince();
     return seen != null
@@ -389,7 +393,8 @@ public final class SandboxReconciler {
     Transition reported = to(state).and(attempted(before, ended.outcomes()));
     if (!(state.phase() instanceof Phase.Running running
         && running.permit().equals(ended.permit()))) {
-      // It had hung. Its failure is old news: the next attempt meets it again, if it still holds.
+      // This attempt had hung, so its failure is out of date. If the problem lasts, the next
+      // attempt meets it again.
       return reported.then(SandboxReconciler::wake);
     }
     History history = state.history().tried(ended.outcomes(), !ended.cancelled(), now);
@@ -408,7 +413,7 @@ public final class SandboxReconciler {
         });
   }
 
-  /** The call is left to finish, and the sandbox is planned again, round that mount. */
+  /** The call is left to finish, and a new plan is made that avoids that mount. */
   private static Transition attemptHung(SandboxState state, Input.AttemptHung hung, Now now) {
     return attemptEnded(state, new Input.AttemptEnded(hung.permit(), hung.outcomes(), true), now)
         .then(

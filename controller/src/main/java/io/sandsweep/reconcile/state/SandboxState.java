@@ -139,7 +139,7 @@ public record SandboxState(
     return verdict instanceof Verdict.Over;
   }
 
-  /** Whether something of it lives on that no mount table shows. */
+  /** Whether it has a detached mount or a hung call, neither of which the mount table shows. */
   public boolean lingers() {
     return !history.hung().isEmpty() || !node.detached().isEmpty();
   }
@@ -215,7 +215,7 @@ public record SandboxState(
     return verdict.standing().label() + ": " + verdict.reason() + "; " + step.detail();
   }
 
-  /** Those whose letting go should wake it. */
+  /** The holders that wake the sandbox when they let go. */
   public List<Holder> awaitedHolders() {
     if (holders.wakes().areSpent()) {
       return List.of();
@@ -228,7 +228,7 @@ public record SandboxState(
         : List.of();
   }
 
-  /** Those whose emptying should wake it. */
+  /** The cgroups that wake the sandbox when they become empty. */
   public List<HostPath> awaitedCgroups() {
     return phase instanceof Phase.Blocked && assessment.hasTasks() && !holders.wakes().areSpent()
         ? sandbox().cgroups()

@@ -53,7 +53,8 @@ class EventFormTest {
     assertThat(event.getMetadata().getAnnotations())
         .hasSize(11)
         .containsEntry("sandsweep.io/summary", text.summary())
-        .containsEntry("sandsweep.io/process", "filebeat (pid 41, pod logs/a)")
+        .containsEntry(
+            "sandsweep.io/process", HolderText.process(holder(41, "logs/a", "wal/1.log"), reader))
         .containsAllEntriesOf(
             Map.of(
                 "sandsweep.io/version",

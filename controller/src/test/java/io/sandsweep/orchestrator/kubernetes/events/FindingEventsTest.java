@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.api.model.events.v1.Event;
 import io.sandsweep.model.Finding;
 import io.sandsweep.model.Reason;
 import io.sandsweep.model.Subject;
+import io.sandsweep.model.text.HolderText;
 import io.sandsweep.model.text.NoticeText;
 import io.sandsweep.orchestrator.kubernetes.events.EventOutbox.Answer;
 import io.sandsweep.sandbox.status.Reporter.Deliveries.Result;
@@ -82,7 +83,7 @@ class FindingEventsTest {
         .last()
         .extracting(Event::getNote)
         .asString()
-        .contains("pid 100,");
+        .contains(HolderText.pid(100) + ",");
   }
 
   @Test
