@@ -61,7 +61,8 @@ class VolumeDataTest {
     state.write(state.read().replaceAll("(" + old.id() + ".*\"boot\":\")", "$1an earlier one "));
     node.run("--retention=100ms", "--stuck-after=100ms", "--resync=250ms");
 
-    assertThat(node.awaitEvent("DirectoryStuck").note()).contains(TestNode.DRIVER, recent.id());
+    assertThat(node.awaitCause("RecordKept").note())
+        .contains(TestNode.DRIVER, recent.handle("data"));
     eventually(() -> assertThat(old).isRemoved());
     // With this timeout, a clean that waited for the driver would fail the test.
     assertThat(node.clean("--retention=100ms", "--timeout=1h")).isStuck();
