@@ -45,7 +45,7 @@ class PluginCleanTest {
         laptop.startPlugin("y\ny\n", "clean", pod.name(), "--yes", "--timeout=5s").await();
 
     assertThat(evictions()).isZero();
-    assertThat(unasked).isStuck().prints("still blocked", "pid " + holder.pid()).logs("--evict");
+    assertThat(unasked).isStuck().prints("still blocked", holder.pidInWords()).logs("--evict");
   }
 
   @Test

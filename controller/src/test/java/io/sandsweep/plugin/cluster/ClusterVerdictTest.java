@@ -216,7 +216,8 @@ class ClusterVerdictTest {
     Open open = status().findings().get(0);
 
     assertThat(open.cause()).isEqualTo("HeldMount");
-    assertThat(open.process()).isEqualTo("filebeat (pid 41, pod logs/a)");
+    assertThat(open.process())
+        .isEqualTo(HolderText.process(holder(41, "logs/a", "one"), Reader.withKubectl("node-1")));
     assertThat(open.message()).isEqualTo(open.summary() + " " + open.advice());
   }
 

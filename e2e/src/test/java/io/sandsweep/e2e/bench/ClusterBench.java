@@ -47,12 +47,12 @@ final class ClusterBench {
             () ->
                 assertThat(laptop.kubectl("sandsweep", "why", pod.name()))
                     .isStuck()
-                    .prints("pid " + holder.pid()));
+                    .prints(holder.pidInWords()));
         fromEvents.time(
             () ->
                 assertThat(laptop.kubectl("sandsweep", "why", pod.name(), "--context=owner"))
                     .isStuck()
-                    .prints("pid " + holder.pid()));
+                    .prints(holder.pidInWords()));
       }
     }
     whole.print();
