@@ -103,6 +103,8 @@ public final class LogKeeper implements AutoCloseable {
         try (Directory base = Directory.at(logs.base())) {
           followSome(new LogLinker(base, store), isReview, now);
         } catch (IOException failure) {
+          // A base that is made anew needs a new watch.
+          listed = Instant.MIN;
           failures.add(LogTrouble.of(Obstacle.FAILED_CALL, logs.base(), failure));
         }
         if (isReview || isCutting) {
