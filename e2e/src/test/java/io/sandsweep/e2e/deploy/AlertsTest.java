@@ -74,7 +74,7 @@ class AlertsTest {
             "--set=prometheusRule.alerts.cgroupStuck.enabled=false,resync=1h30m");
     var unmount = alert(chart, "SandsweepUnmountStuck");
 
-    assertThat(names(chart)).hasSize(19).doesNotContain("SandsweepCgroupStuck");
+    assertThat(names(chart)).hasSize(20).doesNotContain("SandsweepCgroupStuck");
     assertThat(unmount.get("for").asString()).isEqualTo("5m");
     assertThat(unmount.get("labels"))
         .isEqualTo(Manifests.YAML.readTree("{severity: critical, team: storage}"));
