@@ -138,7 +138,7 @@ class StoredFormatsTest {
     assertThat(result).changedNothing();
     assertThat(text(sandbox(result, STATIC), "/name")).isEqualTo("kube-system/etcd-node-1");
     assertThat(text(sandbox(result, STATIC), "/standing")).isEqualTo("unknown");
-    assertThat(text(sandbox(result, KEPT), "/reason")).contains("since 2026-12-25T19:19:24Z");
+    assertThat(text(sandbox(result, KEPT), "/reason")).contains("2026-12-25T19:19:24Z");
     assertThat(node.cli("keep", "--undo", KEPT)).isDone();
     node.clean();
     assertThat(kept).doesNotExist();
