@@ -69,7 +69,7 @@ class DemoTest {
             "shop/web-0 was left alone",
             "$ kubectl sandsweep why -n shop db-1",
             "filebeat",
-            "$ kubectl sandsweep clean -n shop db-1",
+            "$ kill ",
             "$ kubectl sandsweep plan",
             "unmount",
             "On 1 node, clean would have taken");

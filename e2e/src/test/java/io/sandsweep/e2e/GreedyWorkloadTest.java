@@ -51,7 +51,7 @@ class GreedyWorkloadTest {
             assert libc.mount(b'%s', f'{path}/hosts'.encode(), None, 0x1000, None) == 0"""
                 .formatted(used.etcHosts()));
 
-    var result = node.variable("SANDSWEEP_JAVA_OPTS", SMALL_HEAP).clean();
+    var result = node.variable("SANDSWEEP_JAVA_OPTS", SMALL_HEAP).clean("--timeout=10s");
 
     assertThat(result).isStuck().names(greedy, "mount");
     assertThat(used.mount("data")).isMounted();

@@ -88,7 +88,7 @@ class UnseenUseTest {
             .bind(jailed.etcHosts(), node.path("hosts").write(""))
             .chroot(node.path("jail").mkdirs());
 
-    var result = node.clean();
+    var result = node.clean("--timeout=10s");
 
     assertSoftly(
         softly -> {
