@@ -166,7 +166,9 @@ class MesosTest {
     NodePath run = run(EARLIER_AGENT);
     NodePath point = run.resolve("data").bind(volume.directory());
     node.openFileIn(point);
-    node.host().sh("cd $1 && seq 50001 | xargs touch", run);
+    // This heap can list 25,000 entries.
+    node.variable("SANDSWEEP_JAVA_OPTS", "-Xmx64m");
+    node.host().sh("cd $1 && seq 26000 | xargs touch", run);
 
     node.clean();
 
