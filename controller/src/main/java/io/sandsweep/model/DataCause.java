@@ -69,6 +69,6 @@ public sealed interface DataCause extends Cause {
   }
 
   /** It has done so already. */
-  @Rank(reason = DATA_AT_RISK, stage = DATA)
+  @Rank(reason = DATA_LOST, stage = DATA)
   record MesosCollected() implements DataCause {}
 }

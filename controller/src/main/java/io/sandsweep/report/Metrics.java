@@ -20,6 +20,7 @@ import io.sandsweep.model.Workload;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.status.Forecast;
 import io.sandsweep.sandbox.status.GaugeSource;
+import io.sandsweep.sandbox.status.Losses;
 import io.sandsweep.sandbox.status.NodeStatus;
 import io.sandsweep.sandbox.status.Reporter;
 import io.sandsweep.util.Text;
@@ -60,6 +61,9 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
 
   /** The keys of the findings that {@link #losses} has counted. */
   private Set<String> openLosses = Set.of();
+
+  /** A loss that has a notice and then a finding counts once. */
+  private final Losses noticedLosses = new Losses();
 
   private final Counter freed = counter("freed.bytes", "Bytes freed by removing directories.");
   private final Counter quarantined = counter("quarantined.bytes", "Bytes moved to quarantine.");
@@ -226,7 +230,8 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
     for (Finding finding : status.findings()) {
       if (finding.reason() == Reason.DATA_LOST
           && lost.add(finding.key())
-          && !openLosses.contains(finding.key())) {
+          && !openLosses.contains(finding.key())
+          && !noticedLosses.include(finding.subject())) {
         losses.increment();
       }
     }
@@ -253,6 +258,7 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
     if (notice.reason() == Reason.SANDBOX_REMOVED) {
       removed.increment();
     } else if (notice.reason() == Reason.DATA_LOST) {
+      noticedLosses.note(notice);
       losses.increment();
     }
   }

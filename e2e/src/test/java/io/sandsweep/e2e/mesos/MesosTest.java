@@ -228,6 +228,12 @@ class MesosTest {
     assertThat(Stream.of(lost, unused, whole).map(it -> findings.at(it).field("cause")))
         .containsExactly("MesosCollected", "MesosCollector", "MesosCollector");
 
+    assertThat(findings.at(lost).field("kind")).isEqualTo("DataLost");
+    Controller observer = node.run("--mode=observe");
+    observer.awaitMetric(2, "sandsweep_findings", "kind=DataAtRisk");
+    assertThat(observer.metrics().value("sandsweep_data_losses_total")).isEqualTo(1);
+    observer.stop();
+
     Controller controller = node.run();
     Wait.eventually(() -> assertThat(lost).isNotMounted());
     controller.awaitMetric(1, "sandsweep_data_losses_total");
