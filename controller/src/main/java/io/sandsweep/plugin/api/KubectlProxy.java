@@ -22,11 +22,13 @@ final class KubectlProxy implements AutoCloseable {
   private static final String SOCKET = "api";
 
   /**
-   * Its input ends however the plugin does, even by SIGKILL, so the proxy never outlives the
-   * plugin.
+   * It reads the proxy's pid. Its input then ends however the plugin does, even by SIGKILL, so the
+   * proxy never outlives the plugin.
    */
   private static final String JANITOR =
-      "trap '' HUP INT TERM; read -r _; kill \"$1\"; rm -f \"$2/" + SOCKET + "\"; rmdir \"$2\"";
+      "trap '' HUP INT TERM; read -r pid && { read -r _; kill \"$pid\"; }; rm -f \"$1/"
+          + SOCKET
+          + "\"; rmdir \"$1\"";
 
   private static final Pattern LOG_LINE_START = Pattern.compile("E\\d{4} |\\d{4}/\\d\\d/\\d\\d ");
   private static final Pattern PROXY_ERROR =
@@ -40,17 +42,18 @@ final class KubectlProxy implements AutoCloseable {
   /** It makes no request by itself. */
   KubectlProxy(Kubectl kubectl) throws IOException {
     directory = privateDirectory();
+    janitor =
+        new ProcessBuilder("sh", "-c", JANITOR, "sh", directory.toString())
+            .redirectError(Redirect.DISCARD)
+            .start();
     // By default the proxy refuses pods/exec. A login program may have to ask for a password.
     proxy =
         kubectl.start(
             true,
             List.of(
                 "proxy", "--unix-socket=" + socket(), "--append-server-path", "--reject-paths=^$"));
-    janitor =
-        new ProcessBuilder(
-                "sh", "-c", JANITOR, "sh", Long.toString(proxy.pid()), directory.toString())
-            .redirectError(Redirect.DISCARD)
-            .start();
+    janitor.getOutputStream().write((proxy.pid() + "\n").getBytes(UTF_8));
+    janitor.getOutputStream().flush();
     // Later, its pid could be another process's.
     var unused = proxy.onExit().thenRun(this::dismissJanitor);
     relay = Threads.daemon("kubectl", this::relayMessages);

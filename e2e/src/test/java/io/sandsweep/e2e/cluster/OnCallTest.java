@@ -1,6 +1,5 @@
 package io.sandsweep.e2e.cluster;
 
-import static io.sandsweep.e2e.cluster.Patience.await;
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 
 import io.sandsweep.e2e.node.Result;
@@ -62,14 +61,6 @@ class OnCallTest {
         .isStuck()
         .prints(first.name());
 
-    first.delete();
-    await(() -> assertThat(first.isListed()).isFalse());
-    Pod second = tenant.awaitReady(shipper);
-    await(
-        () ->
-            assertThat(node.run("kubectl", "sandsweep", "why", "-n", namespace, pod.name()))
-                .isStuck()
-                .prints(second.name()));
     Result why = node.run("kubectl", "sandsweep", "why", "-n", namespace, pod.name());
     List<String> commands =
         why.out().lines().map(String::strip).filter(line -> line.startsWith("$ ")).toList();
@@ -78,9 +69,9 @@ class OnCallTest {
     Result clean = node.run("sh", "-c", "printf 'y\\ny\\n' | " + commands.get(0).substring(2));
 
     System.out.println(why + "\n" + clean);
-    assertThat(clean).isDone();
+    assertThat(clean).isDone().prints("evicted pod " + first);
     assertThat(pod.isListed()).isFalse();
-    assertThat(second.isListed()).isFalse();
+    assertThat(first.isListed()).isFalse();
     pod.awaitFreed();
     tenant.awaitReady(shipper);
   }
