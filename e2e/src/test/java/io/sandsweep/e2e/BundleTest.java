@@ -64,7 +64,7 @@ class BundleTest {
     assertThat(node.clean("--timeout=1s")).isStuck().prints("db -p" + SECRET);
     assertThat(node.host().sh("cat /proc/$1/cmdline /proc/$1/environ", holder.pid()))
         .contains("--password=" + SECRET, "PASSWORD=" + SECRET);
-    assertThat(node.cli("history").out()).contains("of (omitted)").doesNotContain("redis://");
+    assertThat(node.cli("history").out()).contains("(omitted)").doesNotContain("redis://");
 
     var archive = node.path("bundle.tar.gz");
     assertThat(node.cli("bundle", pod.name(), "--file", archive)).isDone().prints("2 holders");

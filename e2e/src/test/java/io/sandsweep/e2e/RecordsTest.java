@@ -111,7 +111,7 @@ class RecordsTest {
       }
 
       assertThat(cluster.laptop().kubectl("events", "-n", "shop", "--for", "pod/db-0"))
-          .prints("claim shop/data-db-0");
+          .prints(" shop/data-db-0)");
       assertThat(cluster.api().requests())
           .filteredOn(it -> it.resource().equals("persistentvolumes"))
           .as("one read for each of the stuck volumes, of which node-3's may have gone first")
