@@ -255,7 +255,7 @@ class DiagnosisTest {
                 .put("sandsweep.io/acknowledge", "BrokenMount, DataAtRisk"));
     assertThat(node.scan().items("findings")).isEmpty();
 
-    pod.terminating();
+    pod.deletedAt(Instant.now().plusSeconds(600));
     assertThat(node.scan().column("findings", "cause")).containsExactly("ForeignMount");
   }
 
