@@ -61,6 +61,7 @@ public final class Bench {
     alone.put("orphans", RemoveBench::orphans);
     alone.put("table", LookBench::table);
     alone.put("plan", ClusterBench::plan);
+    alone.put("plan-by-proxy", ClusterBench::planByProxy);
     alone.put("plugin-why", ClusterBench::why);
     // These start real clusters of their own.
     var real = new LinkedHashMap<String, Runnable>();

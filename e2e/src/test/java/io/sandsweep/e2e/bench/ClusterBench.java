@@ -29,7 +29,11 @@ final class ClusterBench {
     for (int seconds : new int[] {0, 1, 3}) {
       across(answer, Duration.ofSeconds(seconds), false);
     }
-    across(answer, Duration.ZERO, true);
+  }
+
+  /** Behind a proxy, each exec is a kubectl of its own. */
+  static void planByProxy(TestNode node, Inside inside) throws Exception {
+    across(realAnswer(node), Duration.ZERO, true);
   }
 
   /** From a laptop's shell to the holder, through a real node's command and controller. */
