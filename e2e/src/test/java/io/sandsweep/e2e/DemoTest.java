@@ -3,6 +3,7 @@ package io.sandsweep.e2e;
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 
 import io.sandsweep.e2e.node.Host;
+import io.sandsweep.e2e.node.Laptop;
 import io.sandsweep.e2e.node.Needs;
 import io.sandsweep.e2e.node.TestNode;
 import java.nio.file.Files;
@@ -11,6 +12,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -19,12 +21,18 @@ class DemoTest {
   private static final List<String> NEEDED =
       List.of(
           "e2e/demo.sh",
+          ".tools/bin/kubectl",
           "deploy/manifests",
           "e2e/target/lib",
           "e2e/target/test-classes",
           "controller/target/sandsweep");
 
   @TempDir private Path scratch;
+
+  @BeforeEach
+  void needsKubectl() {
+    Needs.that(Laptop.hasKubectl(), "kubectl, which `make tools` installs");
+  }
 
   @Test
   void tellsItsStoryAndLeavesNothingBehind() throws Exception {
@@ -42,7 +50,7 @@ class DemoTest {
         run(join(asNobody, List.of("unshare", "-Urm", "true"))) == 0,
         "unprivileged user namespaces");
     // The checkout may be in a home directory that nobody else can read.
-    assertThat(run(join(List.of("cp", "-r", "--parents", "-t", scratch.toString()), NEEDED)))
+    assertThat(run(join(List.of("cp", "-rL", "--parents", "-t", scratch.toString()), NEEDED)))
         .isZero();
     assertThat(run(List.of("chmod", "-R", "a+rX", scratch.toString()))).isZero();
 
