@@ -3,7 +3,7 @@ JAVA = $(if $(JAVA_HOME),$(JAVA_HOME)/bin/)java
 E2E_JAVA = $(JAVA) -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dsandsweep.repository=. \
 	-Dlogback.configurationFile=logback-test.xml -cp 'e2e/target/test-classes:controller/target/classes:e2e/target/lib/*'
 
-.PHONY: build demo test class-list bench format clean
+.PHONY: build demo test test-quick class-list bench format clean
 
 build: ## Build controller/target/sandsweep/bin/sandsweep
 	$(MVN) --quiet --projects controller -Dmaven.test.skip package
@@ -11,6 +11,9 @@ build: ## Build controller/target/sandsweep/bin/sandsweep
 demo: ## Watch the controller at work on a scratch node; needs root or user namespaces
 	$(MVN) --quiet -DskipTests package
 	@e2e/demo.sh
+
+test-quick: ## Run the unit tests and the simulator; needs no root and no tools
+	$(MVN) --projects controller -DexcludedGroups=kernel test
 
 test: tools ## Run every check and test
 	$(MVN) -Pchecks clean verify
@@ -38,7 +41,7 @@ fuzz: ## Fuzz each parser with Jazzer: make fuzz FUZZ_SECONDS=60 ONLY=mountInfo
 	$(MVN) --quiet --projects controller -Pfuzz -DskipTests package
 	nice scripts/fuzz $(ONLY)
 
-class-list: ## Record which classes go into the class-data archive; needs root
+class-list: ## Record which classes go into the class-data archive, before a release; needs root
 	$(MVN) --quiet -DskipTests package
 	$(E2E_JAVA) io.sandsweep.e2e.bench.ClassList controller/src/main/dist/lib/classes.lst
 

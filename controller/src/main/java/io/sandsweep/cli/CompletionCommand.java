@@ -23,7 +23,7 @@ final class CompletionCommand implements Callable<Integer> {
     if (!Set.of("bash", "zsh").contains(shell)) {
       throw new Exit.Failure(Exit.USAGE, "there is completion for bash and zsh, not for " + shell);
     }
-    Output.OUT.print(picocli.AutoComplete.bash("sandsweep", Main.commandLine("")));
+    Output.out().print(picocli.AutoComplete.bash("sandsweep", Main.commandLine("")));
     return Exit.DONE;
   }
 }

@@ -2,11 +2,11 @@ package io.sandsweep.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.linux.OnKernel;
 import io.sandsweep.linux.Scratch;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
-@ExtendWith(Scratch.OwnNamespaces.class)
+@OnKernel
 class FreezesTest {
   /** A plain file stands in for the freezer's: only its path is in question. */
   @Test

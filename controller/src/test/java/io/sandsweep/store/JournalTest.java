@@ -2,6 +2,7 @@ package io.sandsweep.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.linux.OnKernel;
 import io.sandsweep.linux.Scratch;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.model.JournalEntry;
@@ -14,9 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
-@ExtendWith(Scratch.OwnNamespaces.class)
+@OnKernel
 class JournalTest {
 
   @Test

@@ -3,6 +3,7 @@ package io.sandsweep.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.linux.OnKernel;
 import io.sandsweep.linux.Scratch;
 import io.sandsweep.model.NodeCause.LogsNotKept.Obstacle;
 import io.sandsweep.sandbox.Logs;
@@ -18,9 +19,8 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
-@ExtendWith(Scratch.OwnNamespaces.class)
+@OnKernel
 class LogKeeperTest {
   private static final Instant START = Instant.parse("2026-03-01T12:00:00Z");
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sandsweep.linux.OnKernel;
 import io.sandsweep.linux.Scratch;
 import io.sandsweep.linux.sys.LastCheck;
 import io.sandsweep.linux.tree.TreeCopy;
@@ -18,9 +19,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
-@ExtendWith(Scratch.OwnNamespaces.class)
+@OnKernel
 class QuarantineTest {
   private static final String CHECKSUMS =
       "find . -mindepth 1 -printf '%P %y %m\\n' -type f -exec cksum {} + | sort";

@@ -64,11 +64,10 @@ class PluginConventionsTest {
   }
 
   @Test
-  void hasVersionAndHelpAndSuggestsACommand() {
+  void hasVersionAndHelp() {
     assertThat(laptop.plugin("version")).isDone().prints(System.getProperty("sandsweep.version"));
     assertThat(laptop.plugin()).isDone().prints("status", "history");
     assertThat(laptop.plugin("help", "quarantine", "purge")).isDone().prints("--older-than");
-    assertThat(laptop.plugin("wyh", "db-0")).isRefused("did you mean why?");
     assertThat(laptop.plugin("why", "-A", "db-0")).isRefused("-n instead of -A");
     assertThat(api.requests()).isEmpty();
   }

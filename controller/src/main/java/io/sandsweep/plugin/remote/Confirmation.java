@@ -56,11 +56,11 @@ public final class Confirmation {
   }
 
   private boolean isAnsweredYes(String question) throws IOException {
-    Output.OUT.flush();
-    Output.ERR.append(Text.inert(question)).append(" [y/N] ").flush();
+    Output.out().flush();
+    Output.err().append(Text.inert(question)).append(" [y/N] ").flush();
     String answer = answers.readLine();
     if (answer == null || !Progress.isTerminal(0)) {
-      Output.ERR.println();
+      Output.err().println();
     }
     return answer != null && Set.of("y", "yes").contains(answer.strip().toLowerCase(Locale.ROOT));
   }

@@ -22,8 +22,8 @@ import tools.jackson.dataformat.yaml.YAMLWriteFeature;
 /** The {@code -o} option. Results go to standard output, and everything else to standard error. */
 public final class Output {
   private static final StandardOutput RESULTS = new StandardOutput();
-  public static final PrintWriter OUT = writer(RESULTS);
-  public static final PrintWriter ERR = writer(new FileOutputStream(FileDescriptor.err));
+  private static PrintWriter out = writer(RESULTS);
+  private static PrintWriter err = writer(new FileOutputStream(FileDescriptor.err));
 
   /** Of every JSON document. */
   public static final int VERSION = 1;
@@ -48,11 +48,25 @@ public final class Output {
     return new PrintWriter(new OutputStreamWriter(stream, UTF_8));
   }
 
+  public static PrintWriter out() {
+    return out;
+  }
+
+  public static PrintWriter err() {
+    return err;
+  }
+
+  /** For a test that reads what is printed. */
+  static void redirect(PrintWriter results, PrintWriter everythingElse) {
+    out = results;
+    err = everythingElse;
+  }
+
   /** Prints {@code document} as JSON, or else lets {@code forPeople} print. */
   public void print(Object document, Runnable forPeople) {
     if (format == Format.JSON) {
       Json.MAPPER.writerWithDefaultPrettyPrinter().writeValue(new AsciiJson(), document);
-      OUT.println();
+      out.println();
     } else if (format == Format.YAML) {
       Yaml.print(document);
     } else {
@@ -71,22 +85,22 @@ public final class Output {
 
   public static void json(String text) {
     new AsciiJson().write(text.toCharArray(), 0, text.length());
-    OUT.println();
+    out.println();
   }
 
   public static void line(String text) {
-    OUT.println(Text.inert(text));
+    out.println(Text.inert(text));
   }
 
   public static void warn(String text) {
-    OUT.flush();
-    ERR.println("sandsweep: " + Text.inert(text));
-    ERR.flush();
+    out.flush();
+    err.println("sandsweep: " + Text.inert(text));
+    err.flush();
   }
 
   public static void flush() {
-    OUT.flush();
-    ERR.flush();
+    out.flush();
+    err.flush();
   }
 
   /** Flushes, and returns whether every result was written. */
@@ -148,17 +162,17 @@ public final class Output {
       int start = offset;
       for (int at = offset; at < offset + length; at++) {
         if (text[at] >= 0x7F) {
-          OUT.write(text, start, at - start);
-          OUT.printf("\\u%04x", (int) text[at]);
+          out.write(text, start, at - start);
+          out.printf("\\u%04x", (int) text[at]);
           start = at + 1;
         }
       }
-      OUT.write(text, start, offset + length - start);
+      out.write(text, start, offset + length - start);
     }
 
     @Override
     public void flush() {
-      OUT.flush();
+      out.flush();
     }
 
     /** Jackson closes its writer, and standard output must stay open. */

@@ -41,14 +41,13 @@ public final class Program {
         });
     return line.setExpandAtFiles(false)
         .setOverwrittenOptionsAllowed(true)
-        .setOut(Output.OUT)
-        .setErr(Output.ERR);
+        .setOut(Output.out())
+        .setErr(Output.err());
   }
 
   /** Returns the exit code. */
   public static int run(CommandLine line, String[] args, Caller caller) {
     try {
-
       Arguments.requireValues(args);
       CommandLine.ParseResult parsed = line.parseArgs(Arguments.withHelpAndVersionAsOptions(args));
       if (CommandLine.printHelpIfRequested(parsed)) {

@@ -90,9 +90,9 @@ public final class Progress implements AutoCloseable {
     String line = Text.inert(text.get());
     if (linePrefix == null) {
       shown = true;
-      Output.ERR.append(ERASE).append(line, 0, Math.min(line.length(), WIDTH)).flush();
+      Output.err().append(ERASE).append(line, 0, Math.min(line.length(), WIDTH)).flush();
     } else if (!line.equals(lastLine)) {
-      Output.ERR.append(linePrefix + line + "\n").flush();
+      Output.err().append(linePrefix + line + "\n").flush();
     }
     lastLine = line;
   }
@@ -101,7 +101,7 @@ public final class Progress implements AutoCloseable {
   public synchronized void close() {
     closed = true;
     if (shown) {
-      Output.ERR.append(ERASE).flush();
+      Output.err().append(ERASE).flush();
     }
   }
 }

@@ -3,13 +3,13 @@ package io.sandsweep.linux.mount;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sandsweep.linux.OnKernel;
 import io.sandsweep.linux.Scratch;
 import io.sandsweep.linux.sys.LastCheck;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
-@ExtendWith(Scratch.OwnNamespaces.class)
+@OnKernel
 class UnmounterTest {
 
   @Test

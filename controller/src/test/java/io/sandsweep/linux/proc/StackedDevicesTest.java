@@ -3,16 +3,16 @@ package io.sandsweep.linux.proc;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.linux.OnKernel;
 import io.sandsweep.linux.Scratch;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountInfo;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** A device-mapper device belongs to the whole machine, so a tree of files stands in for sysfs. */
-@ExtendWith(Scratch.OwnNamespaces.class)
+@OnKernel
 class StackedDevicesTest {
   private static final String SYSFS =
       """

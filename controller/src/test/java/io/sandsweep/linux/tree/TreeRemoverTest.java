@@ -2,6 +2,7 @@ package io.sandsweep.linux.tree;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sandsweep.linux.OnKernel;
 import io.sandsweep.linux.Scratch;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
@@ -24,11 +25,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import jnr.ffi.LibraryLoader;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-@ExtendWith(Scratch.OwnNamespaces.class)
+@OnKernel
 class TreeRemoverTest {
   private static final HostPath TREE = HostPath.of("tree");
   private static final List<String> CANARIES = List.of("volume/canary", "volume/wal/canary");
