@@ -110,7 +110,7 @@ public final class QuarantineCommand {
         Output.line("The quarantine is empty.");
         return;
       }
-      var table = new Table("ENTRY", "SANDBOX", "VOLUME", "HANDLE", "SIZE", "FROM");
+      var table = new Table("ENTRY", "NAME", "VOLUME", "HANDLE", "SIZE", "FROM");
       all.forEach(
           each ->
               table.row(

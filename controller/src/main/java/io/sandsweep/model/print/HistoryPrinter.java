@@ -34,7 +34,7 @@ public final class HistoryPrinter {
         holds.stream().collect(Collectors.groupingBy(Hold::id, HashMap::new, Collectors.toList()));
     var table =
         first.get().node == null
-            ? new Table("TIME", "SANDBOX", "STEP", "PATH")
+            ? new Table("TIME", "NAME", "STEP", "PATH")
             : new Table("TIME", "NODE", "POD", "STEP", "PATH");
     rows.get().forEach(row -> table.makeRoomFor(cells(row)));
     rows.get()

@@ -1,7 +1,5 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.sandsweep.linux.mount.Location;
 import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
@@ -17,14 +15,12 @@ import io.sandsweep.orchestrator.kubernetes.csi.CsiPaths;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import io.sandsweep.util.HostPath;
+import io.sandsweep.util.Sha256;
 import java.io.IOException;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -145,7 +141,7 @@ final class VolumeIndex {
   List<HostPath> directoriesOf(Volume volume) {
     return List.of(
         csi.resolve(HostPath.of("/" + volume.driver()).relativeTo(HostPath.ROOT))
-            .resolve(sha256(volume.handle())),
+            .resolve(Sha256.hex(volume.handle())),
         csi.resolve("pv/" + volume.name()));
   }
 
@@ -213,14 +209,5 @@ final class VolumeIndex {
         .limit(REFERENCES_NAMED)
         .map(point -> Holder.ofKernel(HolderKind.REFERENCE, point))
         .toList();
-  }
-
-  private static String sha256(String text) {
-    try {
-      return HexFormat.of()
-          .formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)));
-    } catch (NoSuchAlgorithmException impossible) {
-      throw new IllegalStateException(impossible);
-    }
   }
 }
