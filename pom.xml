@@ -6,7 +6,7 @@
 
   <groupId>io.sandsweep</groupId>
   <artifactId>sandsweep-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>Finishes stuck sandbox teardowns on a node, and never deletes through a mount.</description>
 

@@ -7,7 +7,7 @@
   <parent>
     <groupId>io.sandsweep</groupId>
     <artifactId>sandsweep-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>sandsweep</artifactId>
@@ -143,6 +143,11 @@
     <dependency>
       <groupId>tools.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
+      <version>3.2.3</version>
+    </dependency>
+    <dependency>
+      <groupId>tools.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-yaml</artifactId>
       <version>3.2.3</version>
     </dependency>
     <dependency>

@@ -7,7 +7,7 @@
   <parent>
     <groupId>io.sandsweep</groupId>
     <artifactId>sandsweep-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>sandsweep-e2e</artifactId>

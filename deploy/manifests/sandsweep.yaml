@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: sandsweep
     app.kubernetes.io/name: sandsweep
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 automountServiceAccountToken: false
 ---
 apiVersion: v1
@@ -19,7 +19,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: sandsweep
     app.kubernetes.io/name: sandsweep
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 data:
   config.yaml: |
     cgroup-root: /sys/fs/cgroup
@@ -45,7 +45,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: sandsweep
     app.kubernetes.io/name: sandsweep
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups: [""]
     resources: [pods]
@@ -68,7 +68,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: sandsweep
     app.kubernetes.io/name: sandsweep
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups: [""]
     resources: [pods, nodes, namespaces, persistentvolumeclaims, persistentvolumes]
@@ -90,7 +90,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: sandsweep
     app.kubernetes.io/name: sandsweep
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -108,7 +108,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: sandsweep
     app.kubernetes.io/name: sandsweep
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     matchLabels:
@@ -148,7 +148,7 @@ spec:
         - name: sandsweep
           args:
             - run
-          image: "registry.invalid/sandsweep:0.1.0"
+          image: "registry.invalid/sandsweep:0.2.0"
           imagePullPolicy: IfNotPresent
           command: [sandsweep]
           env:
