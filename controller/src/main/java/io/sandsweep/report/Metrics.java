@@ -124,7 +124,7 @@ public final class Metrics implements Reporter, Reporter.Deliveries {
         status -> status.unknown() == null ? 1 : 0);
     gauge(
         "desired.state.known.seconds",
-        "For how long that has been known without a break.",
+        "For how long it has been known, without a break, which sandboxes are wanted.",
         status -> secondsSince(knownSince));
     gauge(
         "last.pass.timestamp.seconds",

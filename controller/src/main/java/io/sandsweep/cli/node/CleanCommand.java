@@ -79,7 +79,10 @@ public final class CleanCommand implements Callable<Integer> {
       description = "Print a line on standard error whenever the progress changes.")
   boolean printsProgress;
 
-  @Option(names = "--timeout", paramLabel = "DURATION", description = "Default: 1m.")
+  @Option(
+      names = "--timeout",
+      paramLabel = "DURATION",
+      description = "How long to keep trying. Default: 1m.")
   Duration timeout = Duration.ofMinutes(1);
 
   @Mixin Output output;

@@ -84,7 +84,7 @@ final class VolumeGauges {
       readings.add(
           new GaugeSource(
               "volume.bytes",
-              "The size of their files.",
+              "The size of the files in the persistent volumes on this agent.",
               labels,
               () ->
                   sum(

@@ -69,7 +69,7 @@ public final class ClusterOptions {
       paramLabel = "DURATION",
       converter = RequestTimeout.class,
       description =
-          "How long to wait for each node, and for each request to the API. Default: 30s.")
+          "How long to wait for each node, and for each request to the API. Default: 30s, or 1m for status.")
   Duration timeout = Duration.ofSeconds(30);
 
   @Mixin KubectlFlags kubectlFlags = new KubectlFlags();
