@@ -1,4 +1,4 @@
-# docs/values.md is generated from the "# --" comments here: run `make manifests` after a change.
+# docs/reference/values.md is generated from the "# --" comments here: run `make manifests` after a change.
 
 ## The controller
 
@@ -142,7 +142,7 @@ networkPolicy:
 
 ## Monitoring
 
-# -- The label that tells clusters apart, where [several share the rules and the dashboard](install.md#several-clusters). One cluster needs no such label.
+# -- The label that tells clusters apart, where [several share the rules and the dashboard](monitoring.md#several-clusters). One cluster needs no such label.
 clusterLabel: cluster
 service:
   # -- Create a headless Service for the metrics. `serviceMonitor.enabled` implies it.

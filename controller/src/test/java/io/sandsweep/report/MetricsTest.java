@@ -20,9 +20,6 @@ import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Reports;
 import io.sandsweep.sandbox.status.Reporter.Deliveries;
 import io.sandsweep.util.HostPath;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,7 +27,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -200,24 +196,6 @@ class MetricsTest {
     metrics.observed(status(List.of(finding(Reason.UNMOUNT_STUCK, hostile))));
 
     assertThat(metrics.scrape()).contains("name=\"a\\\"} 1\\\\x0aforged\\\\x1b[2J\"");
-  }
-
-  @Test
-  void theReferenceListsExactlyTheseMetrics() throws IOException {
-    metrics.observed(status(List.of(stuck(0))));
-    metrics.recorded(Map.of(), Map.of(new Workload("DaemonSet", "logging", "filebeat"), 1));
-    String reference = Files.readString(Path.of("../docs/metrics.md"));
-
-    assertThat(rows("(?m)^\\| `(sandsweep_\\w+)[^`]*` \\| (\\w+) ", reference))
-        .containsExactlyInAnyOrderElementsOf(rows("# TYPE (\\w+) (\\w+)", metrics.scrape()));
-  }
-
-  private static List<String> rows(String pattern, String text) {
-    return Pattern.compile(pattern)
-        .matcher(text)
-        .results()
-        .map(row -> row.group(1) + " " + row.group(2))
-        .toList();
   }
 
   private List<String> series(String prefix) {

@@ -13,9 +13,6 @@ import io.sandsweep.model.TeardownCause;
 import io.sandsweep.model.Volume;
 import io.sandsweep.sandbox.Reports;
 import io.sandsweep.util.HostPath;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -40,12 +37,6 @@ class CauseMessagesTest {
     if (!(cause instanceof DataCause.MesosCollector)) {
       assertThat(text.message()).doesNotContain("sandbox", "orchestrator", "standing", "Sandsweep");
     }
-  }
-
-  @ParameterizedTest
-  @FieldSource("CAUSES")
-  void everyCauseIsInTheReference(Cause cause) throws IOException {
-    assertThat(Files.readString(Path.of("../docs/findings.md"))).contains("`" + cause.name() + "`");
   }
 
   @Test

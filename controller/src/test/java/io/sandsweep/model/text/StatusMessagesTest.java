@@ -74,7 +74,7 @@ class StatusMessagesTest {
 
     assertThat(STATUSES).map(Status::name).containsExactlyInAnyOrderElementsOf(kinds);
     assertThat(STATUSES).map(it -> TEXT.of(it, null, null)).doesNotHaveDuplicates();
-    assertThat(Files.readString(Path.of("../docs/commands.md")))
+    assertThat(Files.readString(Path.of("../docs/reference/json.md")))
         .contains(kinds.stream().map(it -> "`" + it + "`").toList());
   }
 

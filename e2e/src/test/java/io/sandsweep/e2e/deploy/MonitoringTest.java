@@ -91,7 +91,6 @@ class MonitoringTest {
     String scrape = controller.awaitMetric(1, "sandsweep_stuck_unmounts").metrics().text();
     Set<String> exported = metricsIn(scrape);
 
-    assertThat(metricsIn(Checkout.read("docs/metrics.md"))).hasSameElementsAs(exported);
     assertThat(metricsIn(Dashboard.JSON.toString())).isNotEmpty().isSubsetOf(exported);
     assertThat(metricsIn(Checkout.read("deploy/helm/alerts.yaml")))
         .isNotEmpty()

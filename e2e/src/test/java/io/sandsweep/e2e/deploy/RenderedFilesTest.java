@@ -21,7 +21,7 @@ class RenderedFilesTest {
 
   @Test
   void valuesReferenceIsTheChartsComments() {
-    assertThat(Checkout.read("docs/values.md"))
+    assertThat(Checkout.read("docs/reference/values.md"))
         .as(STALE)
         .isEqualTo(Exec.run("scripts/render-values").succeeds().out());
   }

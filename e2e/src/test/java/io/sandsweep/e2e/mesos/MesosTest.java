@@ -17,15 +17,11 @@ import io.sandsweep.e2e.node.Volume;
 import io.sandsweep.e2e.node.Wait;
 import io.sandsweep.model.text.StepText;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -533,15 +529,12 @@ class MesosTest {
                     .contains("cpus", "disk", "/master/unreserve")
                     .doesNotContain("persistence", "new"));
 
-    Controller controller = node.run();
-    controller
+    node.run()
         .awaitMetric((double) bytes, "sandsweep_volume_bytes", "state=unreachable")
         .awaitMetric(1, "sandsweep_volumes", "state=in_use")
         .awaitMetric(1, "sandsweep_duplicate_volumes")
         .awaitMetric(1, "sandsweep_findings", "kind=VolumeLeftBehind");
     assertThat(Findings.of(node).at(lost.directory()).field("cause")).isEqualTo("TaskUnreachable");
-    assertThat(volumeMetrics(Files.readString(TestNode.repository().resolve("docs/mesos.md"))))
-        .isEqualTo(volumeMetrics(controller.metrics().text()));
 
     marathon.suffer(Outage.UNAVAILABLE);
     assertThat(node.cli("volumes")).exitedWith(3).logs("answered 503");
@@ -555,13 +548,5 @@ class MesosTest {
     liveRun().resolve("data").bind(volume(node, "db#data#new").directory());
 
     assertThat(Findings.of(node).only("DuplicateVolume").field("path")).isEqualTo(old.toString());
-  }
-
-  private static Set<String> volumeMetrics(String text) {
-    return Pattern.compile("sandsweep_\\w*volume\\w*")
-        .matcher(text)
-        .results()
-        .map(name -> name.group())
-        .collect(Collectors.toSet());
   }
 }

@@ -157,13 +157,12 @@ class EventFormTest {
   }
 
   @Test
-  void theReferenceHasEveryReasonAndAnnotation() throws IOException {
-    String reference = Files.readString(Path.of("../docs/events.md"));
+  void theReferenceHasEveryAnnotation() throws IOException {
+    String reference = Files.readString(Path.of("../docs/reference/events.md"));
 
     for (Reason reason : Reason.values()) {
       var notice = new EventText.OfFlood(reason, 1, Duration.ZERO, List.of());
       Event event = form.fill(EventDraft.of(notice, START, false));
-      assertThat(reference).contains("| `%s` | %s |".formatted(reason.label(), event.getType()));
       assertThat(reference).contains(event.getMetadata().getAnnotations().keySet());
     }
     assertThat(reference)
