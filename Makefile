@@ -59,15 +59,18 @@ clean:
 VERSION = $(shell sed -n 's/^appVersion: //p' deploy/helm/Chart.yaml)
 PLATFORMS ?= linux/amd64,linux/arm64
 
-.PHONY: tools manifests image dist
+.PHONY: tools manifests reference image dist
 
 tools: ## Put the programs that the tests need in .tools/bin
 	scripts/install-tools
 
-manifests: ## Render deploy/manifests and docs/values.md from the chart
+manifests: ## Render deploy/manifests and docs/reference/values.md from the chart
 	CI=true scripts/install-tools helm4
 	out=$$(scripts/render-manifests) && printf '%s\n' "$$out" >deploy/manifests/sandsweep.yaml
-	out=$$(scripts/render-values) && printf '%s\n' "$$out" >docs/values.md
+	out=$$(scripts/render-values) && printf '%s\n' "$$out" >docs/reference/values.md
+
+reference: ## Write the generated parts of docs/reference from the code
+	$(MVN) --quiet --projects controller -Dexec.skip test -Dtest=ReferencePagesTest -Dreference.refresh=true
 
 image: ## Build the image and push it: make image REGISTRY=registry.example.com/you
 	$(if $(REGISTRY),,$(error say where to push: make image REGISTRY=registry.example.com/you))
