@@ -32,9 +32,9 @@ class ReferencePagesTest {
       Files.writeString(page.file(), current);
     }
 
-    assertThat(Files.readAllLines(page.file()))
-        .as("%s is out of date: run `make reference`", page)
-        .isEqualTo(current.lines().toList());
+    assertThat(Files.readString(page.file()))
+        .withFailMessage("%s is out of date: run `make reference`", page)
+        .isEqualTo(current);
   }
 
   @Test
