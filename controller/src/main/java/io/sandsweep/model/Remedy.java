@@ -149,27 +149,34 @@ public sealed interface Remedy {
 
     @Override
     public Optional<CommandLine> command() {
+      String options = flags.stream().map(flag -> " " + flag).collect(Collectors.joining());
+      return spell(subject, options, options + (liftsAGuard ? " --lift-guards" : ""));
+    }
+
+    private static Optional<CommandLine> spell(Subject subject, String ofNode, String ofPlugin) {
       if (!CommandLine.isPlainWord(subject.id())) {
         return Optional.empty();
       }
-      String options = flags.stream().map(flag -> " " + flag).collect(Collectors.joining());
-      String onNode = "clean --mode clean" + options + " " + subject.id();
-      String ofPlugin = options + (liftsAGuard ? " --lift-guards " : " ");
+      String onNode = "clean --mode clean" + ofNode + " " + subject.id();
       return Optional.of(
           CommandLine.podArguments(subject.name())
               .<CommandLine>map(
                   pod ->
                       new CommandLine.Sandsweep(
-                          onNode, node -> "clean --node " + node + ofPlugin + pod))
+                          onNode, node -> "clean --node " + node + ofPlugin + " " + pod))
               .orElse(new CommandLine.Shell("sandsweep " + onNode)));
     }
   }
 
-  /** The same, left running during a restart, so that it unmounts the moment the holder exits. */
+  /**
+   * The same, left running during a restart, so that it unmounts the moment the holder exits. It
+   * skips only the grace, as the plugin always does: {@code --now} would also skip the retention,
+   * and the wait before a step that can hurt.
+   */
   record CleanMeanwhile(Subject subject) implements Remedy {
     @Override
     public Optional<CommandLine> command() {
-      return new Clean(subject, List.of("--now")).command();
+      return Clean.spell(subject, " --grace 0s", "");
     }
   }
 

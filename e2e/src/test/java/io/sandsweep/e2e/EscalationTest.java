@@ -42,6 +42,22 @@ class EscalationTest {
   }
 
   @Test
+  void theAdviceForAHeldMountDoesNotHurryAnAllowedStep(TestNode node) {
+    var pod = node.terminatingPod().csi("data", node.volumeWithCanaries());
+    node.openFileIn(pod.mount("data")).in(node.pod("logging/filebeat-0").running());
+    node.option("allow", "lazy");
+    node.run("--stuck-after=0s");
+    node.awaitEvent("UnmountStuck");
+    String advice = text(node.scan().json(), "/findings/0/remedies/0/command");
+    assertThat(advice).startsWith("sandsweep clean ");
+
+    Object[] words = (advice.replace("sandsweep ", "") + " --timeout=2s").split(" ", -1);
+    assertThat(node.cli(words)).isStuck();
+
+    assertThat(pod.mount("data")).isMounted();
+  }
+
+  @Test
   void lazyDetachesAMountThatTheTableListsTwice(TestNode node) {
     node.kubeletRoot().bind(node.kubeletRoot());
     var pod = node.gonePod().csi("data", node.volumeWithCanaries());

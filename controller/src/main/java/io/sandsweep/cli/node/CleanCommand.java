@@ -66,7 +66,7 @@ public final class CleanCommand implements Callable<Integer> {
   @Option(
       names = "--now",
       description =
-          "With ids: do not wait for the grace or the retention. It allows no escalation.")
+          "With ids: do not wait for the grace, the retention or --escalate-after. It allows no step by itself.")
   boolean now;
 
   @Option(

@@ -98,7 +98,7 @@ public final class RemedyText {
 
   private static String prevention(Remedy.RestartSandbox restart, Reader reader) {
     if (!restart.hasACopy()) {
-      return "To prevent this, keep it out of the directory of " + reader.agent() + ".";
+      return "To prevent this, keep it from opening files on that mount.";
     }
     // An unmount that was kept from propagating leaves a copy whatever the holder's settings.
     return reader.platform() == Platform.KUBERNETES

@@ -86,7 +86,8 @@ public final class CleanCommand implements Callable<Integer> {
 
   @Option(
       names = "--now",
-      description = "Also remove a deleted pod's directory now, instead of after the retention.")
+      description =
+          "Skip the node's other timers too: the retention, and the wait before an allowed step that can hurt.")
   boolean now;
 
   @Option(

@@ -8,6 +8,7 @@ import io.sandsweep.records.PlanRecord;
 import io.sandsweep.records.RecordReports;
 import io.sandsweep.records.Records;
 import io.sandsweep.util.console.Output;
+import io.sandsweep.util.console.Printed;
 import java.time.Duration;
 import java.time.Instant;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,6 +28,10 @@ class PlanPrinterTest {
             query,
             Instant.EPOCH);
 
-    assertThat(PlanPrinter.show(report, query, new Output())).isEqualTo(exitCode);
+    Printed printed =
+        Printed.by(
+            () -> assertThat(PlanPrinter.show(report, query, new Output())).isEqualTo(exitCode));
+
+    assertThat(printed.err().lines()).hasSize(unrecorded);
   }
 }

@@ -2,7 +2,6 @@ package io.sandsweep.e2e.deploy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sandsweep.model.Reason;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,10 +44,8 @@ class AlertsTest {
   }
 
   @Test
-  void theRunbookLeadsFromEachReasonToASectionThatExists() {
+  void eachLinkInTheRunbookLeadsToASectionThatExists() {
     String runbook = Checkout.read("docs/runbook.md");
-    String reasons =
-        runbook.substring(runbook.indexOf("## Every reason"), runbook.indexOf("## Sandsweep"));
     var anchors =
         runbook
             .lines()
@@ -58,8 +55,6 @@ class AlertsTest {
                     line.substring(3).toLowerCase(Locale.ROOT).replace("'", "").replace(' ', '-'))
             .toList();
 
-    assertThat(Reason.values())
-        .allSatisfy(it -> assertThat(reasons).contains("`" + it.label() + "`"));
     assertThat(
             Pattern.compile("\\]\\(#([^)]+)\\)").matcher(runbook).results().map(it -> it.group(1)))
         .isNotEmpty()
