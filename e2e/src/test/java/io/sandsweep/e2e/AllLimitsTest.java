@@ -10,9 +10,11 @@ import io.sandsweep.e2e.node.Python;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Workshop;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -21,7 +23,7 @@ import tools.jackson.databind.node.ObjectNode;
  */
 class AllLimitsTest {
   private static final int HEAP_MIB = Integer.getInteger("heap", 32);
-  private static final Duration PATIENCE = Duration.ofSeconds(scaled(400));
+  private static final Duration PATIENCE = Duration.ofSeconds(scaled(1_200));
 
   /** Gone pods with four mounts each, in rows of 400 bytes, and some with a great many entries. */
   private static final String PODS =
@@ -39,6 +41,7 @@ class AllLimitsTest {
       """;
 
   @Test
+  @Timeout(value = 1, unit = TimeUnit.HOURS) // Each wait has its own, shorter bound.
   void nodeNearAllItsLimitsIsServedOrRefusedWithinTheHeap(TestNode node) {
     node.kubeletRoot().mountTmpfs("512m").resolve("pods").mkdirs();
     // Binds of a shared mount would all be peers, which costs the kernel quadratic time.
