@@ -31,9 +31,28 @@ public sealed interface Verdict {
   /** What the orchestrator wants handed back with its next question, also after a restart. */
   Map<String, String> facts();
 
-  /** {@code until} is when time alone will end it, if that is known. */
-  record Wanted(String name, String reason, Map<String, String> facts, @Nullable Instant until)
+  /**
+   * It is to be left alone.
+   *
+   * @param until when time alone will end it, if that is known
+   * @param isOnlyKept whether it is over for the orchestrator, and only an operator wants it
+   */
+  record Wanted(
+      String name,
+      String reason,
+      Map<String, String> facts,
+      @Nullable Instant until,
+      boolean isOnlyKept)
       implements Verdict {
+    public Wanted(String name, String reason, Map<String, String> facts, @Nullable Instant until) {
+      this(name, reason, facts, until, false);
+    }
+
+    /** Whether the orchestrator tears it down, or soon will. */
+    public boolean ends() {
+      return until != null || isOnlyKept;
+    }
+
     @Override
     public Standing standing() {
       return Standing.WANTED;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sandsweep.model.JournalEntry;
 import io.sandsweep.model.Mode;
 import io.sandsweep.model.Reason;
+import io.sandsweep.store.KeepMark;
 import java.time.Duration;
 import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
@@ -49,6 +50,17 @@ class ProtectionTest {
     world.release(pod);
     assertThat(world.within(Duration.ofMinutes(1), () -> !pod.marked)).isTrue();
     assertThat(pod.hasShare()).isFalse();
+  }
+
+  @Test
+  void keepingADeletedPodDoesNotTakeItsMarkerAway() {
+    world.start().pass(Duration.ofSeconds(1));
+    world.api.set(pod, ModelApi.Status.GONE_AND_ATTACHED);
+    assertThat(world.within(WINDOW, () -> pod.marked)).isTrue();
+
+    pod.keep = new KeepMark(pod.id, world.timeline.wall());
+
+    assertThat(world.within(Duration.ofHours(2), () -> !pod.marked)).isFalse();
   }
 
   @Test

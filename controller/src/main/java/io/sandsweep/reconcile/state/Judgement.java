@@ -109,7 +109,8 @@ public final class Judgement {
       return verdict;
     }
     String reason = VerdictText.keptByAnOperator(mark.since(), verdict.reason());
-    return new Verdict.Wanted(verdict.name(), reason, verdict.facts(), null);
+    return new Verdict.Wanted(
+        verdict.name(), reason, verdict.facts(), null, verdict instanceof Verdict.Over);
   }
 
   private static Timers timers(SandboxState state, Verdict.Over over, Instant now) {

@@ -61,8 +61,7 @@ public final class Protector {
     Protection protection = state.protection();
     if (state.desired() != null) {
       boolean ends =
-          state.isOver()
-              || (state.verdict() instanceof Verdict.Wanted wanted && wanted.until() != null);
+          state.isOver() || (state.verdict() instanceof Verdict.Wanted wanted && wanted.ends());
       protection = protection.with(ends ? Outlook.ENDS : Outlook.GOES_ON);
     }
     if (input instanceof Input.Ending) {
