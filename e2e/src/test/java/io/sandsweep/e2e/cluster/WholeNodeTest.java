@@ -175,15 +175,20 @@ class WholeNodeTest {
     agent.upgradeTo(Release.CURRENT, "nodeCondition=true", "stuckAfter=1s", "resync=2s");
     var pod = tenant.pod().disk(tenant.disk()).gracePeriod(1).start();
     tenant.hold(pod.diskMount().resolve(Canaries.FIRST));
-    cluster.api().create("/api/v1/nodes", Api.yaml("metadata: {name: another}"));
 
     pod.delete();
 
     await(() -> assertThat(condition()).isEqualTo("True"));
     assertThatThrownBy(() -> setConditionAsTheAgent(cluster.nodeName(), "Ready"))
         .hasMessageContaining("may change no condition but");
-    assertThatThrownBy(() -> setConditionAsTheAgent("another", "SandboxTeardownStuck"))
-        .hasMessageContaining("only the Node that its pod runs on");
+    cluster.api().create("/api/v1/nodes", Api.yaml("metadata: {name: another}"));
+    try {
+      assertThatThrownBy(() -> setConditionAsTheAgent("another", "SandboxTeardownStuck"))
+          .hasMessageContaining("only the Node that its pod runs on");
+    } finally {
+      // A later test's DaemonSet would get a pod for it, which no kubelet starts.
+      cluster.api().delete("/api/v1/nodes/another");
+    }
     assertThatThrownBy(() -> setStatusAsTheAgent(cluster.nodeName(), "volumesInUse: null"))
         .hasMessageContaining("may not change a Node's volumesInUse");
     assertThatThrownBy(
