@@ -151,7 +151,10 @@ final class Invariants {
 
   void alarmed(String id) {
     timeline.note("may be ending:", id);
-    of(id).alarmedAtNanos = timeline.nanos();
+    // A pod that no survey has shown has no marker yet, and is later judged by the API's word.
+    if (of(id).mounts != null) {
+      of(id).alarmedAtNanos = timeline.nanos();
+    }
   }
 
   void blinded() {
@@ -387,12 +390,17 @@ final class Invariants {
         unreported.remove(id);
         reported.add(id);
       } else if (!isGathering && (reported.contains(id) || timeline.nanos() >= inquiresAgainAt)) {
-        long allowed = reported.contains(id) ? 3 : 4 + world.settings.stuckAfter().toSeconds();
+        long allowed = reported.contains(id) ? 3 : secondsForAFirstFinding();
         require(
             unreported.merge(id, 1, Integer::sum) < allowed,
             id + " is overdue, and has no open finding");
       }
     }
+  }
+
+  /** It waits up to 15 s for the outcome of a step, which a slow disk or unmount holds up. */
+  private long secondsForAFirstFinding() {
+    return 4 + world.settings.stuckAfter().toSeconds() + 15;
   }
 
   private static void requireOneFindingForEachStuckPod(NodeStatus status) {
