@@ -32,12 +32,15 @@ public final class Agent {
     this.cluster = cluster;
   }
 
-  /** In mode clean and with no delay at the start, and otherwise with the chart's defaults. */
-  public void install() {
+  /**
+   * In mode clean and with no delay at the start, and otherwise with the chart's defaults. Each
+   * value is {@code key=value}, and overrides those.
+   */
+  public void install(String... values) {
     cluster
         .api()
         .create("/api/v1/namespaces", Api.yaml(Checkout.read("deploy/manifests/namespace.yaml")));
-    upgradeTo(Release.CURRENT);
+    upgradeTo(Release.CURRENT, values);
   }
 
   /** Each value is {@code key=value}. Those of an earlier upgrade are forgotten. */

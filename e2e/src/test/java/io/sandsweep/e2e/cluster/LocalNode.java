@@ -81,6 +81,10 @@ public final class LocalNode implements ClusterNode {
     return "/opt/static-pods";
   }
 
+  Namespaces namespaces() {
+    return namespaces;
+  }
+
   /** Makes the image of a release that is built, imports it, and returns its files. */
   Path importImage(Release release) {
     Path root = namespaces.outside("/" + newName("image"));

@@ -43,13 +43,15 @@ final class Namespaces implements AutoCloseable {
 
   Namespaces() {
     Needs.root("to give a user namespace a range of ids");
-    List.of("setpriv", "unshare", "nsenter").forEach(Needs::program);
+    List.of("setsid", "setpriv", "unshare", "nsenter").forEach(Needs::program);
     Needs.that(Cgroups.available(), "a writable cgroup v2 of its own");
     // Not in /tmp, which may be a tmpfs: the kubelet would take every emptyDir for one in memory.
     tree = Io.get(() -> Files.createTempDirectory(Path.of("/var/tmp"), "sandsweep-cluster-"));
     cgroup = Cgroups.ownV2().orElseThrow().resolve(tree.getFileName());
     String script = RESOURCES.resolve("namespaces.sh").toString();
-    var builder = withEnvironment(List.of("sh", script, "" + tree, "" + cgroup, "" + FIRST_ID));
+    // In a session of its own, the keeper outlives a SIGKILL to this JVM's whole process group.
+    var builder =
+        withEnvironment(List.of("setsid", "sh", script, "" + tree, "" + cgroup, "" + FIRST_ID));
     keeper = Io.get(builder.redirectErrorStream(true)::start);
     String answer = Io.get(keeper.inputReader(UTF_8)::readLine);
     if (!"ready".equals(answer)) {
@@ -82,10 +84,14 @@ final class Namespaces implements AutoCloseable {
    * holds a mount of another namespace.
    */
   Command start(List<String> command, String output) {
-    var words = new ArrayList<>(List.of("sh", "-ec", JOIN, "sh", "" + cgroup, "" + init));
-    words.addAll(command);
-    return new Command(
-        command, withEnvironment(words), Path.of("/proc/" + init + "/root" + output));
+    return new Command(command, onNode(command), Path.of("/proc/" + init + "/root" + output));
+  }
+
+  /** Runs a command as root of the node, on this JVM's terminal, for as long as it takes. */
+  void runOnTerminal(List<String> command) {
+    ProcessBuilder builder = onNode(command).inheritIO();
+    builder.environment().put("TERM", System.getenv().getOrDefault("TERM", "dumb"));
+    Io.run(() -> builder.start().waitFor());
   }
 
   @Override
@@ -106,6 +112,12 @@ final class Namespaces implements AutoCloseable {
           }
           return keeper.inputReader(UTF_8).lines().collect(Collectors.joining("\n"));
         });
+  }
+
+  private ProcessBuilder onNode(List<String> command) {
+    var words = new ArrayList<>(List.of("sh", "-ec", JOIN, "sh", "" + cgroup, "" + init));
+    words.addAll(command);
+    return withEnvironment(words);
   }
 
   private static ProcessBuilder withEnvironment(List<String> command) {

@@ -121,7 +121,7 @@ def main(name, registration, endpoint, control, node="", disks=""):
               GetInfo=handler(Empty, info),
               NotifyRegistrationStatus=handler(Empty, lambda *_: None))]
     print("ready", file=sys.stderr, flush=True)
-    servers[0].wait_for_termination(2 * 3600)
+    servers[0].wait_for_termination(24 * 3600)  # as long as the test cluster's certificate lasts
 
 
 main(*sys.argv[1:])
