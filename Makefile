@@ -12,6 +12,13 @@ demo: ## Watch the controller at work on a scratch node; needs root or user name
 	$(MVN) --quiet -DskipTests package
 	@e2e/demo.sh
 
+.PHONY: try
+try: ## Open a shell on a real one-node cluster that has sandsweep, for docs/tutorial.md; needs root
+	@[ "$$(id -u)" = 0 ] || { echo 'make try needs root. Run: sudo env "PATH=$$PATH" make try' >&2; exit 2; }
+	CI=true scripts/install-tools helm4 kubernetes-$(or $(KUBERNETES),1.34) etcd containerd runc cni busybox
+	$(MVN) --quiet -DskipTests package
+	@exec $(E2E_JAVA) -Djava.io.tmpdir=e2e/target io.sandsweep.e2e.cluster.Try
+
 test-quick: ## Run the unit tests and the simulator; needs no root and no tools
 	$(MVN) --projects controller -DexcludedGroups=kernel test
 
