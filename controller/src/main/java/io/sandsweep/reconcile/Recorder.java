@@ -112,12 +112,14 @@ final class Recorder {
           var rest = new ArrayList<SandboxState>();
           for (SandboxState state : batch) {
             if (failure.isPresent() && atRisk.contains(state.id())) {
+              // An earlier write, which was slow, may have journaled every step by now.
+              Step first =
+                  state.unjournaled().stream().findFirst().orElse(state.plan().steps().get(0));
               controller.apply(
                   state.id(),
                   new Input.Persisted(
                       List.of(),
-                      failed(
-                          state.unjournaled().get(0), StepText::mountPointsNotSaved, failure.get()),
+                      failed(first, StepText::mountPointsNotSaved, failure.get()),
                       began));
             } else {
               rest.add(state);
