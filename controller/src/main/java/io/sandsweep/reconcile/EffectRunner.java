@@ -200,7 +200,12 @@ public final class EffectRunner implements Environment {
   public void glance(Consumer<Boolean> done) {
     poller.watchTable();
     // The survey that follows a failure meets it too, and reports it.
-    call(pools.surveys(), surveyor::haveHazardRowsChanged, done, failure -> done.accept(true));
+    call(pools.surveys(), surveyor::glance, done, failure -> done.accept(true));
+  }
+
+  @Override
+  public void peek(List<String> ids, Consumer<Boolean> done) {
+    call(pools.surveys(), () -> surveyor.peek(ids), done, failure -> done.accept(true));
   }
 
   @Override

@@ -50,11 +50,11 @@ public interface Environment extends Scheduler {
 
   void survey(Consumer<SurveyResult> done, Consumer<Throwable> failed);
 
-  /**
-   * Reads the mount table. The answer is whether the rows that {@link Layout#mayBearOnAHazard} have
-   * changed since the last survey.
-   */
+  /** The answer is whether a mount has come or gone that may start or end a hazard. */
   void glance(Consumer<Boolean> done);
+
+  /** The answer is whether any of these sandboxes {@link Layout#mayBeAtRisk}. */
+  void peek(List<String> ids, Consumer<Boolean> done);
 
   void read(Survey survey, Consumer<Desired.Snapshot> done, Consumer<Throwable> failed);
 

@@ -12,6 +12,7 @@ import java.util.List;
 final class Glances {
   private final Environment environment;
   private final Batcher glances;
+  private final Batcher peeks;
   private final DutyCycleLimiter limiter;
   private boolean tableChanged;
 
@@ -22,6 +23,7 @@ final class Glances {
             400, Duration.ofMillis(100), Duration.ofSeconds(15), environment.nanos());
     glances =
         new Batcher(environment, id -> false, (waiters, finished) -> glance(finished, surveyNow));
+    peeks = new Batcher(environment, id -> tableChanged, this::peek);
   }
 
   private void glance(Runnable finished, Runnable surveyNow) {
@@ -43,10 +45,21 @@ final class Glances {
         Batcher.NODE, Collections.max(List.of(patience, limiter.restLeft(environment.nanos()))));
   }
 
-  /** A sandbox is ending, so a glance that has been postponed is made now. */
-  void hurry() {
+  /** A glance that has been postponed is made now, unless this sandbox has nothing at risk. */
+  void ends(String id) {
     if (tableChanged) {
-      glances.add(Batcher.NODE);
+      peeks.add(id);
     }
+  }
+
+  private void peek(List<String> ids, Runnable finished) {
+    environment.peek(
+        ids,
+        mayBeAtRisk -> {
+          finished.run();
+          if (mayBeAtRisk && tableChanged) {
+            glances.add(Batcher.NODE);
+          }
+        });
   }
 }

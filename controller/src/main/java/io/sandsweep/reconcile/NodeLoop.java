@@ -420,7 +420,7 @@ final class NodeLoop implements Environment.Listener {
   @Override
   public void ends(String id) {
     controller.apply(id, new Input.Ending());
-    glances.hurry();
+    glances.ends(id);
     // Its timers start with the verdict, which must not wait for the next survey.
     if (sandboxes
         .get(id)

@@ -1,5 +1,6 @@
 package io.sandsweep.sandbox;
 
+import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.model.Place;
 import io.sandsweep.model.Platform;
@@ -28,6 +29,23 @@ public interface Layout {
    * the table changes, of each mount point and of each whole row, so it only searches the text.
    */
   default boolean mayBearOnAHazard(String mount) {
+    return false;
+  }
+
+  /**
+   * Whether such a mount came or went as part of an ordinary start or teardown, which begins no
+   * hazard. Enters no mount.
+   *
+   * @param before the table of the last survey
+   */
+  default boolean isRoutine(Mount mount, boolean hasGone, MountTable before) throws IOException {
+    return false;
+  }
+
+  /**
+   * False only if the sandbox's own directory rules out a hazard. It is cheap, and may be unsure.
+   */
+  default boolean mayBeAtRisk(String id) throws IOException {
     return false;
   }
 

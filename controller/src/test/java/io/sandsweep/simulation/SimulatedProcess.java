@@ -225,6 +225,11 @@ final class SimulatedProcess implements Environment {
     call("glance", () -> !sharing().equals(surveyedShares), done);
   }
 
+  @Override
+  public void peek(List<String> ids, Consumer<Boolean> done) {
+    call("peek", () -> sharing().stream().anyMatch(pod -> ids.contains(pod.id)), done);
+  }
+
   private List<ModelPod> sharing() {
     return world.node.pods.values().stream().filter(ModelPod::hasShare).toList();
   }

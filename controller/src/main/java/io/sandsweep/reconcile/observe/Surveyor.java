@@ -10,17 +10,24 @@ import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
 import java.io.IOException;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Lists the sandboxes on the node, with their mounts. It only reads, on a host thread. */
 public final class Surveyor {
+  /** With more than these, a survey costs less than a glance at each. */
+  private static final int MOST_CHANGES = 200;
+
   private final Layout layout;
   private final MountTable.Rereader tables = new MountTable.Rereader();
 
   private volatile @Nullable Survey last;
+
+  /** What glances have seen come. Such a mount can go again before any survey has shown it. */
+  private volatile Set<Mount> cameSinceTheSurvey = Set.of();
 
   public Surveyor(Layout layout) {
     this.layout = layout;
@@ -40,32 +47,65 @@ public final class Surveyor {
               ? Survey.of(Host.bootId(), table, sandboxes, percentUsed)
               : before.next(table, sandboxes, percentUsed);
       last = survey;
+      cameSinceTheSurvey = Set.of();
       return survey;
     }
   }
 
-  /** Since the last survey. It parses only those rows, and so is several times cheaper than one. */
-  public boolean haveHazardRowsChanged() throws IOException {
+  /**
+   * Whether a mount has come or gone since the last survey that may start or end a hazard. It
+   * parses only the rows that could, and so is many times cheaper than a survey.
+   */
+  public boolean glance() throws IOException {
     Survey before = last;
     if (before == null) {
       return true;
     }
-    var unseen = new HashSet<Mount>();
+    Set<Mount> cameEarlier = cameSinceTheSurvey;
+    var gone = new HashSet<>(cameEarlier);
     for (Mount mount : before.table().mounts()) {
       if (layout.mayBearOnAHazard(mount.point().toString())) {
-        unseen.add(mount);
+        gone.add(mount);
       }
     }
-    var anyNew = new AtomicBoolean();
+    var came = new HashSet<Mount>();
     MountInfo.forEachMatching(
         MountTable.OWN,
         layout::mayBearOnAHazard,
         mount -> {
-          if (layout.mayBearOnAHazard(mount.point().toString()) && !unseen.remove(mount)) {
-            anyNew.set(true);
+          if (layout.mayBearOnAHazard(mount.point().toString())
+              && (!gone.remove(mount) || cameEarlier.contains(mount))
+              && came.size() <= MOST_CHANGES) {
+            came.add(mount);
           }
         });
-    return anyNew.get() || !unseen.isEmpty();
+    cameSinceTheSurvey = came;
+    return came.size() + gone.size() > MOST_CHANGES
+        || !areRoutine(
+            came.stream().filter(it -> !cameEarlier.contains(it)).toList(), false, before)
+        || !areRoutine(gone, true, before);
+  }
+
+  private boolean areRoutine(Collection<Mount> mounts, boolean haveGone, Survey before)
+      throws IOException {
+    List<Sandbox> atRisk = before.sandboxes().stream().filter(it -> !it.risks().isEmpty()).toList();
+    for (Mount mount : mounts) {
+      if (atRisk.stream().anyMatch(it -> it.rootOf(mount.point()).isPresent())
+          || !layout.isRoutine(mount, haveGone, before.table())) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Whether any of these sandboxes may have a hazard. It reads no mount table. */
+  public boolean peek(List<String> ids) throws IOException {
+    for (String id : ids) {
+      if (layout.mayBeAtRisk(id)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** The mount table as it is now. */

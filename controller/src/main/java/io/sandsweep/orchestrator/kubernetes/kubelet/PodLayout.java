@@ -1,5 +1,6 @@
 package io.sandsweep.orchestrator.kubernetes.kubelet;
 
+import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Fd;
@@ -117,6 +118,20 @@ public final class PodLayout implements Layout {
   @Override
   public boolean mayBearOnAHazard(String mount) {
     return mount.contains("~empty-dir/") || mount.contains("~csi/");
+  }
+
+  @Override
+  public boolean isRoutine(Mount mount, boolean hasGone, MountTable before) throws IOException {
+    try (Directory pods = Directory.at(pods())) {
+      return PodRisks.isRoutine(pods, mount, hasGone, before);
+    }
+  }
+
+  @Override
+  public boolean mayBeAtRisk(String id) throws IOException {
+    try (Directory pods = Directory.at(pods())) {
+      return PodPeek.mayBeAtRisk(pods, HostPath.parse(id));
+    }
   }
 
   /** The empty file under a raw block volume's bind is left to the kubelet and the driver. */

@@ -35,7 +35,7 @@ import java.util.TreeMap;
  */
 final class PodRisks {
   static final HostPath MARKER = HostPath.of(".sandsweep-protects-this-volume");
-  private static final String EMPTY_DIR = "kubernetes.io~empty-dir";
+  static final String EMPTY_DIR = "kubernetes.io~empty-dir";
   private static final int MAX_PROCESSES = 32;
 
   /**
@@ -86,6 +86,22 @@ final class PodRisks {
     }
     last = now;
     return found;
+  }
+
+  /**
+   * A volume's own mount may come. It may also go if its directory goes with it, since no pod can
+   * then write there.
+   */
+  static boolean isRoutine(Directory pods, Mount mount, boolean hasGone, MountTable before) {
+    if (!mount.point().parent().isWithin(pods.path())) {
+      // Another view of the pods, whose mounts come and go with the originals.
+      return true;
+    }
+    HostPath inPods = mount.point().relativeTo(pods.path());
+    return VolumePlace.of(mount.point(), inPods.names().get(0).toString())
+            .filter(place -> place.isOwn(mount, before))
+            .isPresent()
+        && (!hasGone || Listing.isAbsent(pods, inPods));
   }
 
   /** The first few of each of a pod's cgroups. None if it has too many cgroups to read. */
