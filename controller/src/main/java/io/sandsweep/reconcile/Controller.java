@@ -16,7 +16,6 @@ import io.sandsweep.store.Remembered;
 import io.sandsweep.store.Store;
 import io.sandsweep.util.Alarm;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -201,7 +200,7 @@ public final class Controller {
   private void carryOut(Effect effect, SandboxState state, Now now) {
     String id = state.id();
     if (effect instanceof Effect.RequestSurvey) {
-      node.survey(id, surveyPatience(state, now));
+      requestSurvey(state, now);
     } else if (effect instanceof Effect.Read) {
       node.read(id);
     } else if (effect instanceof Effect.Inspect) {
@@ -257,11 +256,12 @@ public final class Controller {
     queue.delay().ifPresent(nextTimer::within);
   }
 
-  private Duration surveyPatience(SandboxState state, Now now) {
+  private void requestSurvey(SandboxState state, Now now) {
     if (state.isBeingChanged()) {
-      return patience();
+      node.survey(state.id(), patience());
+    } else {
+      node.surveyIfItRemains(state, state.quietFor(now.time()));
     }
-    return Collections.min(List.of(state.quietFor(now.time()), node.patienceForWatchNews()));
   }
 
   Duration patience() {

@@ -209,6 +209,11 @@ public final class EffectRunner implements Environment {
   }
 
   @Override
+  public void anyRemains(List<Sandbox> sandboxes, Consumer<Boolean> done) {
+    call(pools.surveys(), () -> Surveyor.anyRemains(sandboxes), done, failure -> done.accept(true));
+  }
+
+  @Override
   public void read(Survey survey, Consumer<Desired.Snapshot> done, Consumer<Throwable> failed) {
     answer(CompletableFuture.supplyAsync(() -> orchestrator.read(survey), api), done, failed);
   }

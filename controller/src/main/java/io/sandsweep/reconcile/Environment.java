@@ -56,6 +56,9 @@ public interface Environment extends Scheduler {
   /** The answer is whether any of these sandboxes {@link Layout#mayBeAtRisk}. */
   void peek(List<String> ids, Consumer<Boolean> done);
 
+  /** The answer is false only if every directory of these sandboxes has gone. */
+  void anyRemains(List<Sandbox> sandboxes, Consumer<Boolean> done);
+
   void read(Survey survey, Consumer<Desired.Snapshot> done, Consumer<Throwable> failed);
 
   /** As {@link Orchestrator#lastHeard}. */

@@ -55,6 +55,7 @@ final class NodeLoop implements Environment.Listener {
   private final Auditor auditor;
   private final Resyncs resyncs;
   private final Batcher surveys;
+  private final Batcher directoryChecks;
   private final Batcher reads;
   private final Batcher inspections;
   private final Glances glances;
@@ -94,6 +95,11 @@ final class NodeLoop implements Environment.Listener {
                 sandboxes.isIn(
                     id, it -> it instanceof Phase.Surveying || it instanceof Phase.Verifying),
             this::startSurvey);
+    directoryChecks =
+        new Batcher(
+            environment,
+            id -> sandboxes.isIn(id, Phase.Surveying.class::isInstance),
+            this::checkDirectories);
     reads =
         new Batcher(
                 environment,
@@ -148,10 +154,35 @@ final class NodeLoop implements Environment.Listener {
   }
 
   /**
+   * The orchestrator removes nearly every sandbox by itself, and a survey to confirm that can wait.
+   * So on a busy node, the survey is made in time only if the sandbox's directory is still there.
+   */
+  void surveyIfItRemains(SandboxState state, Duration patience) {
+    Duration longest = patienceForWatchNews();
+    if (patience.compareTo(longest) < 0 && state.isOver() && !state.sandbox().roots().isEmpty()) {
+      directoryChecks.add(state.id(), patience);
+      survey(state.id(), longest);
+    } else {
+      survey(state.id(), Collections.min(List.of(patience, longest)));
+    }
+  }
+
+  private void checkDirectories(List<String> ids, Runnable finished) {
+    environment.anyRemains(
+        ids.stream().flatMap(id -> sandboxes.get(id).stream()).map(SandboxState::sandbox).toList(),
+        any -> {
+          finished.run();
+          if (any) {
+            survey(Batcher.NODE, Duration.ZERO);
+          }
+        });
+  }
+
+  /**
    * This delay postpones the start of the grace and of {@code --stuck-after}, so it is kept to a
    * small fraction of both.
    */
-  Duration patienceForWatchNews() {
+  private Duration patienceForWatchNews() {
     Settings settings = requests.settings();
     Duration shorter = Collections.min(List.of(settings.policy().grace(), settings.stuckAfter()));
     return Collections.min(List.of(news.restLeft(environment.nanos()), shorter.dividedBy(4)));

@@ -6,6 +6,7 @@ import io.sandsweep.linux.OnKernel;
 import io.sandsweep.linux.Scratch;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodLayout;
 import io.sandsweep.reconcile.observe.Surveyor;
+import io.sandsweep.sandbox.Sandbox;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -72,6 +73,18 @@ class GlanceTest {
 
     scratch.sh("rm %s/only-copy; cd %s; touch $(seq 300)".formatted(TARGET, EMPTY_DIR));
     assertThat(surveyor.peek(pods)).isTrue();
+  }
+
+  @Test
+  void aPodRemainsUntilItsDirectoryHasGone(Scratch scratch) throws Exception {
+    List<Sandbox> pods = surveyed(scratch).survey().sandboxes();
+    assertThat(Surveyor.anyRemains(pods)).isTrue();
+
+    scratch.sh("mount --bind disk kubelet/pods/a");
+    assertThat(Surveyor.anyRemains(pods)).isTrue();
+
+    scratch.sh("umount kubelet/pods/a; rm -r kubelet/pods/a");
+    assertThat(Surveyor.anyRemains(pods)).isFalse();
   }
 
   private static Surveyor surveyed(Scratch scratch) throws Exception {

@@ -230,6 +230,14 @@ final class SimulatedProcess implements Environment {
     call("peek", () -> sharing().stream().anyMatch(pod -> ids.contains(pod.id)), done);
   }
 
+  @Override
+  public void anyRemains(List<Sandbox> sandboxes, Consumer<Boolean> done) {
+    call(
+        "remains",
+        () -> sandboxes.stream().anyMatch(it -> world.node.pods.get(it.id()).directory),
+        done);
+  }
+
   private List<ModelPod> sharing() {
     return world.node.pods.values().stream().filter(ModelPod::hasShare).toList();
   }

@@ -4,11 +4,14 @@ import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountInfo;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Limit;
+import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.linux.thread.Host;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashSet;
@@ -106,6 +109,20 @@ public final class Surveyor {
       }
     }
     return false;
+  }
+
+  /** False only if every directory of these sandboxes has gone. Enters none of them. */
+  public static boolean anyRemains(List<Sandbox> sandboxes) {
+    return !sandboxes.stream().flatMap(it -> it.roots().stream()).allMatch(Surveyor::hasGone);
+  }
+
+  private static boolean hasGone(HostPath root) {
+    try (Directory parent = Directory.at(root.parent())) {
+      parent.requirePlain(root.name());
+      return false;
+    } catch (SystemCallException failure) {
+      return failure.is(Errno.ENOENT);
+    }
   }
 
   /** The mount table as it is now. */
