@@ -66,6 +66,8 @@ final class NodeLoop implements Environment.Listener {
 
   private boolean watchRequested;
   private boolean watching;
+  private boolean isSurveying;
+  private boolean tableChangedMeanwhile;
   private @Nullable Survey survey;
 
   /** The last fresh read, and when it began. Null while nothing can be known. */
@@ -238,17 +240,28 @@ final class NodeLoop implements Environment.Listener {
     Now began = controller.now();
     boolean isResync = resyncs.takeTurn(snapshot == null);
     List<Request> arrived = isResync ? requests.unadmitted() : List.of();
+    isSurveying = true;
     environment.survey(
         result -> {
           finished.run();
           surveyed(result, began.sequence(), isResync, arrived);
           news.spent(Duration.ofNanos(environment.nanos() - began.nanos()), began.nanos());
+          surveyEnded();
         },
         failure -> {
           finished.run();
           arrived.forEach(Request::markSeen);
           cannotKnow(reasonFor(failure));
+          surveyEnded();
         });
+  }
+
+  private void surveyEnded() {
+    isSurveying = false;
+    if (tableChangedMeanwhile) {
+      tableChangedMeanwhile = false;
+      mountTableChanged();
+    }
   }
 
   private void surveyed(
@@ -474,6 +487,11 @@ final class NodeLoop implements Environment.Listener {
 
   @Override
   public void mountTableChanged() {
+    if (isSurveying) {
+      // How long the next survey can wait depends on what this one costs.
+      tableChangedMeanwhile = true;
+      return;
+    }
     // In a flood, sandsweep makes most mount changes itself, and surveys after each attempt anyway.
     Duration flood = Collections.min(List.of(controller.patience(), LATEST_NEWS));
     Duration soonest = Collections.max(List.of(SOONEST_TABLE_NEWS, flood));

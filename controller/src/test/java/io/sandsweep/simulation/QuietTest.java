@@ -87,6 +87,20 @@ class QuietTest {
   }
 
   @Test
+  void aChangeDuringASlowSurveyDoesNotAskForAnotherAtOnce() {
+    world.pod(RUNNING);
+    // Surveys this slow come 15 s apart.
+    world.surveyDelay = ofMillis(100);
+    world.start().pass(ofSeconds(1));
+    for (int change = 0; change < 15_000; change++) {
+      world.node.tableChanged();
+      world.pass(ofMillis(20));
+    }
+
+    assertThat(calls("survey")).isBetween(18, 25);
+  }
+
+  @Test
   void churnAmongWantedPodsIsSurveyedSeldomAndDelaysNoTeardownByMuch() {
     ModelPod pod = world.pod(RUNNING);
     world.start().pass(ofSeconds(1));
