@@ -74,6 +74,10 @@ final class Batcher {
     return waiters.size() + serving;
   }
 
+  boolean isInFlight() {
+    return began.isPresent();
+  }
+
   /** Zero while no call is in flight. */
   Duration inFlightFor() {
     return began.isPresent()

@@ -85,8 +85,7 @@ public final class Controller {
         new StatusPublisher(
             environment, orchestrator, sandboxes, requests, overdue, diagnoser, notifier);
     searches = new HolderSearches(environment, sandboxes, overdue, this);
-    node =
-        new NodeLoop(environment, orchestrator.layout(), sandboxes, requests, status, queue, this);
+    node = new NodeLoop(environment, orchestrator, sandboxes, requests, status, queue, this);
     nextTimer = new Alarm(environment, this::fireTimers);
     nextReport = new Alarm(environment, this::report);
     nextProtectionTimer =
@@ -174,6 +173,10 @@ public final class Controller {
         || !after.verdict().facts().equals(before.verdict().facts())) {
       recorder.saveSoon();
     }
+    if (input instanceof Input.HoldersFound
+        && !after.holders().byMount().equals(before.holders().byMount())) {
+      status.holdersFound();
+    }
     attempts.checkCompanions(now);
     notifier.changed(before, after, now);
     node.changed(after);
@@ -260,7 +263,7 @@ public final class Controller {
     if (state.isBeingChanged()) {
       node.survey(state.id(), patience());
     } else {
-      node.surveyIfItRemains(state, state.quietFor(now.time()));
+      node.surveyAtLeisure(state, state.quietFor(now.time()));
     }
   }
 

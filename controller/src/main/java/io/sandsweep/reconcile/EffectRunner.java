@@ -209,8 +209,8 @@ public final class EffectRunner implements Environment {
   }
 
   @Override
-  public void anyRemains(List<Sandbox> sandboxes, Consumer<Boolean> done) {
-    call(pools.surveys(), () -> Surveyor.anyRemains(sandboxes), done, failure -> done.accept(true));
+  public void anyRemains(List<String> ids, Consumer<Boolean> done) {
+    call(pools.surveys(), () -> surveyor.anyRemains(ids), done, failure -> done.accept(true));
   }
 
   @Override
@@ -293,9 +293,32 @@ public final class EffectRunner implements Environment {
 
   @Override
   public void journal(List<JournalEntry> entries, Consumer<Journal.Written> done) {
+    write(pools.store(), () -> writable().journal().append(entries), done);
+  }
+
+  @Override
+  public void journalMarkers(List<JournalEntry> entries, Consumer<Journal.Written> done) {
+    write(
+        pools.markers(),
+        () -> writable().journal().appendUnsynced(entries),
+        done.andThen(written -> syncJournal()));
+  }
+
+  private void syncJournal() {
     call(
         pools.store(),
-        () -> writable().journal().append(entries),
+        () -> {
+          writable().journal().sync();
+          return true;
+        },
+        synced -> {},
+        failure -> LOG.warn("cannot sync the journal: {}", failure.getMessage()));
+  }
+
+  private void write(Workers pool, IoTask<Journal.Written> append, Consumer<Journal.Written> done) {
+    call(
+        pool,
+        append,
         done,
         failure ->
             done.accept(

@@ -56,8 +56,8 @@ public interface Environment extends Scheduler {
   /** The answer is whether any of these sandboxes {@link Layout#mayBeAtRisk}. */
   void peek(List<String> ids, Consumer<Boolean> done);
 
-  /** The answer is false only if every directory of these sandboxes has gone. */
-  void anyRemains(List<Sandbox> sandboxes, Consumer<Boolean> done);
+  /** The answer is whether any of these sandboxes {@link Layout#mayRemain}. */
+  void anyRemains(List<String> ids, Consumer<Boolean> done);
 
   void read(Survey survey, Consumer<Desired.Snapshot> done, Consumer<Throwable> failed);
 
@@ -86,6 +86,12 @@ public interface Environment extends Scheduler {
   void save(List<Remembered> state, Runnable done, Consumer<Throwable> failed);
 
   void journal(List<JournalEntry> entries, Consumer<Journal.Written> done);
+
+  /**
+   * Waits for no other write and for no fsync. A busy disk takes longer over those than the
+   * orchestrator takes to delete a volume.
+   */
+  void journalMarkers(List<JournalEntry> entries, Consumer<Journal.Written> done);
 
   void forget(List<Detached> released, Runnable done, Consumer<Throwable> failed);
 

@@ -15,6 +15,7 @@ final class Glances {
   private final Batcher peeks;
   private final DutyCycleLimiter limiter;
   private boolean tableChanged;
+  private Duration patience = Duration.ZERO;
 
   Glances(Environment environment, Runnable surveyNow) {
     this.environment = environment;
@@ -33,14 +34,25 @@ final class Glances {
         hasNews -> {
           finished.run();
           limiter.spent(Duration.ofNanos(environment.nanos() - began), began);
+          if (tableChanged) {
+            scheduleGlance();
+          }
           if (hasNews) {
             surveyNow.run();
           }
         });
   }
 
-  void tableChanged(Duration patience) {
+  void tableChanged(Duration soonest) {
     tableChanged = true;
+    patience = soonest;
+    // How long the next glance can wait depends on what the running one costs.
+    if (!glances.isInFlight()) {
+      scheduleGlance();
+    }
+  }
+
+  private void scheduleGlance() {
     glances.add(
         Batcher.NODE, Collections.max(List.of(patience, limiter.restLeft(environment.nanos()))));
   }

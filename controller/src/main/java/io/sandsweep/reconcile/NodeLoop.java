@@ -3,7 +3,6 @@ package io.sandsweep.reconcile;
 import static java.util.Objects.requireNonNull;
 
 import io.sandsweep.linux.proc.Holder;
-import io.sandsweep.model.Mode;
 import io.sandsweep.model.text.UnknownText;
 import io.sandsweep.reconcile.observe.Inspector;
 import io.sandsweep.reconcile.state.Authorization;
@@ -14,11 +13,11 @@ import io.sandsweep.reconcile.state.Observed;
 import io.sandsweep.reconcile.state.Phase;
 import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.reconcile.state.Terms;
-import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Survey;
+import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.sandbox.desired.Desired;
+import io.sandsweep.sandbox.desired.Orchestrator;
 import io.sandsweep.util.Alarm;
-import io.sandsweep.util.DutyCycleLimiter;
 import io.sandsweep.util.TokenBucket;
 import java.io.IOException;
 import java.time.Duration;
@@ -44,7 +43,6 @@ final class NodeLoop implements Environment.Listener {
   private static final int READ_BURST = 10;
   private static final int FIRST_INSPECTIONS = 500;
   private static final Duration SOONEST_TABLE_NEWS = Duration.ofMillis(50);
-  private static final Duration LATEST_NEWS = Duration.ofSeconds(15);
 
   private final Environment environment;
   private final SandboxCache sandboxes;
@@ -55,18 +53,15 @@ final class NodeLoop implements Environment.Listener {
   private final Auditor auditor;
   private final Resyncs resyncs;
   private final Batcher surveys;
-  private final Batcher directoryChecks;
   private final Batcher reads;
   private final Batcher inspections;
   private final Glances glances;
+  private final SurveyPace pace;
+  private final boolean announcesEnds;
   private final Alarm beginning;
-
-  /** On a busy node, pods and mounts change all the time, and few of the changes matter. */
-  private final DutyCycleLimiter news;
 
   private boolean watchRequested;
   private boolean watching;
-  private boolean isSurveying;
   private boolean tableChangedMeanwhile;
   private @Nullable Survey survey;
 
@@ -78,7 +73,7 @@ final class NodeLoop implements Environment.Listener {
 
   NodeLoop(
       Environment environment,
-      Layout layout,
+      Orchestrator orchestrator,
       SandboxCache sandboxes,
       Requests requests,
       StatusPublisher status,
@@ -97,11 +92,6 @@ final class NodeLoop implements Environment.Listener {
                 sandboxes.isIn(
                     id, it -> it instanceof Phase.Surveying || it instanceof Phase.Verifying),
             this::startSurvey);
-    directoryChecks =
-        new Batcher(
-            environment,
-            id -> sandboxes.isIn(id, Phase.Surveying.class::isInstance),
-            this::checkDirectories);
     reads =
         new Batcher(
                 environment,
@@ -114,14 +104,21 @@ final class NodeLoop implements Environment.Listener {
                 id -> sandboxes.isIn(id, Phase.Inspecting.class::isInstance),
                 this::startInspection)
             .doublingFrom(FIRST_INSPECTIONS);
-    news = new DutyCycleLimiter(500, Duration.ofMillis(100), LATEST_NEWS, environment.nanos());
-    glances = new Glances(environment, () -> survey(Batcher.NODE, Duration.ZERO));
+    Runnable surveyNow = () -> survey(Batcher.NODE, Duration.ZERO);
+    pace = new SurveyPace(environment, requests.settings(), surveyNow);
+    glances = new Glances(environment, surveyNow);
+    announcesEnds = orchestrator.announcesEnds();
     beginning = new Alarm(environment, this::begin);
     var nextResync = new Alarm(environment, this::resync);
     resyncs = new Resyncs(environment, requests.settings().resync(), nextResync);
     auditor =
         new Auditor(
-            environment, layout, sandboxes, status, requests.settings().stuckAfter(), nextResync);
+            environment,
+            orchestrator.layout(),
+            sandboxes,
+            status,
+            requests.settings().stuckAfter(),
+            nextResync);
   }
 
   void auditSoon() {
@@ -155,39 +152,17 @@ final class NodeLoop implements Environment.Listener {
     }
   }
 
-  /**
-   * The orchestrator removes nearly every sandbox by itself, and a survey to confirm that can wait.
-   * So on a busy node, the survey is made in time only if the sandbox's directory is still there.
-   */
-  void surveyIfItRemains(SandboxState state, Duration patience) {
-    Duration longest = patienceForWatchNews();
-    if (patience.compareTo(longest) < 0 && state.isOver() && !state.sandbox().roots().isEmpty()) {
-      directoryChecks.add(state.id(), patience);
-      survey(state.id(), longest);
+  /** {@code patience} is how long no step could be taken, whatever the survey showed. */
+  void surveyAtLeisure(SandboxState state, Duration patience) {
+    Duration wait;
+    if (state.verdict() instanceof Verdict.Wanted) {
+      wait = pace.forAMention();
+    } else if (state.sandbox().roots().isEmpty()) {
+      wait = Collections.min(List.of(patience, pace.forAnEnd()));
     } else {
-      survey(state.id(), Collections.min(List.of(patience, longest)));
+      wait = pace.unlessItRemains(state.id(), patience);
     }
-  }
-
-  private void checkDirectories(List<String> ids, Runnable finished) {
-    environment.anyRemains(
-        ids.stream().flatMap(id -> sandboxes.get(id).stream()).map(SandboxState::sandbox).toList(),
-        any -> {
-          finished.run();
-          if (any) {
-            survey(Batcher.NODE, Duration.ZERO);
-          }
-        });
-  }
-
-  /**
-   * This delay postpones the start of the grace and of {@code --stuck-after}, so it is kept to a
-   * small fraction of both.
-   */
-  private Duration patienceForWatchNews() {
-    Settings settings = requests.settings();
-    Duration shorter = Collections.min(List.of(settings.policy().grace(), settings.stuckAfter()));
-    return Collections.min(List.of(news.restLeft(environment.nanos()), shorter.dividedBy(4)));
+    survey(state.id(), wait);
   }
 
   void read(String id) {
@@ -240,12 +215,12 @@ final class NodeLoop implements Environment.Listener {
     Now began = controller.now();
     boolean isResync = resyncs.takeTurn(snapshot == null);
     List<Request> arrived = isResync ? requests.unadmitted() : List.of();
-    isSurveying = true;
+    pace.surveyBegan();
     environment.survey(
         result -> {
           finished.run();
           surveyed(result, began.sequence(), isResync, arrived);
-          news.spent(Duration.ofNanos(environment.nanos() - began.nanos()), began.nanos());
+          pace.surveyTook(Duration.ofNanos(environment.nanos() - began.nanos()), began.nanos());
           surveyEnded();
         },
         failure -> {
@@ -257,7 +232,6 @@ final class NodeLoop implements Environment.Listener {
   }
 
   private void surveyEnded() {
-    isSurveying = false;
     if (tableChangedMeanwhile) {
       tableChangedMeanwhile = false;
       mountTableChanged();
@@ -317,6 +291,7 @@ final class NodeLoop implements Environment.Listener {
       return Optional.empty();
     }
     Optional<Desired.Snapshot> heard = environment.lastHeard();
+    pace.hearsOfEnds(announcesEnds && heard.isPresent());
     if (!(heard.orElse(snapshot).about(survey) instanceof Desired.Known known)) {
       return Optional.empty();
     }
@@ -458,13 +433,14 @@ final class NodeLoop implements Environment.Listener {
   @Override
   public void mentioned(String id) {
     controller.apply(id, new Input.WatchEvent());
-    survey(Batcher.NODE, patienceForWatchNews());
+    survey(Batcher.NODE, pace.forAMention());
   }
 
   @Override
   public void ends(String id) {
     controller.apply(id, new Input.Ending());
     glances.ends(id);
+    survey(Batcher.NODE, pace.unlessItRemains(id, SurveyPace.LATEST));
     // Its timers start with the verdict, which must not wait for the next survey.
     if (sandboxes
         .get(id)
@@ -487,19 +463,19 @@ final class NodeLoop implements Environment.Listener {
 
   @Override
   public void mountTableChanged() {
-    if (isSurveying) {
+    if (surveys.isInFlight()) {
       // How long the next survey can wait depends on what this one costs.
       tableChangedMeanwhile = true;
       return;
     }
     // In a flood, sandsweep makes most mount changes itself, and surveys after each attempt anyway.
-    Duration flood = Collections.min(List.of(controller.patience(), LATEST_NEWS));
+    Duration flood = Collections.min(List.of(controller.patience(), SurveyPace.LATEST));
     Duration soonest = Collections.max(List.of(SOONEST_TABLE_NEWS, flood));
-    Duration rest = news.restLeft(environment.nanos());
+    Duration rest = pace.forAMount();
     if (snapshot != null) {
       survey(Batcher.NODE, Collections.max(List.of(soonest, rest)));
     }
-    if (requests.mode() == Mode.CLEAN && (snapshot == null || rest.compareTo(soonest) > 0)) {
+    if (announcesEnds && (snapshot == null || rest.compareTo(soonest) > 0)) {
       glances.tableChanged(soonest);
     }
   }

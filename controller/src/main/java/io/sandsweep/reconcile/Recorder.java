@@ -15,6 +15,7 @@ import io.sandsweep.reconcile.state.SandboxState;
 import io.sandsweep.sandbox.Outcome;
 import io.sandsweep.sandbox.Verdict;
 import io.sandsweep.store.Detached;
+import io.sandsweep.store.Journal;
 import io.sandsweep.store.Remembered;
 import io.sandsweep.store.Store;
 import io.sandsweep.util.DutyCycleLimiter;
@@ -28,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -161,6 +163,7 @@ final class Recorder {
             state.protection().work() instanceof Protection.Journaling waiting
                 ? waiting.steps()
                 : List.of(),
+        environment::journalMarkers,
         Input.MarkersJournaled::new,
         finished);
   }
@@ -169,19 +172,20 @@ final class Recorder {
     append(
         batch,
         SandboxState::unjournaled,
+        environment::journal,
         (written, failure) -> new Input.Persisted(written, failure, began),
         finished);
   }
 
-  /** Tells a sandbox which of its steps are on disk, and why the next is not. */
+  /** Tells a sandbox which of its steps are written, and why the next is not. */
   private interface Answer {
     Input of(List<Step> written, Outcome.@Nullable Failed failure);
   }
 
-  /** Under one fsync. */
   private void append(
       List<SandboxState> batch,
       Function<SandboxState, List<Step>> stepsOf,
+      BiConsumer<List<JournalEntry>, Consumer<Journal.Written>> write,
       Answer answer,
       Runnable finished) {
     Instant now = environment.time();
@@ -200,7 +204,7 @@ final class Recorder {
                 step.content().files()));
       }
     }
-    environment.journal(
+    write.accept(
         entries,
         written -> {
           finished.run();

@@ -59,6 +59,7 @@ final class StatusPublisher {
   private int quarantineEntries;
   private boolean anyPaused;
   private boolean behind;
+  private boolean hasNewHolders;
 
   /** Whether the desired state was last published as unknown because something had failed. */
   private boolean inAnOutage;
@@ -105,6 +106,11 @@ final class StatusPublisher {
     quarantineEntries = entries;
   }
 
+  /** The records learn of a holder from a status, and a held tmpfs is detached within moments. */
+  void holdersFound() {
+    hasNewHolders = true;
+  }
+
   void heard(Desired.Known desired) {
     diagnoser.heard(desired, environment.time());
   }
@@ -130,7 +136,7 @@ final class StatusPublisher {
 
   /**
    * On a node with hundreds of findings it skips some calls, unless an operator waits for the
-   * result.
+   * result or a holder is new.
    *
    * @param stalled says what has not answered for so long that nothing can be done
    */
@@ -138,10 +144,14 @@ final class StatusPublisher {
     long began = environment.nanos();
     String reason = stalled.orElse(resyncFailure);
     behind =
-        Objects.equals(reason, unknown) && !requests.any() && !limiter.restLeft(began).isZero();
+        Objects.equals(reason, unknown)
+            && !requests.any()
+            && !hasNewHolders
+            && !limiter.restLeft(began).isZero();
     if (behind) {
       return;
     }
+    hasNewHolders = false;
     log(reason);
     Instant now = environment.time();
     if (reason == null && inAnOutage) {

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Where an orchestrator keeps its sandboxes on a node. It reads, on host threads, and needs no API.
@@ -33,12 +34,13 @@ public interface Layout {
   }
 
   /**
-   * Whether such a mount came or went as part of an ordinary start or teardown, which begins no
+   * Whether such mounts all came or went as part of ordinary starts and teardowns, which begin no
    * hazard. Enters no mount.
    *
    * @param before the table of the last survey
    */
-  default boolean isRoutine(Mount mount, boolean hasGone, MountTable before) throws IOException {
+  default boolean areRoutine(Set<Mount> came, Set<Mount> gone, MountTable before)
+      throws IOException {
     return false;
   }
 
@@ -47,6 +49,11 @@ public interface Layout {
    */
   default boolean mayBeAtRisk(String id) throws IOException {
     return false;
+  }
+
+  /** False only if the sandbox's directory has gone. It is cheap, and may be unsure. */
+  default boolean mayRemain(String id) throws IOException {
+    return true;
   }
 
   /** Accounts for everything in a sandbox's directories. Enters no mount. */

@@ -11,7 +11,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every change, with its reason, on disk before the change is made. Two files of bounded size, and
+ * Every change, with its reason, written before the change is made. Two files of bounded size, and
  * blocks set aside past the end of the newer one, so that a full disk can still be cleaned.
  */
 public final class Journal {
@@ -23,7 +23,7 @@ public final class Journal {
   private static final long FILE_BYTES = 16 << 20;
   private static final long RESERVE_BYTES = 1 << 20;
 
-  /** The first {@code entries} are on disk; {@code failure} says why the rest are not. */
+  /** The first {@code entries} are written; {@code failure} says why the rest are not. */
   public record Written(int entries, @Nullable IOException failure) {}
 
   private final Directory directory;
@@ -50,6 +50,20 @@ public final class Journal {
 
   /** Writes as many as fit, in order, under one fsync. Commands append beside the controller. */
   public Written append(List<JournalEntry> entries) throws IOException {
+    Written written = appendUnsynced(entries);
+    sync();
+    return written;
+  }
+
+  /** It holds no lock, so that no writer waits for another's fsync. */
+  public void sync() throws IOException {
+    try (Fd file = directory.appendTo(CURRENT)) {
+      file.sync();
+    }
+  }
+
+  /** The entries outlast this process at once, and a power cut after the next {@link #sync}. */
+  public Written appendUnsynced(List<JournalEntry> entries) throws IOException {
     try (Directory turn = directory.enter(HostPath.DOT)) {
       turn.lock();
       int written = 0;
@@ -62,6 +76,7 @@ public final class Journal {
         // On a full disk, the room that this file did not use is all that the next one can have.
         try (Fd full = directory.appendTo(CURRENT)) {
           full.truncate(full.status().size());
+          full.sync();
         }
         directory.replace(CURRENT, PREVIOUS);
       }
@@ -86,8 +101,8 @@ public final class Journal {
         failure = full;
       }
       reserve(file, size);
-      file.sync();
       if (isNew) {
+        file.sync();
         directory.sync();
       }
       return new Written(written, failure);

@@ -41,6 +41,9 @@ public final class HostPath implements Comparable<HostPath> {
 
   /** The reverse of {@link #toString}, for a path that was stored as text. */
   public static HostPath parse(String shown) {
+    if (shown.indexOf('\\') < 0) {
+      return of(shown);
+    }
     String octets = new String(Text.encode(shown), ISO_8859_1);
     return ofOctets(
         ESCAPE

@@ -6,7 +6,6 @@ import io.sandsweep.linux.OnKernel;
 import io.sandsweep.linux.Scratch;
 import io.sandsweep.orchestrator.kubernetes.kubelet.PodLayout;
 import io.sandsweep.reconcile.observe.Surveyor;
-import io.sandsweep.sandbox.Sandbox;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -77,14 +76,15 @@ class GlanceTest {
 
   @Test
   void aPodRemainsUntilItsDirectoryHasGone(Scratch scratch) throws Exception {
-    List<Sandbox> pods = surveyed(scratch).survey().sandboxes();
-    assertThat(Surveyor.anyRemains(pods)).isTrue();
+    Surveyor surveyor = surveyed(scratch);
+    List<String> pods = List.of("gone", "a");
+    assertThat(surveyor.anyRemains(pods)).isTrue();
 
     scratch.sh("mount --bind disk kubelet/pods/a");
-    assertThat(Surveyor.anyRemains(pods)).isTrue();
+    assertThat(surveyor.anyRemains(pods)).isTrue();
 
     scratch.sh("umount kubelet/pods/a; rm -r kubelet/pods/a");
-    assertThat(Surveyor.anyRemains(pods)).isFalse();
+    assertThat(surveyor.anyRemains(pods)).isFalse();
   }
 
   private static Surveyor surveyed(Scratch scratch) throws Exception {

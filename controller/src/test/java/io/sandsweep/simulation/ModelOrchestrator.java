@@ -50,6 +50,11 @@ public final class ModelOrchestrator implements Orchestrator, Layout {
   }
 
   @Override
+  public boolean announcesEnds() {
+    return true;
+  }
+
+  @Override
   public Optional<Desired.Snapshot> lastHeard() {
     throw onTheWrongThread();
   }

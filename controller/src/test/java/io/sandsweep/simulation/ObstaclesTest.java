@@ -6,7 +6,9 @@ import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.model.JournalEntry;
 import io.sandsweep.model.Mode;
 import io.sandsweep.reconcile.plan.Allowance;
+import io.sandsweep.util.HostPath;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -78,6 +80,32 @@ class ObstaclesTest {
         .contains("app (");
     world.pass(Duration.ofHours(1));
     assertThat(pod.mounts).hasSize(1);
+  }
+
+  @Test
+  void theHolderOfATmpfsReachesTheRecordsThoughReportsAreRationed() {
+    var held = new ArrayList<HostPath>();
+    world.reports.onForecast =
+        forecast -> {
+          forecast.held().forEach(it -> held.add(it.path()));
+          // Reports this slow come 10 s apart.
+          world.timeline.spend(Duration.ofMillis(100));
+        };
+    world.node.mount(pod, pod.token());
+    pod.holder = true;
+    world.start();
+    for (int change = 0; change < 100; change++) {
+      world.node.tableChanged();
+      world.pass(Duration.ofMillis(300));
+    }
+
+    world.api.set(pod, ModelApi.Status.TERMINATING);
+    pod.task = false;
+    world.node.usersChanged(pod);
+    world.pass(Duration.ofSeconds(30));
+
+    assertThat(pod.mounts).extracting(Mount::point).doesNotContain(pod.token());
+    assertThat(held).contains(pod.token());
   }
 
   @Test

@@ -140,6 +140,16 @@ class ProtectionTest {
   }
 
   @Test
+  void aDiskThatStallsHoldsUpNoMarker() {
+    world.start().pass(Duration.ofSeconds(1));
+    world.disk.stalls = true;
+
+    world.api.set(pod, ModelApi.Status.TERMINATING);
+
+    assertThat(world.within(WINDOW, () -> pod.marked)).isTrue();
+  }
+
+  @Test
   void aLossIsReportedOnce() {
     pod.shareIsEmptied = true;
     world.api.label(Optional.of(Mode.OBSERVE));

@@ -10,9 +10,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sandsweep.model.HolderKind;
 import io.sandsweep.model.Mode;
+import io.sandsweep.reconcile.Settings;
 import io.sandsweep.reconcile.plan.Allowance;
+import io.sandsweep.reconcile.plan.Policy;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -89,7 +92,7 @@ class QuietTest {
   @Test
   void aChangeDuringASlowSurveyDoesNotAskForAnotherAtOnce() {
     world.pod(RUNNING);
-    // Surveys this slow come 15 s apart.
+    // Surveys this slow come 50 s apart.
     world.surveyDelay = ofMillis(100);
     world.start().pass(ofSeconds(1));
     for (int change = 0; change < 15_000; change++) {
@@ -97,7 +100,53 @@ class QuietTest {
       world.pass(ofMillis(20));
     }
 
-    assertThat(calls("survey")).isBetween(18, 25);
+    assertThat(calls("survey")).isBetween(5, 8);
+  }
+
+  @Test
+  void podsThatTheOrchestratorRemovesHurryNoSurvey() {
+    world.pod(RUNNING);
+    startWithSlowSurveys();
+    int before = calls("survey");
+
+    for (int job = 0; job < 30; job++) {
+      ModelPod pod = world.pod(RUNNING);
+      world.pass(ofMillis(200));
+      world.api.set(pod, GONE);
+      world.pass(ofMillis(800));
+      pod.mounts.clear();
+      pod.directory = false;
+      world.node.tableChanged();
+    }
+
+    assertThat(calls("survey")).isEqualTo(before);
+  }
+
+  @Test
+  void aPodThatEndsBeforeItsFirstSurveyAndRemainsIsSurveyedWithin15Seconds() {
+    world.pod(RUNNING);
+    startWithSlowSurveys();
+    int before = calls("survey");
+
+    world.api.set(world.pod(RUNNING), GONE);
+
+    assertThat(world.within(ofMillis(15_100), () -> calls("survey") > before)).isTrue();
+  }
+
+  /** With the default timers. It returns just after a survey, with the next a minute away. */
+  private void startWithSlowSurveys() {
+    Policy policy =
+        Simulation.settings(Mode.CLEAN, ofMinutes(3), Allowance.NONE, ofHours(1)).policy();
+    world.settings =
+        new Settings(
+            policy, ofMinutes(1), ofHours(1), OptionalInt.empty(), 1, Settings.Role.CONTROLLER);
+    world.surveyDelay = ofMillis(200);
+    world.start();
+    for (int change = 0; change < 5000 && calls("survey") < 3; change++) {
+      world.node.tableChanged();
+      world.pass(ofMillis(100));
+    }
+    world.pass(ofSeconds(1));
   }
 
   @Test

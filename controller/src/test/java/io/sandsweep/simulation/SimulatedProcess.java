@@ -231,11 +231,8 @@ final class SimulatedProcess implements Environment {
   }
 
   @Override
-  public void anyRemains(List<Sandbox> sandboxes, Consumer<Boolean> done) {
-    call(
-        "remains",
-        () -> sandboxes.stream().anyMatch(it -> world.node.pods.get(it.id()).directory),
-        done);
+  public void anyRemains(List<String> ids, Consumer<Boolean> done) {
+    call("remains", () -> ids.stream().anyMatch(id -> world.node.pods.get(id).directory), done);
   }
 
   private List<ModelPod> sharing() {
@@ -347,18 +344,22 @@ final class SimulatedProcess implements Environment {
 
   @Override
   public void journal(List<JournalEntry> entries, Consumer<Journal.Written> done) {
-    boolean ofMarkers = entries.stream().anyMatch(entry -> entry.step().endsWith("protect"));
-    String kind = ofMarkers ? "markers" : "journal";
-    invariants.callBegins(kind);
+    invariants.callBegins("journal");
     write(
         () -> {
           Journal.Written written = world.disk.append(entries);
           timeline.note("journaled", written.entries(), "of", entries.size());
           return () -> {
-            invariants.callEnds(kind);
+            invariants.callEnds("journal");
             done.accept(written);
           };
         });
+  }
+
+  /** A disk that stalls still takes a write into the page cache. */
+  @Override
+  public void journalMarkers(List<JournalEntry> entries, Consumer<Journal.Written> done) {
+    call("markers", () -> world.disk.append(entries), done);
   }
 
   @Override

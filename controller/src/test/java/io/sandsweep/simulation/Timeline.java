@@ -53,6 +53,11 @@ final class Timeline {
     return START.plusNanos(nanos).plus(wallOffset);
   }
 
+  /** The task that runs takes this long. */
+  void spend(Duration time) {
+    nanos += time.toNanos();
+  }
+
   void setClock(Duration by) {
     wallOffset = wallOffset.plus(by);
   }
@@ -81,14 +86,14 @@ final class Timeline {
     long end = nanos + period.toNanos();
     for (int turns = 0; !enough.getAsBoolean(); turns++) {
       if (events.isEmpty() || events.peek().at > end) {
-        nanos = end;
+        nanos = Math.max(nanos, end);
         return false;
       }
       if (turns > 500_000) {
         throw new AssertionError("the controller spins");
       }
       Event next = events.remove();
-      nanos = next.at;
+      nanos = Math.max(nanos, next.at);
       if (next.task != null) {
         next.task.run();
       }

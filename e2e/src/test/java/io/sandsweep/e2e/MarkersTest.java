@@ -5,6 +5,7 @@ import static io.sandsweep.e2e.node.Wait.eventually;
 
 import io.sandsweep.e2e.api.Event;
 import io.sandsweep.e2e.node.Cgroups;
+import io.sandsweep.e2e.node.Needs;
 import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.TestPod;
@@ -52,6 +53,52 @@ class MarkersTest {
     eventually(() -> assertThat(markerOf(pod, "data")).doesNotExist());
     assertThat(pod.mount("healthy")).isMounted();
     assertThat(controller.log()).doesNotContain(markerOf(pod, "healthy").toString(), "DataLost");
+  }
+
+  /** A seccomp filter hands each fsync to a supervisor, which stops answering when it is told. */
+  @Test
+  void aMarkerIsJournaledAndPlacedWhileEveryFsyncHangs(TestNode node) {
+    Needs.program("python3");
+    String script =
+        """
+        import ctypes, fcntl, os, struct, sys, time
+        seccomp, fsync = {"x86_64": (317, 74), "aarch64": (277, 82)}[os.uname().machine]
+        load, jump_if_equal, answer, allow, notify = 0x20, 0x15, 0x06, 0x7FFF0000, 0x7FC00000
+        receive, send, go_on = 0xC0502100, 0xC0182101, 1
+        rules = [(load, 0, 0, 0), (jump_if_equal, 0, 1, fsync), (answer, 0, 0, notify), (answer, 0, 0, allow)]
+        code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *rule) for rule in rules))
+        calls = ctypes.CDLL(None).syscall(seccomp, 1, 8, struct.pack("HP", len(rules), ctypes.addressof(code)))
+        assert calls > 0
+        if os.fork():
+            os.execv(sys.argv[2], sys.argv[2:])
+        for _ in range(1000):
+            fcntl.ioctl(calls, receive, call := bytearray(80))
+            deadline = time.monotonic() + 120
+            while os.path.exists(sys.argv[1]) and time.monotonic() < deadline:
+                open(sys.argv[1] + ".now", "w").close()
+                time.sleep(0.05)
+            fcntl.ioctl(calls, send, call[:8] + struct.pack("qiI", 0, 0, go_on))
+        """;
+    var pod = node.runningPod().emptyDir("work");
+    pod.mount("work").resolve("share").bind(node.volumeWithCanaries().directory());
+    node.process("db").in(pod);
+    var hangs = node.path("fsync-hangs");
+    var launcher = TestNode.builtLauncher();
+    node.controller(
+            node.host().start(node.variables(), "python3", "-c", script, hangs, launcher, "run"))
+        .awaitReady();
+    hangs.write("");
+    // Its teardown is saved and journaled, so the store's thread is the first to hang.
+    var other = node.gonePod().secret("token");
+    eventually(() -> assertThat(node.path("fsync-hangs.now")).exists());
+
+    pod.terminating();
+
+    eventually(() -> assertThat(markerOf(pod, "work")).exists());
+    assertThat(node.json("history", pod.id()).column("entries", "step")).containsExactly("protect");
+    assertThat(other.mount("token")).isMounted();
+    node.host().exec("rm", hangs);
+    eventually(() -> assertThat(other.mount("token").isMounted()).isFalse());
   }
 
   @Test

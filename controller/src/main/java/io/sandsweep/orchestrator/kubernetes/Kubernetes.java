@@ -149,6 +149,11 @@ final class Kubernetes implements Orchestrator {
   }
 
   @Override
+  public boolean announcesEnds() {
+    return true;
+  }
+
+  @Override
   public Optional<Desired.Snapshot> lastHeard() {
     return watches.stream().allMatch(ApiWatch::isUnbroken)
         ? cache

@@ -4,16 +4,12 @@ import io.sandsweep.linux.mount.Mount;
 import io.sandsweep.linux.mount.MountInfo;
 import io.sandsweep.linux.mount.MountTable;
 import io.sandsweep.linux.sys.Directory;
-import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Limit;
-import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.linux.thread.Host;
 import io.sandsweep.sandbox.Layout;
 import io.sandsweep.sandbox.Sandbox;
 import io.sandsweep.sandbox.Survey;
-import io.sandsweep.util.HostPath;
 import java.io.IOException;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -29,8 +25,8 @@ public final class Surveyor {
 
   private volatile @Nullable Survey last;
 
-  /** What glances have seen come. Such a mount can go again before any survey has shown it. */
-  private volatile Set<Mount> cameSinceTheSurvey = Set.of();
+  /** The mounts that may bear on a hazard, as last seen. Null if the survey was the last look. */
+  private volatile @Nullable Set<Mount> glanced;
 
   public Surveyor(Layout layout) {
     this.layout = layout;
@@ -50,55 +46,52 @@ public final class Surveyor {
               ? Survey.of(Host.bootId(), table, sandboxes, percentUsed)
               : before.next(table, sandboxes, percentUsed);
       last = survey;
-      cameSinceTheSurvey = Set.of();
+      glanced = null;
       return survey;
     }
   }
 
   /**
-   * Whether a mount has come or gone since the last survey that may start or end a hazard. It
-   * parses only the rows that could, and so is many times cheaper than a survey.
+   * Whether a mount has come or gone since the last look that may start or end a hazard. It parses
+   * only the rows that could, and so is many times cheaper than a survey.
    */
   public boolean glance() throws IOException {
-    Survey before = last;
-    if (before == null) {
+    Survey survey = last;
+    if (survey == null) {
       return true;
     }
-    Set<Mount> cameEarlier = cameSinceTheSurvey;
-    var gone = new HashSet<>(cameEarlier);
-    for (Mount mount : before.table().mounts()) {
-      if (layout.mayBearOnAHazard(mount.point().toString())) {
-        gone.add(mount);
-      }
-    }
+    Set<Mount> seen = glanced;
+    var mounts =
+        new HashSet<>(
+            seen != null
+                ? seen
+                : survey.table().mounts().stream().filter(this::mayBearOnAHazard).toList());
+    var gone = new HashSet<>(mounts);
     var came = new HashSet<Mount>();
     MountInfo.forEachMatching(
         MountTable.OWN,
         layout::mayBearOnAHazard,
         mount -> {
-          if (layout.mayBearOnAHazard(mount.point().toString())
-              && (!gone.remove(mount) || cameEarlier.contains(mount))
-              && came.size() <= MOST_CHANGES) {
+          if (!gone.remove(mount) && mayBearOnAHazard(mount) && came.size() <= MOST_CHANGES) {
             came.add(mount);
           }
         });
-    cameSinceTheSurvey = came;
+    mounts.removeAll(gone);
+    mounts.addAll(came);
+    glanced = mounts;
     return came.size() + gone.size() > MOST_CHANGES
-        || !areRoutine(
-            came.stream().filter(it -> !cameEarlier.contains(it)).toList(), false, before)
-        || !areRoutine(gone, true, before);
+        || survey.sandboxes().stream()
+            .filter(sandbox -> !sandbox.risks().isEmpty())
+            .anyMatch(sandbox -> hasAny(sandbox, came) || hasAny(sandbox, gone))
+        || !layout.areRoutine(came, gone, survey.table());
   }
 
-  private boolean areRoutine(Collection<Mount> mounts, boolean haveGone, Survey before)
-      throws IOException {
-    List<Sandbox> atRisk = before.sandboxes().stream().filter(it -> !it.risks().isEmpty()).toList();
-    for (Mount mount : mounts) {
-      if (atRisk.stream().anyMatch(it -> it.rootOf(mount.point()).isPresent())
-          || !layout.isRoutine(mount, haveGone, before.table())) {
-        return false;
-      }
-    }
-    return true;
+  private boolean mayBearOnAHazard(Mount mount) {
+    return layout.mayBearOnAHazard(mount.point().toString());
+  }
+
+  private static boolean hasAny(Sandbox sandbox, Set<Mount> mounts) {
+    return mounts.stream().anyMatch(mount -> sandbox.rootOf(mount.point()).isPresent());
   }
 
   /** Whether any of these sandboxes may have a hazard. It reads no mount table. */
@@ -111,18 +104,14 @@ public final class Surveyor {
     return false;
   }
 
-  /** False only if every directory of these sandboxes has gone. Enters none of them. */
-  public static boolean anyRemains(List<Sandbox> sandboxes) {
-    return !sandboxes.stream().flatMap(it -> it.roots().stream()).allMatch(Surveyor::hasGone);
-  }
-
-  private static boolean hasGone(HostPath root) {
-    try (Directory parent = Directory.at(root.parent())) {
-      parent.requirePlain(root.name());
-      return false;
-    } catch (SystemCallException failure) {
-      return failure.is(Errno.ENOENT);
+  /** False only if the directories of all these sandboxes have gone. */
+  public boolean anyRemains(List<String> ids) throws IOException {
+    for (String id : ids) {
+      if (layout.mayRemain(id)) {
+        return true;
+      }
     }
+    return false;
   }
 
   /** The mount table as it is now. */

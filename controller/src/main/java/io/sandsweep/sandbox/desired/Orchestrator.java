@@ -49,6 +49,11 @@ public interface Orchestrator {
   /** Returns when the watch has begun or failed, within seconds. It then reconnects by itself. */
   void watch(Watcher watcher);
 
+  /** Whether its watch calls {@link Watcher#ends} for each sandbox that begins to end. */
+  default boolean announcesEnds() {
+    return false;
+  }
+
   /** A sandbox's name as of the last read, where the node does not tell it. Does no I/O. */
   default Optional<String> nameOf(String sandboxId) {
     return Optional.empty();

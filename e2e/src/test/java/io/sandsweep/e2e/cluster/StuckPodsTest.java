@@ -83,8 +83,13 @@ class StuckPodsTest {
 
     pod.awaitFreed();
     assertThat(pod.steps()).contains("detach_tmpfs");
-    var history = cluster.agent().cli("history -o json " + pod.id());
-    assertThat(history.items("holds")).singleElement().asString().contains("sleep");
+    // The agent saves its record of holders at most every 10 s.
+    await(
+        () ->
+            assertThat(cluster.agent().cli("history -o json " + pod.id()).items("holds"))
+                .singleElement()
+                .asString()
+                .contains("sleep"));
     assertThat(holder.isAlive()).isTrue();
   }
 

@@ -6,6 +6,7 @@ import io.sandsweep.util.HostPath;
 import io.sandsweep.util.Uuids;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -58,11 +59,12 @@ public final class PodCgroups {
    *
    * @param pods those that had a directory
    * @param unusualParents relative to a hierarchy
+   * @param classes the cgroups in which the kubelet makes those of pods, one for each QoS class
    */
-  private record Last(Set<String> pods, Set<HostPath> unusualParents) {}
+  private record Last(Set<String> pods, Set<HostPath> unusualParents, Set<HostPath> classes) {}
 
   private final HostPath cgroupRoot;
-  private volatile Last last = new Last(Set.of(), Set.of());
+  private volatile Last last = new Last(Set.of(), Set.of(), Set.of());
 
   PodCgroups(HostPath cgroupRoot) {
     this.cgroupRoot = cgroupRoot;
@@ -73,27 +75,44 @@ public final class PodCgroups {
     List<HostPath> hierarchies = Cgroup.hierarchies(Fd.realPath(cgroupRoot));
     Last before = last;
     Set<HostPath> unusual = before.unusualParents;
-    Map<String, List<HostPath>> found = read(hierarchies, unusual, pods);
+    var classes = new HashSet<HostPath>();
+    Map<String, List<HostPath>> found = read(hierarchies, unusual, pods, classes);
     Set<String> placed = found.keySet();
     // Once for each pod that is first seen with no cgroup. On most nodes that is only at the start.
     if (pods.stream().anyMatch(id -> !placed.contains(id) && !before.pods.contains(id))) {
       unusual = searchForParents(hierarchies);
-      found = read(hierarchies, unusual, pods);
+      found = read(hierarchies, unusual, pods, classes);
     }
-    last = new Last(Set.copyOf(pods), unusual);
+    last = new Last(Set.copyOf(pods), unusual, classes);
     return found;
   }
 
+  /** Of one pod, where the last {@link #find} has seen the kubelet make them. It lists nothing. */
+  List<HostPath> of(String pod) {
+    return last.classes.stream().map(it -> childFor(pod, it)).filter(Fd::exists).limit(1).toList();
+  }
+
+  static HostPath childFor(String pod, HostPath parent) {
+    String name = parent.name().toString();
+    return parent.resolve(
+        name.endsWith(".slice")
+            ? name.replace(".slice", "-pod" + pod.replace('-', '_') + ".slice")
+            : "pod" + pod);
+  }
+
   private static Map<String, List<HostPath>> read(
-      List<HostPath> hierarchies, Set<HostPath> unusualParents, Set<String> pods)
+      List<HostPath> hierarchies,
+      Set<HostPath> unusualParents,
+      Set<String> pods,
+      Set<HostPath> classes)
       throws IOException {
     var cgroups = new ArrayList<HostPath>();
     for (HostPath hierarchy : hierarchies) {
       for (HostPath parent : USUAL_PARENTS) {
-        cgroups.addAll(podsIn(hierarchy, parent));
+        cgroups.addAll(podsIn(hierarchy, parent, classes));
       }
       for (HostPath parent : unusualParents) {
-        List<HostPath> candidates = podsIn(hierarchy, parent);
+        List<HostPath> candidates = podsIn(hierarchy, parent, classes);
         // Two clusters can have a static pod with the same id, but never a pod with the same UUID.
         if (candidates.stream()
             .map(PodCgroups::idOf)
@@ -106,14 +125,22 @@ public final class PodCgroups {
         .collect(Collectors.groupingBy(PodCgroups::idOf, TreeMap::new, Collectors.toList()));
   }
 
-  private static List<HostPath> podsIn(HostPath hierarchy, HostPath parent) throws IOException {
+  /** Adds to {@code classes} those that it comes across. */
+  private static List<HostPath> podsIn(HostPath hierarchy, HostPath parent, Set<HostPath> classes)
+      throws IOException {
     List<HostPath> children = Cgroup.childrenOf(hierarchy.resolve(parent));
     if (!isNamed(parent, TOP)) {
       return children.stream().filter(PodCgroups::isMisplaced).toList();
     }
     var found = new ArrayList<HostPath>();
     for (HostPath child : children) {
-      found.addAll(isNamed(child, QOS_CLASS) ? Cgroup.childrenOf(child) : List.of(child));
+      if (isNamed(child, QOS_CLASS)) {
+        // Guaranteed pods lie beside the other two classes.
+        classes.addAll(List.of(child, child.parent()));
+        found.addAll(Cgroup.childrenOf(child));
+      } else {
+        found.add(child);
+      }
     }
     found.removeIf(cgroup -> idOf(cgroup).isEmpty());
     return found;

@@ -10,6 +10,7 @@ import io.sandsweep.model.Place;
 import io.sandsweep.model.Platform;
 import io.sandsweep.model.Volume;
 import io.sandsweep.orchestrator.HiddenMounts;
+import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.orchestrator.kubernetes.csi.CsiPaths;
 import io.sandsweep.orchestrator.kubernetes.csi.DriverSockets;
 import io.sandsweep.orchestrator.kubernetes.csi.VolumeRecord;
@@ -121,16 +122,26 @@ public final class PodLayout implements Layout {
   }
 
   @Override
-  public boolean isRoutine(Mount mount, boolean hasGone, MountTable before) throws IOException {
+  public boolean areRoutine(Set<Mount> came, Set<Mount> gone, MountTable before)
+      throws IOException {
     try (Directory pods = Directory.at(pods())) {
-      return PodRisks.isRoutine(pods, mount, hasGone, before);
+      return came.stream().allMatch(mount -> PodRisks.isRoutine(pods, mount, false, before))
+          && gone.stream().allMatch(mount -> PodRisks.isRoutine(pods, mount, true, before));
     }
   }
 
   @Override
   public boolean mayBeAtRisk(String id) throws IOException {
     try (Directory pods = Directory.at(pods())) {
-      return PodPeek.mayBeAtRisk(pods, HostPath.parse(id));
+      return PodPeek.mayBeAtRisk(
+          pods, HostPath.parse(id), () -> !PodRisks.processesIn(podCgroups.of(id), 1, 1).isEmpty());
+    }
+  }
+
+  @Override
+  public boolean mayRemain(String id) throws IOException {
+    try (Directory pods = Directory.at(pods())) {
+      return !Listing.isAbsent(pods, HostPath.parse(id));
     }
   }
 

@@ -8,6 +8,7 @@ import io.sandsweep.orchestrator.Listing;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 
 /**
  * Rules out a hazard of one pod from its own directory. That costs a few system calls, and the
@@ -17,14 +18,21 @@ final class PodPeek {
   /** An emptyDir with more entries than this is not searched, and may hold a mount. */
   private static final int MAX_ENTRIES = 200;
 
+  private final BooleanSupplier hasProcesses;
   private int entriesLeft = MAX_ENTRIES;
   private boolean mayBeAtRisk;
 
-  private PodPeek() {}
+  private PodPeek(BooleanSupplier hasProcesses) {
+    this.hasProcesses = hasProcesses;
+  }
 
-  /** False only if its emptyDirs hold no mount, and no unmounted CSI volume of it holds a file. */
-  static boolean mayBeAtRisk(Directory pods, HostPath id) throws IOException {
-    var peek = new PodPeek();
+  /**
+   * False only if its emptyDirs hold no mount, and no unmounted CSI volume of it holds a file or
+   * could still be given one.
+   */
+  static boolean mayBeAtRisk(Directory pods, HostPath id, BooleanSupplier hasProcesses)
+      throws IOException {
+    var peek = new PodPeek(hasProcesses);
     HostPath volumes = id.resolve("volumes");
     Listing.eachIn(pods, volumes.resolve(PodRisks.EMPTY_DIR), peek::searchForAMount);
     Listing.eachIn(pods, volumes.resolve(PodFiles.CSI), peek::searchTarget);
@@ -53,9 +61,11 @@ final class PodPeek {
 
   private void searchTarget(Directory plugin, HostPath name) throws IOException {
     try (Directory volume = plugin.enter(name)) {
-      mayBeAtRisk |= Listing.holdsData(volume, PodFiles.CSI_TARGET);
+      volume.requirePlain(PodFiles.CSI_TARGET);
+      // In this order, so that what the last process writes before it exits is seen.
+      mayBeAtRisk |= hasProcesses.getAsBoolean() || Listing.holdsData(volume, PodFiles.CSI_TARGET);
     } catch (SystemCallException failure) {
-      mayBeAtRisk |= !failure.is(Errno.ENOENT);
+      mayBeAtRisk |= !failure.is(Errno.ENOENT, Errno.EXDEV);
     }
   }
 }
