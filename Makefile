@@ -48,11 +48,11 @@ fuzz: ## Fuzz each parser with Jazzer: make fuzz FUZZ_SECONDS=60 ONLY=mountInfo
 	$(MVN) --quiet --projects controller -Pfuzz -DskipTests package
 	nice scripts/fuzz $(ONLY)
 
-class-list: ## Record which classes go into the class-data archive, before a release; needs root
+class-list: tools ## Record which classes go into the class-data archive, before a release; needs root
 	$(MVN) --quiet -DskipTests package
 	$(E2E_JAVA) io.sandsweep.e2e.bench.ClassList controller/src/main/dist/lib/classes.lst
 
-bench: ## Measure, beside the shell tools; needs root, lsof and time. ONLY=wake SCALE=10 OF=namespaces RUNS=5
+bench: tools ## Measure, beside the shell tools; needs root, lsof and time. ONLY=wake SCALE=10 OF=namespaces RUNS=5
 	$(MVN) --quiet -DskipTests package
 	$(E2E_JAVA) -Dscale=$(or $(SCALE),1) -Dof=$(or $(OF),pods) -Druns=$(or $(RUNS),5) -Dminutes=$(or $(WINDOWS),2) \
 		io.sandsweep.e2e.bench.Bench $(ONLY)

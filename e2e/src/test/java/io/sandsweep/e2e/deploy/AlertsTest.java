@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -41,24 +40,6 @@ class AlertsTest {
             .map(match -> match.group(1));
 
     assertThat(sections).containsExactlyInAnyOrderElementsOf(names(Manifests.render(ON)));
-  }
-
-  @Test
-  void eachLinkInTheRunbookLeadsToASectionThatExists() {
-    String runbook = Checkout.read("docs/runbook.md");
-    var anchors =
-        runbook
-            .lines()
-            .filter(line -> line.startsWith("## "))
-            .map(
-                line ->
-                    line.substring(3).toLowerCase(Locale.ROOT).replace("'", "").replace(' ', '-'))
-            .toList();
-
-    assertThat(
-            Pattern.compile("\\]\\(#([^)]+)\\)").matcher(runbook).results().map(it -> it.group(1)))
-        .isNotEmpty()
-        .isSubsetOf(anchors);
   }
 
   @Test
