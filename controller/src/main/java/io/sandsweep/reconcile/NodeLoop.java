@@ -62,6 +62,7 @@ final class NodeLoop implements Environment.Listener {
 
   private boolean watchRequested;
   private boolean watching;
+  private boolean hearsOfEnds;
   private boolean tableChangedMeanwhile;
   private @Nullable Survey survey;
 
@@ -105,7 +106,9 @@ final class NodeLoop implements Environment.Listener {
                 this::startInspection)
             .doublingFrom(FIRST_INSPECTIONS);
     Runnable surveyNow = () -> survey(Batcher.NODE, Duration.ZERO);
-    pace = new SurveyPace(environment, requests.settings(), surveyNow);
+    pace =
+        new SurveyPace(
+            environment, requests.settings(), () -> hearsOfEnds && !status.isAnyStuck(), surveyNow);
     glances = new Glances(environment, surveyNow);
     announcesEnds = orchestrator.announcesEnds();
     beginning = new Alarm(environment, this::begin);
@@ -291,7 +294,7 @@ final class NodeLoop implements Environment.Listener {
       return Optional.empty();
     }
     Optional<Desired.Snapshot> heard = environment.lastHeard();
-    pace.hearsOfEnds(announcesEnds && heard.isPresent());
+    hearsOfEnds = announcesEnds && heard.isPresent();
     if (!(heard.orElse(snapshot).about(survey) instanceof Desired.Known known)) {
       return Optional.empty();
     }

@@ -57,6 +57,7 @@ final class StatusPublisher {
   private int stuckMounts;
   private int stuckCgroups;
   private int quarantineEntries;
+  private boolean anyStuck;
   private boolean anyPaused;
   private boolean behind;
   private boolean hasNewHolders;
@@ -92,6 +93,10 @@ final class StatusPublisher {
 
   boolean isKnown() {
     return known;
+  }
+
+  boolean isAnyStuck() {
+    return anyStuck;
   }
 
   boolean mayChangeWithTime() {
@@ -216,6 +221,7 @@ final class StatusPublisher {
         sandboxes.get(subject.id()).ifPresent(state -> count(state, finding, now));
       }
     }
+    anyStuck = findings.stream().anyMatch(Finding::isStuck);
     anyPaused = sandboxes.all().stream().anyMatch(it -> StuckDetector.pauseOf(it).isPresent());
     notifier.sendHeldBack(now);
   }

@@ -9,12 +9,13 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 
 /**
  * How long the survey for a piece of news can wait. On a busy node, pods and mounts change all the
  * time, and few of the changes matter.
  *
- * <p>Where the watch announces every end, news waits longest. The orchestrator removes nearly every
+ * <p>While all is well, news is routine and waits longest. The orchestrator removes nearly every
  * sandbox by itself, so the survey is hurried only for one that has ended and is still there.
  */
 final class SurveyPace {
@@ -22,6 +23,7 @@ final class SurveyPace {
   static final Duration LATEST = Duration.ofSeconds(15);
 
   private static final Duration LATEST_FOR_ROUTINE = Duration.ofMinutes(1);
+  private static final Duration BURST = Duration.ofMillis(100);
 
   /** How long an ordinary teardown takes. A check before that would often be a false alarm. */
   private static final Duration TEARDOWN = Duration.ofSeconds(5);
@@ -35,7 +37,9 @@ final class SurveyPace {
 
   private final Environment environment;
   private final Runnable surveyNow;
-  private final DutyCycleLimiter limiter;
+  private final BooleanSupplier isAllWell;
+  private final DutyCycleLimiter news;
+  private final DutyCycleLimiter routine;
   private final Batcher checks;
 
   /** A delay postpones the start of the grace and of {@code --stuck-after}. This is the shorter. */
@@ -44,13 +48,14 @@ final class SurveyPace {
   /** The sandboxes that have ended since the last survey began, and are not checked yet. */
   private final Map<String, Window> ended = new HashMap<>();
 
-  private boolean hearsOfEnds;
-
-  SurveyPace(Environment environment, Settings settings, Runnable surveyNow) {
+  /** {@code isAllWell} says whether the watch announces every end, and no sandbox is stuck. */
+  SurveyPace(
+      Environment environment, Settings settings, BooleanSupplier isAllWell, Runnable surveyNow) {
     this.environment = environment;
+    this.isAllWell = isAllWell;
     timer = shorter(settings.policy().grace(), settings.stuckAfter());
-    limiter =
-        new DutyCycleLimiter(500, Duration.ofMillis(100), LATEST_FOR_ROUTINE, environment.nanos());
+    news = new DutyCycleLimiter(500, BURST, LATEST, environment.nanos());
+    routine = new DutyCycleLimiter(1000, BURST, LATEST_FOR_ROUTINE, environment.nanos());
     this.surveyNow = surveyNow;
     checks = new Batcher(environment, ended::containsKey, this::check);
   }
@@ -77,25 +82,22 @@ final class SurveyPace {
         });
   }
 
-  void hearsOfEnds(boolean now) {
-    hearsOfEnds = now;
-  }
-
   void surveyBegan() {
     ended.clear();
   }
 
   void surveyTook(Duration time, long began) {
-    limiter.spent(time, began);
+    news.spent(time, began);
+    // Every survey counts here, so on a large node routine news waits for the resync.
+    routine.spentOutOfTurn(time, environment.nanos());
   }
 
   Duration forAMount() {
-    Duration rest = limiter.restLeft(environment.nanos());
-    return hearsOfEnds ? rest : shorter(rest, LATEST);
+    return (isAllWell.getAsBoolean() ? routine : news).restLeft(environment.nanos());
   }
 
   Duration forAMention() {
-    return hearsOfEnds ? shorter(forAMount(), timer) : forAnEnd();
+    return isAllWell.getAsBoolean() ? shorter(forAMount(), timer) : forAnEnd();
   }
 
   /**
@@ -105,7 +107,7 @@ final class SurveyPace {
   Duration unlessItRemains(String id, Duration patience) {
     Duration soon = shorter(patience, forAnEnd());
     Duration late = forAMention();
-    if (!hearsOfEnds || soon.isZero() || soon.compareTo(late) >= 0) {
+    if (soon.isZero() || soon.compareTo(late) >= 0) {
       return soon;
     }
     long now = environment.nanos();
@@ -116,7 +118,9 @@ final class SurveyPace {
   }
 
   Duration forAnEnd() {
-    return shorter(shorter(forAMount(), LATEST), timer.dividedBy(4));
+    Duration forABatchOfChecks = shorter(forAMount(), TEARDOWN.multipliedBy(2));
+    Duration rest = Collections.max(List.of(news.restLeft(environment.nanos()), forABatchOfChecks));
+    return shorter(rest, timer.dividedBy(4));
   }
 
   private static Duration shorter(Duration one, Duration other) {

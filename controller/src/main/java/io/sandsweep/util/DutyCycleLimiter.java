@@ -8,6 +8,7 @@ import java.time.Duration;
  */
 public final class DutyCycleLimiter {
   private final TokenBucket milliseconds;
+  private final int parts;
   private final long mostCharged;
 
   /**
@@ -18,6 +19,7 @@ public final class DutyCycleLimiter {
    */
   public DutyCycleLimiter(int parts, Duration burst, Duration longestRest, long now) {
     milliseconds = new TokenBucket(Duration.ofMillis(parts), (int) burst.toMillis(), now);
+    this.parts = parts;
     mostCharged = longestRest.toMillis() / parts;
   }
 
@@ -30,5 +32,11 @@ public final class DutyCycleLimiter {
     if (restLeft(began).isZero()) {
       milliseconds.charge(Math.min(time.toMillis(), mostCharged), began);
     }
+  }
+
+  /** Charges a turn whether or not it waited, until the rest is as long as it can be. */
+  public void spentOutOfTurn(Duration time, long now) {
+    long room = mostCharged - restLeft(now).toMillis() / parts;
+    milliseconds.charge(Math.max(0, Math.min(time.toMillis(), room)), now);
   }
 }

@@ -92,7 +92,7 @@ class QuietTest {
   @Test
   void aChangeDuringASlowSurveyDoesNotAskForAnotherAtOnce() {
     world.pod(RUNNING);
-    // Surveys this slow come 50 s apart.
+    // Surveys this slow come a minute apart.
     world.surveyDelay = ofMillis(100);
     world.start().pass(ofSeconds(1));
     for (int change = 0; change < 15_000; change++) {
@@ -131,6 +131,21 @@ class QuietTest {
     world.api.set(world.pod(RUNNING), GONE);
 
     assertThat(world.within(ofMillis(15_100), () -> calls("survey") > before)).isTrue();
+  }
+
+  @Test
+  void whileAPodIsStuckNoNewsWaitsLongerThan15Seconds() {
+    ModelPod stuck = world.pod(GONE);
+    stuck.holder = true;
+    startWithSlowSurveys();
+    world.pass(ofSeconds(70));
+    assertThat(world.reports.findingsOf(stuck)).isNotEmpty();
+
+    stuck.mounts.clear();
+    world.node.tableChanged();
+
+    assertThat(world.within(ofSeconds(16), () -> world.reports.findingsOf(stuck).isEmpty()))
+        .isTrue();
   }
 
   /** With the default timers. It returns just after a survey, with the next a minute away. */
