@@ -83,7 +83,7 @@ podAnnotations: {}
 # -- Based on [measured use](install.md#resources). No CPU limit: it would only slow a teardown.
 resources:
   requests:
-    cpu: 20m
+    cpu: 100m
     memory: 192Mi
   limits:
     memory: 768Mi

@@ -163,7 +163,7 @@ spec:
             limits:
               memory: 768Mi
             requests:
-              cpu: 20m
+              cpu: 100m
               memory: 192Mi
           securityContext:
             privileged: true
