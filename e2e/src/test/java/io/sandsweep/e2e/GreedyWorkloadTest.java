@@ -81,7 +81,8 @@ class GreedyWorkloadTest {
                 assert libc.mount(None, target.encode(), None, 0x40000, None) == 0"""
                 .formatted(node.kubeletRoot()));
 
-    var result = node.variable("SANDSWEEP_JAVA_OPTS", "-Xmx128m").clean();
+    // Each look reads that table, and the unused pod needs several.
+    var result = node.variable("SANDSWEEP_JAVA_OPTS", "-Xmx128m").clean("--timeout=20s");
 
     assertThat(result)
         .isStuck()

@@ -108,7 +108,8 @@ public final class Host implements AutoCloseable {
     Io.run(
         () -> {
           keeper.getOutputStream().close();
-          if (!keeper.waitFor(Wait.PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
+          // The keeper also removes the tree, which takes minutes for a soak's on a busy disk.
+          if (!keeper.waitFor(10, TimeUnit.MINUTES)) {
             throw new IllegalStateException("the namespaces of pid " + init + " did not end");
           }
           String complaints = keeper.inputReader(UTF_8).lines().collect(Collectors.joining("\n"));
