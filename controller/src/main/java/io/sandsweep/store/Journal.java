@@ -1,6 +1,7 @@
 package io.sandsweep.store;
 
 import io.sandsweep.linux.sys.Directory;
+import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.Fd;
 import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.model.JournalEntry;
@@ -48,18 +49,31 @@ public final class Journal {
     return FORMAT.read(directory, PREVIOUS, entries) + FORMAT.read(directory, CURRENT, entries);
   }
 
-  /** Writes as many as fit, in order, under one fsync. Commands append beside the controller. */
+  /**
+   * Writes as many as fit, in order, and syncs them together. Commands append beside the
+   * controller.
+   */
   public Written append(List<JournalEntry> entries) throws IOException {
     Written written = appendUnsynced(entries);
     sync();
     return written;
   }
 
-  /** It holds no lock, so that no writer waits for another's fsync. */
+  /**
+   * It holds no lock, so that no writer waits for another's fsync. Any writer may have begun a new
+   * file meanwhile, so it syncs both, and their names.
+   */
   public void sync() throws IOException {
-    try (Fd file = directory.appendTo(CURRENT)) {
-      file.sync();
+    for (HostPath name : List.of(CURRENT, PREVIOUS)) {
+      try (Fd file = directory.openFile(name)) {
+        file.sync();
+      } catch (SystemCallException failure) {
+        if (!failure.is(Errno.ENOENT)) {
+          throw failure;
+        }
+      }
     }
+    directory.sync();
   }
 
   /** The entries outlast this process at once, and a power cut after the next {@link #sync}. */
@@ -76,7 +90,6 @@ public final class Journal {
         // On a full disk, the room that this file did not use is all that the next one can have.
         try (Fd full = directory.appendTo(CURRENT)) {
           full.truncate(full.status().size());
-          full.sync();
         }
         directory.replace(CURRENT, PREVIOUS);
       }
@@ -87,11 +100,10 @@ public final class Journal {
   private Written appendToCurrent(List<JournalEntry> entries) throws IOException {
     try (Fd file = directory.appendTo(CURRENT)) {
       long size = file.status().size();
-      boolean isNew = size == 0;
       int written = 0;
       IOException failure = null;
       try {
-        size += write(file, isNew ? FORMAT.header() : endOfTornLine(file, size));
+        size += write(file, size == 0 ? FORMAT.header() : endOfTornLine(file, size));
         for (; written < entries.size() && size < fileBytes; written++) {
           for (JournalEntry piece : entries.get(written).pieces()) {
             size += write(file, JsonLines.line(piece));
@@ -101,10 +113,6 @@ public final class Journal {
         failure = full;
       }
       reserve(file, size);
-      if (isNew) {
-        file.sync();
-        directory.sync();
-      }
       return new Written(written, failure);
     }
   }

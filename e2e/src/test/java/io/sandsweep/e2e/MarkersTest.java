@@ -91,11 +91,15 @@ class MarkersTest {
     // Its teardown is saved and journaled, so the store's thread is the first to hang.
     var other = node.gonePod().secret("token");
     eventually(() -> assertThat(node.path("fsync-hangs.now")).exists());
+    // The journal is full, so the marker's entry must also begin a new file.
+    var journal = node.stateDir().resolve("journal.jsonl");
+    node.host().exec("sh", "-c", "yes '' | head -c 16M >>\"$0\"", journal);
 
     pod.terminating();
 
     eventually(() -> assertThat(markerOf(pod, "work")).exists());
     assertThat(node.json("history", pod.id()).column("entries", "step")).containsExactly("protect");
+    assertThat(node.stateDir().resolve("journal.1.jsonl")).exists();
     assertThat(other.mount("token")).isMounted();
     node.host().exec("rm", hangs);
     eventually(() -> assertThat(other.mount("token").isMounted()).isFalse());
