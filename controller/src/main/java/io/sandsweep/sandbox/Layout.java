@@ -41,7 +41,7 @@ public interface Layout {
    */
   default boolean areRoutine(Set<Mount> came, Set<Mount> gone, MountTable before)
       throws IOException {
-    return false;
+    return came.isEmpty() && gone.isEmpty();
   }
 
   /**
@@ -51,7 +51,7 @@ public interface Layout {
     return false;
   }
 
-  /** False only if the sandbox's directory has gone. It is cheap, and may be unsure. */
+  /** False only if no trace of the sandbox is known to be left. It is cheap, and may be unsure. */
   default boolean mayRemain(String id) throws IOException {
     return true;
   }

@@ -13,8 +13,18 @@ public enum Boundary {
     @Override
     int open(Directory parent, HostPath name, int flags) throws SystemCallException {
       long number = openat2(parent.number(), name, flags);
-      parent.check(number, "open", name);
-      return (int) number;
+      if (number >= 0) {
+        return (int) number;
+      }
+      // A symlink on the way fails as it does at the end of the path.
+      Errno errno = Sys.errno();
+      throw new SystemCallException(
+          "open", parent.path().resolve(name), errno.equals(Errno.ELOOP) ? Errno.ENOTDIR : errno);
+    }
+
+    @Override
+    boolean opensInOneCall(HostPath path) {
+      return !path.isAbsolute() && path.length() > 0 && path.length() < PATH_MAX;
     }
   },
 
@@ -38,6 +48,7 @@ public enum Boundary {
     }
   };
 
+  private static final int PATH_MAX = 4096;
   private static final long RESOLVE_NO_XDEV = 0x01;
   private static final long RESOLVE_NO_SYMLINKS = 0x04;
 
@@ -45,6 +56,11 @@ public enum Boundary {
 
   /** Fails with EXDEV at a mount point, and with ENOSYS if the kernel cannot show one. */
   abstract int open(Directory parent, HostPath name, int flags) throws SystemCallException;
+
+  /** Whether {@link #open} guards every name of this path, and so can be given all of it. */
+  boolean opensInOneCall(HostPath path) {
+    return false;
+  }
 
   private static long openat2(int directory, HostPath name, int flags) {
     long[] how = {flags | Sys.O_NOFOLLOW | Sys.O_CLOEXEC, 0, RESOLVE_NO_XDEV | RESOLVE_NO_SYMLINKS};

@@ -98,8 +98,11 @@ public final class Directory extends Fd {
         boundary.open(this, name, Sys.O_RDONLY | Sys.O_DIRECTORY), label, boundary);
   }
 
-  /** Enters each name of a relative path in turn. */
+  /** As {@link #enter}, for each name of a relative path in turn. */
   public Directory descend(HostPath relative) throws SystemCallException {
+    if (boundary.opensInOneCall(relative)) {
+      return enter(relative);
+    }
     Directory reached = null;
     for (HostPath name : relative.names()) {
       try (Directory previous = reached) {

@@ -104,7 +104,7 @@ public final class Surveyor {
     return false;
   }
 
-  /** False only if the directories of all these sandboxes have gone. */
+  /** False only if all these sandboxes have gone. It reads no mount table. */
   public boolean anyRemains(List<String> ids) throws IOException {
     for (String id : ids) {
       if (layout.mayRemain(id)) {

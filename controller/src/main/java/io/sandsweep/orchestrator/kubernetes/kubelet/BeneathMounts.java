@@ -25,9 +25,18 @@ final class BeneathMounts implements AutoCloseable {
     this.top = top;
   }
 
+  /** Whether it is known to cover an empty directory, as nearly every mount does. Cheap. */
+  boolean coversNothing(HostPath mountPoint) {
+    try (Directory covered = open(mountPoint)) {
+      return covered.nextEntries().isEmpty();
+    } catch (IOException unseen) {
+      return false;
+    }
+  }
+
   /** Empty if the kernel does not show it. */
   Optional<Boolean> holdsData(HostPath mountPoint) {
-    try (Directory parent = parentOf(mountPoint)) {
+    try (Directory parent = open(mountPoint.parent())) {
       return Optional.of(Listing.holdsData(parent, mountPoint.name()));
     } catch (IOException unseen) {
       return Optional.empty();
@@ -40,16 +49,16 @@ final class BeneathMounts implements AutoCloseable {
     if (!table.parentOf(mount).equals(table.containing(top.path()))) {
       return false;
     }
-    try (Directory parent = parentOf(mount.point())) {
+    try (Directory parent = open(mount.point().parent())) {
       return parent.statusOf(mount.point().name()).type() == FileType.REGULAR;
     } catch (IOException unseen) {
       return false;
     }
   }
 
-  private Directory parentOf(HostPath mountPoint) throws SystemCallException {
+  private Directory open(HostPath directory) throws SystemCallException {
     view = view == null ? top.withoutMounts() : view;
-    return view.descend(mountPoint.parent().relativeTo(top.path()));
+    return view.descend(directory.relativeTo(top.path()));
   }
 
   @Override

@@ -25,6 +25,7 @@ import io.sandsweep.sandbox.Symptom;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -50,6 +51,9 @@ public final class PodLayout implements Layout {
   private final MountedVolumes mountedVolumes = new MountedVolumes();
   private final PodRisks podRisks = new PodRisks();
   private final UnreleasedVolumes unreleasedVolumes = new UnreleasedVolumes();
+
+  /** The pods that had a raw block volume at the last survey. Its binds lie outside the pod. */
+  private volatile Set<String> withBlockBinds = Set.of();
 
   public PodLayout(HostPath root, HostPath logs, HostPath cgroupRoot) {
     this.root = root;
@@ -94,13 +98,14 @@ public final class PodLayout implements Layout {
         evidence.put(id, SeenRecords.evidence(pods, id, records.getOrDefault(id, List.of())));
       }
     }
-    CsiPaths.blockBinds(Fd.realPath(root), table)
-        .forEach(
-            (id, binds) ->
-                roots.merge(
-                    id,
-                    List.copyOf(binds),
-                    (own, more) -> Stream.concat(own.stream(), more.stream()).toList()));
+    Map<String, Collection<HostPath>> blockBinds = CsiPaths.blockBinds(Fd.realPath(root), table);
+    withBlockBinds = blockBinds.keySet();
+    blockBinds.forEach(
+        (id, binds) ->
+            roots.merge(
+                id,
+                List.copyOf(binds),
+                (own, more) -> Stream.concat(own.stream(), more.stream()).toList()));
     return Stream.concat(roots.keySet().stream(), cgroups.keySet().stream())
         .distinct()
         .map(
@@ -141,7 +146,9 @@ public final class PodLayout implements Layout {
   @Override
   public boolean mayRemain(String id) throws IOException {
     try (Directory pods = Directory.at(pods())) {
-      return !Listing.isAbsent(pods, HostPath.parse(id));
+      return withBlockBinds.contains(id)
+          || !Listing.isAbsent(pods, HostPath.parse(id))
+          || !podCgroups.of(id).isEmpty();
     }
   }
 

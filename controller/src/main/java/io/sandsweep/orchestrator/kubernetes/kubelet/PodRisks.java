@@ -69,7 +69,7 @@ final class PodRisks {
         Set<HostPath> markers = Set.of();
         if (!pod.cgroups.isEmpty() || !hazards.isEmpty() || !before.dormant.contains(id)) {
           markers = pod.markers();
-          hazards.addAll(pod.csiTargets(beneath, markers));
+          hazards.addAll(pod.csiTargets(table, beneath, markers));
         }
         boolean atRisk = hazards.stream().anyMatch(Hazard::needsMarker);
         // An empty target matters only as the sign that files were saved, and not deleted.
@@ -187,17 +187,20 @@ final class PodRisks {
       return Set.copyOf(markers);
     }
 
-    List<Hazard> csiTargets(BeneathMounts beneath, Set<HostPath> markers) {
+    List<Hazard> csiTargets(MountTable table, BeneathMounts beneath, Set<HostPath> markers) {
       var hazards = new ArrayList<Hazard>();
       eachIn(
           id.resolve("volumes").resolve(PodFiles.CSI),
           (plugin, name) -> {
+            HostPath target = plugin.path().resolve(name).resolve(PodFiles.CSI_TARGET);
+            if (table.at(target).isPresent() && beneath.coversNothing(target)) {
+              return;
+            }
             try (Directory volume = plugin.enter(name)) {
               if (volume.statusOf(PodFiles.CSI_TARGET).type() == FileType.DIRECTORY) {
                 hazards.add(unmounted(volume, name));
               }
             } catch (SystemCallException failure) {
-              HostPath target = plugin.path().resolve(name).resolve(PodFiles.CSI_TARGET);
               // Where the kernel cannot show what a mount covers, a marker is the sign of files.
               if (failure.is(Errno.EXDEV)
                   && beneath.holdsData(target).orElse(markers.contains(markerOf(name)))) {

@@ -32,7 +32,10 @@ record VolumePlace(String plugin, HostPath name, HostPath top) {
     if (!(isSubPath || kind.equals("volumes")) || names.size() < depth) {
       return Optional.empty();
     }
-    HostPath top = names.subList(0, depth).stream().reduce(HostPath.ROOT, HostPath::resolve);
+    HostPath top = path;
+    for (int below = names.size(); below > depth; below--) {
+      top = top.parent();
+    }
     return isSubPath
         ? Optional.of(new VolumePlace("", names.get(pod + 2), top))
         : Optional.of(new VolumePlace(plugin, names.get(pod + 3), top))
