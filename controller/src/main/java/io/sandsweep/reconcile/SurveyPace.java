@@ -28,7 +28,7 @@ final class SurveyPace {
   /** How long an ordinary teardown takes. A check before that would often be a false alarm. */
   private static final Duration TEARDOWN = Duration.ofSeconds(5);
 
-  /** When a sandbox's directory is to be checked, in {@link Environment#nanos}. */
+  /** When to check whether a sandbox has gone, in {@link Environment#nanos}. */
   private record Window(long from, long until) {
     Window orEarlier(Window other) {
       return until - other.until <= 0 ? this : other;
@@ -47,6 +47,8 @@ final class SurveyPace {
 
   /** The sandboxes that have ended since the last survey began, and are not checked yet. */
   private final Map<String, Window> ended = new HashMap<>();
+
+  private boolean hasSurveyed;
 
   /** {@code isAllWell} says whether the watch announces every end, and no sandbox is stuck. */
   SurveyPace(
@@ -72,6 +74,10 @@ final class SurveyPace {
         checks.add(id, Duration.ofNanos(window.until - now));
       }
     }
+    if (ripe.isEmpty()) {
+      finished.run();
+      return;
+    }
     environment.anyRemains(
         ripe,
         any -> {
@@ -88,8 +94,12 @@ final class SurveyPace {
 
   void surveyTook(Duration time, long began) {
     news.spent(time, began);
-    // Every survey counts here, so on a large node routine news waits for the resync.
-    routine.spentOutOfTurn(time, environment.nanos());
+    // Every survey counts here, so on a large node routine news waits for the resync. The first
+    // mostly loads classes, and says nothing about the node.
+    if (hasSurveyed) {
+      routine.spentOutOfTurn(time, environment.nanos());
+    }
+    hasSurveyed = true;
   }
 
   Duration forAMount() {
@@ -101,8 +111,8 @@ final class SurveyPace {
   }
 
   /**
-   * For a sandbox that has ended: returns how long its survey can wait if its directory goes. If
-   * that stays, the survey is made within {@code patience}, or sooner.
+   * For a sandbox that has ended: returns how long its survey can wait if the sandbox goes. If it
+   * stays, the survey is made within {@code patience}, or sooner.
    */
   Duration unlessItRemains(String id, Duration patience) {
     Duration soon = shorter(patience, forAnEnd());

@@ -20,12 +20,10 @@ public final class Alarm {
   public void within(Duration delay) {
     Duration bounded = delay.compareTo(LONGEST) > 0 ? LONGEST : delay;
     long at = scheduler.nanos() + bounded.toNanos();
-    if (cancel != null) {
-      if (dueAt - at <= 0) {
-        return;
-      }
-      cancel.run();
+    if (cancel != null && dueAt - at <= 0) {
+      return;
     }
+    cancel();
     dueAt = at;
     cancel =
         scheduler.schedule(
@@ -34,5 +32,12 @@ public final class Alarm {
               cancel = null;
               task.run();
             });
+  }
+
+  public void cancel() {
+    if (cancel != null) {
+      cancel.run();
+      cancel = null;
+    }
   }
 }

@@ -36,7 +36,6 @@ public final class DutyCycleLimiter {
 
   /** Charges a turn whether or not it waited, until the rest is as long as it can be. */
   public void spentOutOfTurn(Duration time, long now) {
-    long room = mostCharged - restLeft(now).toMillis() / parts;
-    milliseconds.charge(Math.max(0, Math.min(time.toMillis(), room)), now);
+    milliseconds.charge(Math.min(time.toMillis(), milliseconds.balance(now) + mostCharged), now);
   }
 }

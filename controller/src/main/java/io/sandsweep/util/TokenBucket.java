@@ -22,6 +22,11 @@ public final class TokenBucket {
     return Duration.ofNanos(Math.max(0, fullAt - now + intervalNanos - burstNanos));
   }
 
+  /** The tokens in it. Negative while it is in debt. */
+  long balance(long now) {
+    return (burstNanos - Math.max(0, fullAt - now)) / intervalNanos;
+  }
+
   public boolean tryTake(long now) {
     if (!delay(now).isZero()) {
       return false;

@@ -104,9 +104,24 @@ class QuietTest {
   }
 
   @Test
+  void onALargeNodeTheResyncsSurveyIsTheOnlyOneForRoutineChanges() {
+    world.pod(RUNNING);
+    startWithSlowSurveys(ofMinutes(1));
+    world.invariants.calls.clear();
+
+    for (int change = 0; change < 600; change++) {
+      world.node.tableChanged();
+      world.pass(ofSeconds(1));
+    }
+
+    assertThat(calls("survey")).isBetween(9, 11);
+    assertThat(calls("inspection")).isEqualTo(calls("survey"));
+  }
+
+  @Test
   void podsThatTheOrchestratorRemovesHurryNoSurvey() {
     world.pod(RUNNING);
-    startWithSlowSurveys();
+    startWithSlowSurveys(ofHours(1));
     int before = calls("survey");
 
     for (int job = 0; job < 30; job++) {
@@ -125,7 +140,7 @@ class QuietTest {
   @Test
   void aPodThatEndsBeforeItsFirstSurveyAndRemainsIsSurveyedWithin15Seconds() {
     world.pod(RUNNING);
-    startWithSlowSurveys();
+    startWithSlowSurveys(ofHours(1));
     int before = calls("survey");
 
     world.api.set(world.pod(RUNNING), GONE);
@@ -137,7 +152,7 @@ class QuietTest {
   void whileAPodIsStuckNoNewsWaitsLongerThan15Seconds() {
     ModelPod stuck = world.pod(GONE);
     stuck.holder = true;
-    startWithSlowSurveys();
+    startWithSlowSurveys(ofHours(1));
     world.pass(ofSeconds(70));
     assertThat(world.reports.findingsOf(stuck)).isNotEmpty();
 
@@ -149,12 +164,12 @@ class QuietTest {
   }
 
   /** With the default timers. It returns just after a survey, with the next a minute away. */
-  private void startWithSlowSurveys() {
+  private void startWithSlowSurveys(Duration resync) {
     Policy policy =
         Simulation.settings(Mode.CLEAN, ofMinutes(3), Allowance.NONE, ofHours(1)).policy();
     world.settings =
         new Settings(
-            policy, ofMinutes(1), ofHours(1), OptionalInt.empty(), 1, Settings.Role.CONTROLLER);
+            policy, ofMinutes(1), resync, OptionalInt.empty(), 1, Settings.Role.CONTROLLER);
     world.surveyDelay = ofMillis(200);
     world.start();
     for (int change = 0; change < 5000 && calls("survey") < 3; change++) {
