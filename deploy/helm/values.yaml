@@ -80,7 +80,7 @@ commonLabels: {}
 podLabels: {}
 # -- Annotations for the pods.
 podAnnotations: {}
-# -- Based on [measured use](install.md#resources). No CPU limit: it would only slow a teardown.
+# -- Based on [measured use](install.md#resources). No CPU limit: it would slow a teardown, and could make a marker late.
 resources:
   requests:
     cpu: 100m
