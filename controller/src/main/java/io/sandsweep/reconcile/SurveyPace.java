@@ -25,6 +25,9 @@ final class SurveyPace {
   private static final Duration LATEST_FOR_ROUTINE = Duration.ofMinutes(1);
   private static final Duration BURST = Duration.ofMillis(100);
 
+  /** Several surveys of a small node, and less than one of a large node. */
+  private static final Duration ROUTINE_BURST = Duration.ofMillis(40);
+
   /** How long an ordinary teardown takes. A check before that would often be a false alarm. */
   private static final Duration TEARDOWN = Duration.ofSeconds(5);
 
@@ -57,7 +60,7 @@ final class SurveyPace {
     this.isAllWell = isAllWell;
     timer = shorter(settings.policy().grace(), settings.stuckAfter());
     news = new DutyCycleLimiter(500, BURST, LATEST, environment.nanos());
-    routine = new DutyCycleLimiter(1000, BURST, LATEST_FOR_ROUTINE, environment.nanos());
+    routine = new DutyCycleLimiter(1000, ROUTINE_BURST, LATEST_FOR_ROUTINE, environment.nanos());
     this.surveyNow = surveyNow;
     checks = new Batcher(environment, ended::containsKey, this::check);
   }
