@@ -28,7 +28,6 @@ final class Resyncs {
    */
   private record Resync(long surveyed, List<Request> requests, Set<String> looking) {}
 
-  private final Environment environment;
   private final Duration interval;
   private final Alarm next;
   private final Backoff whileUnknown;
@@ -36,14 +35,9 @@ final class Resyncs {
   private @Nullable Resync current;
   private int failuresInARow;
 
-  /** When the last one ended, in {@link Environment#nanos}. */
-  private long ended;
-
   Resyncs(Environment environment, Duration interval, Alarm next) {
     this.interval = Collections.max(List.of(interval, SHORTEST_INTERVAL));
-    this.environment = environment;
     this.next = next;
-    ended = environment.nanos();
     whileUnknown = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30), environment::random);
   }
 
@@ -53,11 +47,6 @@ final class Resyncs {
 
   /** Whether the survey that starts now begins one. */
   boolean takeTurn(boolean nothingIsKnown) {
-    // A survey that comes shortly before the resync serves as its survey too.
-    if (current == null && environment.nanos() - ended >= interval.toNanos() / 10 * 9) {
-      next.cancel();
-      wanted = true;
-    }
     boolean begins = current == null && (wanted || nothingIsKnown);
     wanted &= !begins;
     return begins;
@@ -97,7 +86,6 @@ final class Resyncs {
       current.requests.forEach(Request::markSeen);
     }
     current = null;
-    ended = environment.nanos();
     next.within(wanted ? Duration.ZERO : interval);
   }
 }

@@ -20,10 +20,12 @@ public final class Alarm {
   public void within(Duration delay) {
     Duration bounded = delay.compareTo(LONGEST) > 0 ? LONGEST : delay;
     long at = scheduler.nanos() + bounded.toNanos();
-    if (cancel != null && dueAt - at <= 0) {
-      return;
+    if (cancel != null) {
+      if (dueAt - at <= 0) {
+        return;
+      }
+      cancel.run();
     }
-    cancel();
     dueAt = at;
     cancel =
         scheduler.schedule(
@@ -32,12 +34,5 @@ public final class Alarm {
               cancel = null;
               task.run();
             });
-  }
-
-  public void cancel() {
-    if (cancel != null) {
-      cancel.run();
-      cancel = null;
-    }
   }
 }
