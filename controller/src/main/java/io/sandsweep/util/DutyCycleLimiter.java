@@ -8,7 +8,6 @@ import java.time.Duration;
  */
 public final class DutyCycleLimiter {
   private final TokenBucket milliseconds;
-  private final int parts;
   private final long mostCharged;
 
   /**
@@ -19,7 +18,6 @@ public final class DutyCycleLimiter {
    */
   public DutyCycleLimiter(int parts, Duration burst, Duration longestRest, long now) {
     milliseconds = new TokenBucket(Duration.ofMillis(parts), (int) burst.toMillis(), now);
-    this.parts = parts;
     mostCharged = longestRest.toMillis() / parts;
   }
 
