@@ -82,6 +82,26 @@ class ObstaclesTest {
     assertThat(pod.mounts).hasSize(1);
   }
 
+  /** Some of these searches end in the middle of a retry, which was planned without the detach. */
+  @Test
+  void aHeldTmpfsIsDetachedAtOnceWheneverItsHolderIsFound() {
+    for (int millis = 1; millis <= 200; millis++) {
+      var node = new Simulation(millis, true);
+      node.settings =
+          Simulation.settings(Mode.CLEAN, Duration.ZERO, Allowance.NONE, Duration.ofHours(1));
+      node.searchDelay = Duration.ofMillis(millis);
+      ModelPod held = node.pod(ModelApi.Status.TERMINATING);
+      held.mounts.clear();
+      node.node.mount(held, held.token());
+      held.cgroup = true;
+      held.holder = true;
+
+      node.start().pass(Duration.ofSeconds(2));
+
+      assertThat(held.mounts).as("after a search of %d ms", millis).isEmpty();
+    }
+  }
+
   @Test
   void theHolderOfATmpfsReachesTheRecordsThoughReportsAreRationed() {
     var held = new ArrayList<HostPath>();

@@ -306,7 +306,12 @@ final class SimulatedProcess implements Environment {
       List<Sandbox> sandboxes,
       Consumer<Map<Mount, List<Holder>>> done,
       Consumer<Throwable> failed) {
-    call("search", () -> world.node.holders(sandboxes), done);
+    call(
+        "search",
+        () -> world.node.holders(sandboxes),
+        world.searchDelay.isZero()
+            ? done
+            : holders -> schedule(world.searchDelay, () -> done.accept(holders)));
   }
 
   @Override

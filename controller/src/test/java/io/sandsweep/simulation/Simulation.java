@@ -46,6 +46,9 @@ final class Simulation {
   /** The same for each survey. */
   Duration surveyDelay = Duration.ZERO;
 
+  /** The same for a search for holders. */
+  Duration searchDelay = Duration.ZERO;
+
   Consumer<ModelPod> onAttempt = pod -> {};
 
   private SimulatedProcess process;

@@ -73,8 +73,8 @@ public final class SandboxReconciler {
 
   private static Transition holdersFound(SandboxState before, Input.HoldersFound found, Now now) {
     SandboxState state = before.with(before.holders().found(found.holders(), now));
-    if (state.phase() instanceof Phase.Resting
-        && Authorization.mayAct(state.terms())
+    // In any phase: a retry that is under way was planned without the detach.
+    if (Authorization.mayAct(state.terms())
         && !state.heldTmpfs(now.time()).steps().isEmpty()
         && state.history().hardFailure().isEmpty()) {
       return wake(state);
