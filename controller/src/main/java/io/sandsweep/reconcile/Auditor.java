@@ -92,7 +92,7 @@ final class Auditor {
 
     void audit(Survey survey) {
       environment.audit(
-          Audit.of(layout, survey, sandboxes.all(), known, hasLasted),
+          Audit.of(layout, survey, sandboxes.all(), known, hasLasted, lasting.reported()),
           this::inquire,
           failure -> ended(failure.toString()));
     }

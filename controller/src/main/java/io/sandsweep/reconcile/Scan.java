@@ -163,7 +163,8 @@ public final class Scan {
     Set<String> lateIds = late.stream().map(Subject::id).collect(Collectors.toSet());
     var lasting = new LastingSymptoms(Duration.ZERO);
     Predicate<Symptom> hasLasted = lasting.lastingAt(known, lateIds, time);
-    Audit.Result audit = runner.run(Audit.of(layout, survey, sandboxes.all(), known, hasLasted));
+    Audit.Result audit =
+        runner.run(Audit.of(layout, survey, sandboxes.all(), known, hasLasted, lasting.reported()));
     Inquiry inquiry =
         inquire(
             orchestrator,

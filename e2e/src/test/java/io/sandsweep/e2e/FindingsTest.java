@@ -19,6 +19,7 @@ import io.sandsweep.model.text.LogText;
 import io.sandsweep.model.text.Reader;
 import io.sandsweep.model.text.RemedyText;
 import io.sandsweep.util.HostPath;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What is wrong on the node, is reported, and is not sandsweep's to change. */
@@ -80,6 +81,28 @@ class FindingsTest {
     orphan.unmount();
     controller.awaitMetric(0, FINDINGS, "kind=OrphanedStaging");
     assertThat(node.awaitEvent("Resolved").note()).contains("OrphanedStaging");
+  }
+
+  /** That pod may own any staged volume and any network, but not one that had leaked before. */
+  @Test
+  void aDeletedPodThatHasLostARecordEndsNoOtherFinding(TestNode node) {
+    var pod = node.runningPod().unmountedCsi("data").withCgroups();
+    staging(node, "vol-orphan").mountTmpfs("1m");
+    network(node, "cni-leaked").member.exit();
+    var controller = node.run("--mode=observe", "--stuck-after=0s", "--resync=300ms");
+    node.awaitEvent("OrphanedStaging");
+    node.awaitEvent("LeakedNetworkNamespace");
+
+    node.host().exec("rm", pod.volData("data"));
+    pod.terminating();
+    controller.awaitMetric(1, "sandsweep_sandboxes", "standing=ending");
+    for (int pass = 0; pass < 3; pass++) {
+      controller.awaitPass();
+    }
+
+    assertThat(List.of("OrphanedStaging", "LeakedNetworkNamespace"))
+        .map(kind -> controller.metrics().value(FINDINGS, "kind=" + kind))
+        .containsExactly(1.0, 1.0);
   }
 
   private static Fuse healthyLookalikes(TestNode node) {

@@ -47,6 +47,7 @@ import java.util.stream.Stream;
  * @param deleted the sandboxes that have been deleted, and are still listed
  * @param doubts why the orchestrator cannot say whether a sandbox is over, by id
  * @param hasLasted whether a symptom will be reported, and so is worth a search for its holders
+ * @param isReported whether the last audit has reported a symptom already
  */
 public record Audit(
     Layout layout,
@@ -57,7 +58,8 @@ public record Audit(
     Set<String> deleted,
     Map<String, String> doubts,
     Concerns concerns,
-    Predicate<Symptom> hasLasted) {
+    Predicate<Symptom> hasLasted,
+    Predicate<Symptom> isReported) {
   public record Result(List<Symptom> symptoms, NodeCounts counts) {
     public Result plus(Stream<Symptom> more) {
       return new Result(Stream.concat(symptoms.stream(), more).toList(), counts);
@@ -79,7 +81,8 @@ public record Audit(
       Survey survey,
       Collection<SandboxState> sandboxes,
       Desired.Known known,
-      Predicate<Symptom> hasLasted) {
+      Predicate<Symptom> hasLasted,
+      Predicate<Symptom> isReported) {
     var over = new HashSet<String>();
     var ending = new HashSet<String>();
     var unmounted = new HashSet<String>();
@@ -119,7 +122,8 @@ public record Audit(
         known.deletions().stream().map(it -> it.subject().id()).collect(Collectors.toSet()),
         doubts,
         new Concerns(ending, known.attachedVolumes()),
-        hasLasted);
+        hasLasted,
+        isReported);
   }
 
   public Result run(NamespaceCache cache) throws IOException {
@@ -151,11 +155,15 @@ public record Audit(
     return new Result(all, counts);
   }
 
-  /** Drops what only waits for a deleted sandbox, which gets a diagnosis of its own if it stays. */
+  /**
+   * Drops what may only wait for a deleted sandbox, which gets a diagnosis of its own if it stays.
+   * What has been reported already is older than that wait, and dropping it would be an all-clear.
+   */
   private void removeConsequences(List<Symptom> symptoms) {
     symptoms.removeIf(
         it ->
             it.cause().stage() == Stage.UNSTAGE
+                && !isReported.test(it)
                 && it.excusedBy().stream().anyMatch(deleted::contains));
     // Nothing ties a network namespace to its pod, but a pod has only one.
     Predicate<Symptom> isANetwork = it -> it.cause() instanceof NodeCause.NetworkNamespaceLeft;
@@ -164,7 +172,7 @@ public record Audit(
             .filter(it -> deleted.contains(it.id()) && !it.cgroups().isEmpty())
             .count();
     if (symptoms.stream().filter(isANetwork).count() <= stopping) {
-      symptoms.removeIf(isANetwork);
+      symptoms.removeIf(isANetwork.and(isReported.negate()));
     }
   }
 

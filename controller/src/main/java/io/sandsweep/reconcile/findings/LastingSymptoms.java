@@ -51,6 +51,15 @@ public final class LastingSymptoms {
     };
   }
 
+  /** Which symptoms the last {@link #review} picked. Any thread may use the result. */
+  public Predicate<Symptom> reported() {
+    Map<String, Sighting> seen = sightings;
+    return symptom -> {
+      Sighting last = seen.get(symptom.key());
+      return last != null && last.hasLasted;
+    };
+  }
+
   /** {@code symptoms} is all that an audit has found now. */
   public Review review(List<Symptom> symptoms, Desired.Known known, Set<String> late, Instant now) {
     var current = new HashMap<String, Sighting>();
