@@ -86,17 +86,17 @@ class ObstaclesTest {
   @Test
   void aHeldTmpfsIsDetachedAtOnceWheneverItsHolderIsFound() {
     for (int millis = 1; millis <= 200; millis++) {
-      var node = new Simulation(millis, true);
-      node.settings =
+      var trial = new Simulation(millis, true);
+      trial.settings =
           Simulation.settings(Mode.CLEAN, Duration.ZERO, Allowance.NONE, Duration.ofHours(1));
-      node.searchDelay = Duration.ofMillis(millis);
-      ModelPod held = node.pod(ModelApi.Status.TERMINATING);
+      trial.searchDelay = Duration.ofMillis(millis);
+      ModelPod held = trial.pod(ModelApi.Status.TERMINATING);
       held.mounts.clear();
-      node.node.mount(held, held.token());
+      trial.node.mount(held, held.token());
       held.cgroup = true;
       held.holder = true;
 
-      node.start().pass(Duration.ofSeconds(2));
+      trial.start().pass(Duration.ofSeconds(2));
 
       assertThat(held.mounts).as("after a search of %d ms", millis).isEmpty();
     }

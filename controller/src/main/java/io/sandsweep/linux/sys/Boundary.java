@@ -24,7 +24,7 @@ public enum Boundary {
 
     @Override
     boolean opensInOneCall(HostPath path) {
-      return !path.isAbsolute() && path.length() > 0 && path.length() < PATH_MAX;
+      return !path.isAbsolute() && path.length() > 0 && path.length() < Sys.PATH_MAX;
     }
   },
 
@@ -48,7 +48,6 @@ public enum Boundary {
     }
   };
 
-  private static final int PATH_MAX = 4096;
   private static final long RESOLVE_NO_XDEV = 0x01;
   private static final long RESOLVE_NO_SYMLINKS = 0x04;
 

@@ -6,6 +6,8 @@ import io.sandsweep.util.HostPath;
  * The kernel's numbers, per architecture, and the one place where a result becomes an exception.
  */
 public final class Sys {
+  public static final int PATH_MAX = 4096;
+
   private static final boolean ARM64 = isArm64();
 
   public static final int AT_FDCWD = -100;

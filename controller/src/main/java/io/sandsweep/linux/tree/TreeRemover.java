@@ -4,6 +4,7 @@ import io.sandsweep.linux.sys.Directory;
 import io.sandsweep.linux.sys.Errno;
 import io.sandsweep.linux.sys.FileStatus;
 import io.sandsweep.linux.sys.FileType;
+import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.linux.sys.SystemCallException;
 import io.sandsweep.util.HostPath;
 import java.io.IOException;
@@ -14,7 +15,6 @@ import java.util.List;
 /** {@code rm -rf} on a {@link TreeWalk}: removes all that it can, and says what it left. */
 public final class TreeRemover implements TreeWalk.Visitor {
   private static final int MAX_LEFTOVERS = 1000;
-  private static final int PATH_MAX = 4096;
   private static final int SHOWN_BYTES = 300;
 
   public enum Scope {
@@ -104,7 +104,7 @@ public final class TreeRemover implements TreeWalk.Visitor {
   /** A path from the bottom of a deep tree can take megabytes, and no call would accept it. */
   private static HostPath shortened(HostPath path) {
     byte[] bytes = path.bytes();
-    if (bytes.length < PATH_MAX) {
+    if (bytes.length < Sys.PATH_MAX) {
       return path;
     }
     HostPath start = HostPath.of(Arrays.copyOf(bytes, SHOWN_BYTES)).parent();

@@ -198,7 +198,7 @@ final class PodRisks {
             }
             try (Directory volume = plugin.enter(name)) {
               if (volume.statusOf(PodFiles.CSI_TARGET).type() == FileType.DIRECTORY) {
-                hazards.add(unmounted(volume, name));
+                hazards.add(unmounted(volume, name, target));
               }
             } catch (SystemCallException failure) {
               // Where the kernel cannot show what a mount covers, a marker is the sign of files.
@@ -216,13 +216,13 @@ final class PodRisks {
       return hazards;
     }
 
-    private Hazard unmounted(Directory volume, HostPath name) throws IOException {
+    private Hazard unmounted(Directory volume, HostPath name, HostPath target) throws IOException {
       // In this order, so that what the last process writes before it exits is seen.
       Hazard.Kind ifEmpty = processes().isEmpty() ? Hazard.Kind.EMPTY : Hazard.Kind.NOT_MOUNTED;
       boolean holdsFiles = Listing.holdsData(volume, PodFiles.CSI_TARGET);
       return new Hazard(
           holdsFiles ? Hazard.Kind.STRANDED_FILES : ifEmpty,
-          Place.of(Volume.named(name.toString()), volume.path().resolve(PodFiles.CSI_TARGET)),
+          Place.of(Volume.named(name.toString()), target),
           markerOf(name),
           null);
     }
