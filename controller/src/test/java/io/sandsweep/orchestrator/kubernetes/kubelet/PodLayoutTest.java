@@ -6,6 +6,7 @@ import io.sandsweep.linux.OnKernel;
 import io.sandsweep.linux.Scratch;
 import io.sandsweep.linux.mount.MountTable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 @OnKernel
 class PodLayoutTest {
@@ -17,9 +18,7 @@ class PodLayoutTest {
     scratch.write("device", "");
     scratch.write(bind, "");
     scratch.sh("mkdir -p cgroups kubelet/pods/" + POD);
-    var layout =
-        new PodLayout(
-            scratch.hostPath("kubelet"), scratch.hostPath("logs"), scratch.hostPath("cgroups"));
+    PodLayout layout = layoutOf(scratch);
     assertThat(layout.mayRemain(POD)).isTrue();
 
     scratch.sh("mount --bind device " + bind + "; rmdir kubelet/pods/" + POD);
@@ -29,5 +28,33 @@ class PodLayoutTest {
     scratch.sh("umount " + bind);
     layout.find(MountTable.read());
     assertThat(layout.mayRemain(POD)).isFalse();
+  }
+
+  @Test
+  @EnabledIfSystemProperty(
+      named = "user.name",
+      matches = "root",
+      disabledReason = "needs root, to mount a cgroup v1 hierarchy")
+  void aPodRemainsWhileItHasACgroup(Scratch scratch) throws Exception {
+    // The end-to-end tests may be using the same hierarchy.
+    String own = "named/" + scratch.root().getFileName();
+    String cgroup = own + "/kubepods/burstable/pod" + POD;
+    scratch.sh("mkdir -p kubelet/pods named; ln -s %s cgroups".formatted(own));
+    scratch.sh("mount -t cgroup -o none,name=sandsweep-test cgroup named; mkdir -p " + cgroup);
+    try {
+      PodLayout layout = layoutOf(scratch);
+      layout.find(MountTable.read());
+      assertThat(layout.mayRemain(POD)).isTrue();
+
+      scratch.sh("rmdir " + cgroup);
+      assertThat(layout.mayRemain(POD)).isFalse();
+    } finally {
+      scratch.sh("find %s -depth -type d -delete".formatted(own));
+    }
+  }
+
+  private static PodLayout layoutOf(Scratch scratch) {
+    return new PodLayout(
+        scratch.hostPath("kubelet"), scratch.hostPath("logs"), scratch.hostPath("cgroups"));
   }
 }
