@@ -1,5 +1,6 @@
 package io.sandsweep.linux.mount;
 
+import io.sandsweep.linux.sys.Sys;
 import io.sandsweep.util.HostPath;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,8 +11,6 @@ import java.util.stream.Stream;
 /** Reads the directories of an overlay from its mount options. Pure. */
 public final class OverlayOptions {
   private static final Set<String> LAYERS = Set.of("upperdir", "workdir", "lowerdir+", "datadir+");
-
-  private static final int MAX_PATH_BYTES = 4096;
 
   private OverlayOptions() {}
 
@@ -33,7 +32,7 @@ public final class OverlayOptions {
         lowerLayersIn(pair[1]).forEach(layer -> layers.add(MountInfo.unescape(layer)));
       }
     }
-    layers.removeIf(layer -> layer.length() == 0 || layer.length() > MAX_PATH_BYTES);
+    layers.removeIf(layer -> layer.length() == 0 || layer.length() > Sys.PATH_MAX);
     return layers;
   }
 

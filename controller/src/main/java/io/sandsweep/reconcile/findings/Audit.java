@@ -160,11 +160,10 @@ public record Audit(
    * What has been reported already is older than that wait, and dropping it would be an all-clear.
    */
   private void removeConsequences(List<Symptom> symptoms) {
-    symptoms.removeIf(
+    Predicate<Symptom> mayBeWaiting =
         it ->
             it.cause().stage() == Stage.UNSTAGE
-                && !isReported.test(it)
-                && it.excusedBy().stream().anyMatch(deleted::contains));
+                && it.excusedBy().stream().anyMatch(deleted::contains);
     // Nothing ties a network namespace to its pod, but a pod has only one.
     Predicate<Symptom> isANetwork = it -> it.cause() instanceof NodeCause.NetworkNamespaceLeft;
     long stopping =
@@ -172,8 +171,9 @@ public record Audit(
             .filter(it -> deleted.contains(it.id()) && !it.cgroups().isEmpty())
             .count();
     if (symptoms.stream().filter(isANetwork).count() <= stopping) {
-      symptoms.removeIf(isANetwork.and(isReported.negate()));
+      mayBeWaiting = mayBeWaiting.or(isANetwork);
     }
+    symptoms.removeIf(mayBeWaiting.and(isReported.negate()));
   }
 
   private List<Symptom> withHolders(List<Symptom> symptoms, NamespaceCache cache)
