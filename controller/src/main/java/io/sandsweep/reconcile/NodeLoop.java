@@ -63,7 +63,7 @@ final class NodeLoop implements Environment.Listener {
   private boolean watchRequested;
   private boolean watching;
   private boolean hearsOfEnds;
-  private boolean tableChangedMeanwhile;
+  private boolean tableChangedSinceSurvey;
   private @Nullable Survey survey;
 
   /** The last fresh read, and when it began. Null while nothing can be known. */
@@ -218,27 +218,21 @@ final class NodeLoop implements Environment.Listener {
     Now began = controller.now();
     boolean isResync = resyncs.takeTurn(snapshot == null);
     List<Request> arrived = isResync ? requests.unadmitted() : List.of();
+    tableChangedSinceSurvey = false;
     pace.surveyBegan();
     environment.survey(
         result -> {
           finished.run();
           surveyed(result, began.sequence(), isResync, arrived);
           pace.surveyTook(Duration.ofNanos(environment.nanos() - began.nanos()), began.nanos());
-          surveyEnded();
+          followTableChange();
         },
         failure -> {
           finished.run();
           arrived.forEach(Request::markSeen);
           cannotKnow(reasonFor(failure));
-          surveyEnded();
+          followTableChange();
         });
-  }
-
-  private void surveyEnded() {
-    if (tableChangedMeanwhile) {
-      tableChangedMeanwhile = false;
-      mountTableChanged();
-    }
   }
 
   private void surveyed(
@@ -337,6 +331,7 @@ final class NodeLoop implements Environment.Listener {
   }
 
   private void readDone(Desired.Snapshot answer, Now began, boolean forTheNode) {
+    boolean nothingWasKnown = snapshot == null;
     snapshot = answer;
     readBegan = began;
     Optional<DesiredView> desired = view();
@@ -352,6 +347,9 @@ final class NodeLoop implements Environment.Listener {
     controller.applyToAll(new Input.ReadDone(desired.get()));
     if (forTheNode && resyncs.isServedBy(began.sequence())) {
       inspections.add(Batcher.NODE);
+    }
+    if (nothingWasKnown) {
+      followTableChange();
     }
   }
 
@@ -466,9 +464,17 @@ final class NodeLoop implements Environment.Listener {
 
   @Override
   public void mountTableChanged() {
-    if (surveys.isInFlight()) {
-      // How long the next survey can wait depends on what this one costs.
-      tableChangedMeanwhile = true;
+    tableChangedSinceSurvey = true;
+    followTableChange();
+  }
+
+  /**
+   * The poller says no more until the table is read again. So a change that cannot be followed yet
+   * is followed when the survey in flight ends, or when a read makes the desired state known.
+   */
+  private void followTableChange() {
+    // How long the next survey can wait depends on what the one in flight costs.
+    if (!tableChangedSinceSurvey || surveys.isInFlight()) {
       return;
     }
     // In a flood, sandsweep makes most mount changes itself, and surveys after each attempt anyway.

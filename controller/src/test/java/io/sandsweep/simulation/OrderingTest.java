@@ -66,6 +66,36 @@ class OrderingTest {
   }
 
   @Test
+  void aMountThatAppearsDuringTheFirstReadIsNotMissed() {
+    world.start();
+
+    assertThatAnOrphanFromTheNextReadGoes();
+  }
+
+  @Test
+  void aMountThatAppearsDuringTheReadThatEndsAnOutageIsNotMissed() {
+    world.api.down = true;
+    world.start().pass(ofMinutes(5));
+    world.api.down = false;
+
+    assertThatAnOrphanFromTheNextReadGoes();
+  }
+
+  /** The API never mentions it, and the next resync is an hour away. */
+  private void assertThatAnOrphanFromTheNextReadGoes() {
+    int before = world.invariants.reads;
+    world.api.readsHang = true;
+    assertThat(world.within(ofMinutes(1), () -> world.invariants.reads > before)).isTrue();
+    ModelPod orphan = world.node.add();
+    world.node.mount(orphan, orphan.root.resolve("data"));
+    world.pass(ofSeconds(1));
+
+    world.api.readsHang = false;
+
+    assertThat(world.within(ofSeconds(15), orphan.mounts::isEmpty)).isTrue();
+  }
+
+  @Test
   void aHolderThatExitsDuringAnAttemptIsNotMissed() {
     ModelPod busy = heldPod();
     world.start().pass(ofMinutes(2));
