@@ -74,7 +74,12 @@ class StateDirectoryTest {
     var pod = node.runningPod();
     var controller = node.run();
 
-    node.host().exec("rm", "-r", node.stateDir());
+    // Paused, or its first save could add a file to the directory that rm has just emptied.
+    node.host()
+        .sh(
+            "kill -STOP $1; rm -r \"$2\"; kill -CONT $1",
+            controller.command().pid(),
+            node.stateDir());
 
     assertThat(controller.command().await(Wait.PATIENCE)).exitedWith(3).logs("was removed");
     assertThat(node.stateDir().resolve("state.jsonl").read()).contains(pod.name());

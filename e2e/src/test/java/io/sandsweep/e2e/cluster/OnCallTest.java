@@ -1,5 +1,6 @@
 package io.sandsweep.e2e.cluster;
 
+import static io.sandsweep.e2e.cluster.Patience.await;
 import static io.sandsweep.e2e.node.NodeAssertions.assertThat;
 
 import io.sandsweep.e2e.node.Result;
@@ -71,7 +72,8 @@ class OnCallTest {
     System.out.println(why + "\n" + clean);
     assertThat(clean).isDone().prints("evicted pod " + first);
     assertThat(pod.isListed()).isFalse();
-    assertThat(first.isListed()).isFalse();
+    // The command waits for the stuck pod, and the evicted one may leave a moment after it.
+    await(() -> assertThat(first.isListed()).as("%s is in the API", first).isFalse());
     pod.awaitFreed();
     tenant.awaitReady(shipper);
   }
