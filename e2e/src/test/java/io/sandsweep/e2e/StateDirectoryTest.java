@@ -6,6 +6,7 @@ import static io.sandsweep.e2e.node.Wait.throughout;
 
 import io.sandsweep.e2e.api.Fault;
 import io.sandsweep.e2e.node.Holder;
+import io.sandsweep.e2e.node.NodePath;
 import io.sandsweep.e2e.node.Python;
 import io.sandsweep.e2e.node.TestNode;
 import io.sandsweep.e2e.node.Wait;
@@ -74,14 +75,34 @@ class StateDirectoryTest {
     var pod = node.runningPod();
     var controller = node.run();
 
-    // Paused, or its first save could add a file to the directory that rm has just emptied.
-    node.host()
-        .sh(
-            "kill -STOP $1; rm -r \"$2\"; kill -CONT $1",
-            controller.command().pid(),
-            node.stateDir());
+    removeStateDirectory(node);
 
     assertThat(controller.command().await(Wait.PATIENCE)).exitedWith(3).logs("was removed");
     assertThat(node.stateDir().resolve("state.jsonl").read()).contains(pod.name());
+  }
+
+  @Test
+  void whenItCannotBeMadeAnewTheControllerSaysThatTheStateIsLost(TestNode node) {
+    node.runningPod();
+    NodePath state = node.path("lib/state").mkdirs();
+    var controller = node.run("--state-dir=" + state);
+
+    // One call, so that the controller never finds the path free.
+    node.host().exec("mount", "-t", "tmpfs", "-o", "ro", "tmpfs", state.parent());
+
+    assertThat(controller.command().await(Wait.PATIENCE)).exitedWith(3).logs("is lost");
+  }
+
+  /** Moved aside first: a save can add a file to the directory that rm has just emptied. */
+  private static void removeStateDirectory(TestNode node) {
+    node.host()
+        .sh(
+            """
+            mv "$1" "$2"
+            for try in 1 2 3 4 5; do rm -r "$2" && exit; done
+            exit 1
+            """,
+            node.stateDir(),
+            node.path("removed"));
   }
 }

@@ -88,6 +88,7 @@ public final class RunCommand implements Callable<Integer> {
             "the state directory {} was removed. sandsweep exits now, and makes it anew when it is restarted",
             options.stateDir);
     saveToANewDirectory(node);
+    Logging.flush();
     return exitCode;
   }
 
