@@ -28,6 +28,8 @@ import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,7 +41,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import tools.jackson.databind.JsonNode;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Every alert against the dashboard's first row, in a real Prometheus. Each node has one cause, and
@@ -84,16 +86,48 @@ class DashboardTest {
             "Top holders",
             "Steps done",
             "Steps that would be done");
-    for (JsonNode alerted : prometheus.now("count by (node) (ALERTS{node!=''})")) {
-      assertShown(prometheus, text(alerted, "/metric/node"));
+    // A scrape that times out on a busy machine makes any node NotScraped, until the next one.
+    for (String node : targets.keySet()) {
+      if (!node.equals(HEALTHY)) {
+        eventually(() -> assertShown(prometheus, node));
+      }
     }
-    for (String reasonWithOrWithoutAlert : findingReasons) {
-      assertShown(prometheus, reasonWithOrWithoutAlert);
-    }
-    assertThat(problems(prometheus, HEALTHY)).isZero();
-    assertThat(causes(prometheus, HEALTHY)).isEmpty();
+    eventually(() -> assertThat(problems(prometheus, HEALTHY)).isZero());
+    eventually(() -> assertThat(causes(prometheus, HEALTHY)).isEmpty());
     assertThat(problems(prometheus, "no-such-node")).isPositive();
     assertThat(causes(prometheus, "no-such-node")).containsExactly("NothingIsScraped");
+  }
+
+  @Test
+  void aLossShowsForAnHourAlsoOneFromBeforeItsAgentsFirstScrape(@TempDir Path directory)
+      throws IOException {
+    String cases =
+        """
+        tests:
+          - interval: 1m
+            input_series:
+              - {series: 'up{job="sandsweep", node="old"}', values: 1x200}
+              - {series: 'sandsweep_data_losses_total{node="old"}', values: 0x100 1x100}
+              - {series: 'sandsweep_data_losses_total{node="new"}', values: _x101 1x100}
+            promql_expr_test:
+              - {eval_time: 100m, expr: &causes '%s', exp_samples: []}
+              - eval_time: 101m
+                expr: *causes
+                exp_samples: &both
+                  - {labels: '{node="old", cause="DataLost"}', value: 1}
+                  - {labels: '{node="new", cause="DataLost"}', value: 1}
+              - {eval_time: 155m, expr: *causes, exp_samples: *both}
+              - {eval_time: 165m, expr: *causes, exp_samples: []}
+              - {eval_time: 100m, expr: &problems '%s', exp_samples: [{value: 0}]}
+              - {eval_time: 101m, expr: *problems, exp_samples: [{value: 2}]}
+              - {eval_time: 165m, expr: *problems, exp_samples: [{value: 0}]}
+        """
+            .formatted(
+                "round(" + Dashboard.query("Causes by node") + ")", Dashboard.query("Problems"));
+
+    Tool.PROMTOOL
+        .run("test", "rules", Files.writeString(directory.resolve("cases.yaml"), cases))
+        .succeeds();
   }
 
   @Test
@@ -192,13 +226,8 @@ class DashboardTest {
             new Subject("id", "shop/db-0", true),
             Place.at(HostPath.ROOT),
             new Notice.FilesLost(new DataCause.NotMounted()));
-    // The alert is on an increase, so each scrape shows one more.
-    export(
-        "DataLost",
-        () -> {
-          losing.happened(loss);
-          return losing.scrape();
-        });
+    losing.happened(loss);
+    export("DataLost", losing::scrape);
     export("NotScraped", () -> "not metrics {");
   }
 

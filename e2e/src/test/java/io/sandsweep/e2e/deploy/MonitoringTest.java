@@ -63,11 +63,14 @@ class MonitoringTest {
           .as(title)
           .isPositive();
     }
-    // Before the first scrape there is no target, which rightly starts an alert.
-    String others = "ALERTS{alertname!~'Sandsweep(UnmountStuck|CannotKnow)'}";
-    assertThat(prometheus.history(others + " and on () sandsweep_removed_sandboxes_total == 1"))
-        .as("alerts with no cause, even pending")
-        .isEmpty();
+    // An alert rightly starts before the first scrape, and after one that times out.
+    String others =
+        """
+        ALERTS{alertname!~'Sandsweep(UnmountStuck|CannotKnow)'}
+        and on () sandsweep_removed_sandboxes_total == 1
+        unless (ALERTS{alertname='SandsweepLoopNotRunning'} and on () min_over_time(up[5s]) == 0)
+        """;
+    assertThat(prometheus.history(others)).as("alerts with no cause, even pending").isEmpty();
   }
 
   @Test
