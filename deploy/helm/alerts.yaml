@@ -74,7 +74,7 @@ alerts:
     findings: reason="VolumesShareDevice"
     summary: Two volumes on WHERE are mounted from one device, so a pod may write to the wrong disk.
   - key: dataLost
-    # increase() misses a loss from before an agent's first scrape. The dashboard has the same test.
+    # increase() misses a loss from before an agent's first scrape. The dashboard repeats this condition.
     expr: >-
       max by (NODE) (
         increase(sandsweep_data_losses_total[1h]) > 0

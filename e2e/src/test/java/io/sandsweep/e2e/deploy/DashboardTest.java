@@ -36,7 +36,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -227,21 +226,20 @@ class DashboardTest {
             Place.at(HostPath.ROOT),
             new Notice.FilesLost(new DataCause.NotMounted()));
     losing.happened(loss);
-    export("DataLost", losing::scrape);
-    export("NotScraped", () -> "not metrics {");
+    export("DataLost", losing.scrape());
+    export("NotScraped", "not metrics {");
   }
 
   private void export(String node, NodeStatus status) throws IOException {
     var metrics = new Metrics("test");
     metrics.observed(status);
     metrics.showUnprotected(Set.of("id"));
-    String scrape = metrics.scrape();
-    export(node, () -> scrape);
+    export(node, metrics.scrape());
   }
 
-  private void export(String node, Supplier<String> scrape) throws IOException {
+  private void export(String node, String scrape) throws IOException {
     var anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-    Endpoints exporter = Endpoints.start(anyPort, scrape, () -> true, () -> true);
+    Endpoints exporter = Endpoints.start(anyPort, () -> scrape, () -> true, () -> true);
     exporters.add(exporter);
     targets.put(node, "127.0.0.1:" + exporter.address().getPort());
   }
